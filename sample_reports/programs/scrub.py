@@ -1,0 +1,73 @@
+"""Copies recorded reports as .ncu-repz, without the recording machine's details or third-party source text.
+
+Usage: python scrub.py RECORDED_DIR OUTPUT_DIR
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import zstandard
+
+from kernelscope.readers.ncu_rep import container
+from kernelscope.readers.ncu_rep.schema import message_classes
+
+BUILD_DIR = b"/samples/"
+MESSAGES = message_classes(
+    {
+        "Session": "3 host System, 4 target System, 9 executable Executable, 11 command bytes",
+        "System": "2 build bytes, 5 computer bytes, 7 addresses bytes*",
+        "Executable": "1 path bytes, 2 folder bytes, 4 environment bytes",
+        "Source": "8 embedded Files",
+        "Files": "1 files File*",
+        "File": "1 name bytes, 2 text bytes",
+    }
+)
+
+
+def base_names(text: bytes) -> bytes:
+    return re.sub(rb"(?<!\S)/\S*/", b"", text)
+
+
+def scrub_session(data: bytes) -> bytes:
+    session = MESSAGES["Session"].FromString(data)
+    for system in (session.host, session.target):
+        for field, _ in system.ListFields():
+            system.ClearField(field.name)
+    if session.HasField("executable"):
+        session.executable.path = base_names(session.executable.path)
+        session.executable.ClearField("folder")
+        session.executable.ClearField("environment")
+    if session.command:
+        session.command = base_names(session.command)
+    return session.SerializeToString()
+
+
+def scrub_entry(entry: container.Entry) -> container.Entry:
+    if entry.message != container.SOURCE:
+        return entry
+    source = MESSAGES["Source"].FromString(entry.data)
+    for file in source.embedded.files:
+        if not file.name.startswith(BUILD_DIR):
+            file.ClearField("text")
+    return entry._replace(data=source.SerializeToString())
+
+
+def scrub(recorded: Path, output: Path) -> None:
+    # The window spans several launches, whose section definitions repeat.
+    settings = zstandard.ZstdCompressionParameters.from_level(15, window_log=25, enable_ldm=True)
+    compressor = zstandard.ZstdCompressor(compression_params=settings)
+    with recorded.open("rb") as stream, zstandard.open(output, "wb", cctx=compressor) as copy:
+        container.read_version(stream)
+        container.write_file_header(copy)
+        for header, entries in container.read_blocks(stream):
+            if header.session:
+                header.session = scrub_session(header.session)
+            header.process.name = base_names(header.process.name)
+            header.process.DiscardUnknownFields()  # the host name
+            container.write_block(copy, header, map(scrub_entry, entries))
+
+
+if __name__ == "__main__":
+    for path in sorted(Path(sys.argv[1]).glob("*.ncu-rep")):
+        scrub(path, Path(sys.argv[2], f"{path.stem}.ncu-repz"))

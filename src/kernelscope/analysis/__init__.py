@@ -1,0 +1,1 @@
+"""Profile in, DataFrame out. No plotting and no I/O."""

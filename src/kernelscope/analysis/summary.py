@@ -1,0 +1,31 @@
+"""Where the time went, by kernel."""
+
+import pandas as pd
+
+from kernelscope.model.profile import Profile
+
+
+def summary(profile: Profile) -> pd.DataFrame:
+    """One row per kernel, longest first: its launches, total time, share of all kernel time and time per launch.
+
+    Failed launches are counted in `failed` and nowhere else.
+    """
+    launches = profile.launches
+    succeeded = launches["invocations"].where(~launches["failed"], 0)
+    groups = launches.assign(succeeded=succeeded, each_ns=launches["duration_ns"] / launches["invocations"]).groupby(
+        "kernel", sort=False
+    )
+    total = groups["duration_ns"].sum(min_count=1)
+    table = pd.DataFrame(
+        {
+            "short_name": groups["short_name"].first(),
+            "launches": groups["succeeded"].sum(),
+            "duration_ns": total,
+            "share": total / total.sum(),
+            "mean_ns": total / groups["succeeded"].sum(),
+            "min_ns": groups["each_ns"].min(),
+            "max_ns": groups["each_ns"].max(),
+            "failed": groups["failed"].sum(),
+        }
+    )
+    return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

@@ -1,0 +1,1 @@
+"""The served page: its shell, opening files, and links."""

@@ -1,0 +1,1 @@
+"""What metrics mean: units, labels, aliases, stall reasons and metric sets."""

@@ -1,0 +1,56 @@
+"""Arguments in, exit codes out: 0 for success, 1 for a failed check, 2 for bad input."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from kernelscope.errors import ReportError
+
+# Each is a module of this package with a click command of its name, imported only when it runs.
+_COMMANDS = (
+    "serve",
+    "summary",
+    "regions",
+    "bottlenecks",
+    "opportunities",
+    "roofline",
+    "stalls",
+    "memory",
+    "occupancy",
+    "hotspots",
+    "metric",
+    "compare",
+    "series",
+    "snapshot",
+    "export",
+    "record",
+    "discover",
+    "metrics",
+)
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ReportError as error:
+            raise _BadInput(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="kernelscope")
+def main() -> None:
+    """Read NVIDIA Nsight Compute profiles: where the time went, what limits each kernel, and why a run is faster."""

@@ -1,0 +1,165 @@
+"""Turns what readers found into a Profile: numbering, derived columns and the checks that all formats share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from kernelscope.model import tables
+from kernelscope.model.metric_store import MetricStore
+from kernelscope.model.names import function_name, short_names
+from kernelscope.model.nvtx import path_text, range_paths
+from kernelscope.model.profile import Profile, Record
+from kernelscope.model.source import SourceProvider
+from kernelscope.model.tables import Rows, conform
+
+
+@dataclass
+class Report:
+    """One file as its reader found it. Launches are numbered by their position in `launches`, from 0.
+
+    Tables take the columns in `model.tables`. Left out, a launch's `duration_ns` comes from its duration metric,
+    `function` from its name, `kind` is kernel, `invocations` is 1, and the catalog follows from the metrics.
+    """
+
+    info: dict[str, Any]
+    """Its row of `reports`. Further keys become further columns."""
+    launches: Rows
+    metrics: Rows | None = None
+    """At most one row per launch and metric."""
+    catalog: Rows | None = None
+    nvtx: Rows | None = None
+    findings: Rows | None = None
+    transfers: Rows | None = None
+    warnings: list[str] = field(default_factory=list)
+    source: SourceProvider | None = None
+
+
+def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] = ()) -> Profile:
+    """One Profile of `reports`, whose `report` names must differ. `skipped` adds warnings about unread files."""
+    names = [report.info["report"] for report in reports]
+    found = [_launch_table(report) for report in reports]
+    counts = [len(table) for table in found]
+    offsets = np.cumsum([0, *counts[:-1]]).tolist()
+    launches = pd.concat(found, ignore_index=True)
+    launches["launch"] = np.arange(len(launches))
+    launches["report"] = pd.Series(np.repeat(names, counts), dtype="str")
+
+    def stacked(attribute: str, schema: tables.Schema) -> pd.DataFrame:
+        parts = [
+            _placed(conform(rows, schema), name, offset)
+            for report, name, offset in zip(reports, names, offsets, strict=True)
+            if (rows := getattr(report, attribute)) is not None
+        ]
+        return _concat(parts) if parts else conform(None, schema)
+
+    metrics = stacked("metrics", tables.METRICS)
+    if not metrics["launch"].is_monotonic_increasing:
+        metrics = metrics.sort_values("launch", kind="stable", ignore_index=True)
+    store = MetricStore(metrics, len(launches))
+    nvtx = stacked("nvtx", tables.NVTX)
+    paths = range_paths(nvtx)
+    launches["region"] = pd.Series(
+        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype="str"
+    )
+    _add_names(launches)
+    _add_durations(launches, store)
+    notes = [{"report": report.info["report"], "message": text} for report in reports for text in report.warnings]
+    record = Record(
+        reports=_report_table(reports, launches),
+        launches=launches,
+        metrics=store,
+        catalog=_complete_catalog(stacked("catalog", tables.CATALOG), metrics),
+        nvtx=nvtx,
+        findings=stacked("findings", tables.FINDINGS),
+        transfers=stacked("transfers", tables.TRANSFERS),
+        warnings=conform([*skipped, *notes, *_timing_warnings(launches)], tables.WARNINGS),
+        paths=paths,
+        sources={
+            offset + position: (report.source, position)
+            for report, offset, count in zip(reports, offsets, counts, strict=True)
+            if report.source
+            for position in range(count)
+        },
+    )
+    return Profile(record)
+
+
+def _launch_table(report: Report) -> pd.DataFrame:
+    frame = pd.DataFrame(report.launches)
+    defaults = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
+    return conform(
+        frame.assign(**{name: value for name, value in defaults.items() if name not in frame}), tables.LAUNCHES
+    )
+
+
+def _placed(table: pd.DataFrame, report: str, offset: int) -> pd.DataFrame:
+    if "report" in table:
+        table["report"] = pd.Series(report, index=table.index, dtype="str")
+    if offset and "launch" in table:
+        table["launch"] += offset
+    return table
+
+
+def _concat(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Like pd.concat, which would turn categories that differ into millions of strings."""
+    if len(parts) == 1:
+        return parts[0]
+    categorical = list(parts[0].select_dtypes("category").columns)
+    table = pd.concat([part.drop(columns=categorical) for part in parts], ignore_index=True)
+    for name in categorical:
+        columns = [part[name].cat.rename_categories(part[name].cat.categories.astype("str")) for part in parts]
+        table[name] = union_categoricals(columns)
+    return table[[*parts[0].columns, *table.columns.difference(parts[0].columns)]]
+
+
+def _add_names(launches: pd.DataFrame) -> None:
+    kernels = launches["kernel"].unique()
+    launches["short_name"] = launches["kernel"].map(short_names(kernels)).astype("str")
+    functions = launches["kernel"].map({kernel: function_name(kernel) for kernel in kernels}).astype("str")
+    launches["function"] = launches["function"].fillna(functions)
+
+
+def _add_durations(launches: pd.DataFrame, store: MetricStore) -> None:
+    measured = store.values(launches["launch"].to_numpy(), [tables.DURATION])[:, 0]
+    duration = launches["duration_ns"].fillna(launches["invocations"] * measured)
+    # Where no launch of a report has a duration it was not collected, and the other metrics still count.
+    timed_report = duration.notna().groupby(launches["report"]).transform("any")
+    empty_grid = (launches["kind"] == "kernel") & (launches["grid"] == tables.shape_text(0, 0, 0))
+    launches["failed"] |= empty_grid | (duration.isna() & timed_report)
+    launches["duration_ns"] = duration.mask(launches["failed"])
+
+
+def _timing_warnings(launches: pd.DataFrame) -> list[dict[str, str]]:
+    notes = []
+    for (report, failed), group in launches[launches["duration_ns"].isna()].groupby(["report", "failed"], sort=False):
+        if failed:
+            listed = ", ".join(f"{row.launch} ({row.short_name})" for row in group.head(5).itertuples())
+            more = f" and {len(group) - 5} more" if len(group) > 5 else ""
+            message = f"failed or untimed, and left out of totals: launch {listed}{more}"
+        else:
+            message = f"no launch has a duration: collect it with ncu --metrics {tables.DURATION}"
+        notes.append({"report": str(report), "message": message})
+    return notes
+
+
+def _report_table(reports: Sequence[Report], launches: pd.DataFrame) -> pd.DataFrame:
+    table = conform([report.info for report in reports], tables.REPORTS)
+    devices = launches[["report", "device_name"]].dropna().drop_duplicates()
+    names = devices.groupby("report")["device_name"].agg(", ".join)
+    table["device"] = table["device"].fillna(table["report"].map(names).astype("str"))
+    return table
+
+
+def _complete_catalog(catalog: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
+    """One row per metric, with the first label, unit and description that any report gave."""
+    if not catalog["metric"].is_unique:
+        catalog = catalog.groupby("metric", sort=False, as_index=False).first()
+    if metrics["metric"].cat.categories.isin(catalog["metric"]).all():
+        return catalog
+    unlisted = metrics.drop_duplicates("metric")[["metric", "unit"]]
+    unlisted = unlisted[~unlisted["metric"].isin(catalog["metric"])]
+    return pd.concat([catalog, conform(unlisted, tables.CATALOG)], ignore_index=True)

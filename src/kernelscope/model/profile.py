@@ -1,0 +1,188 @@
+"""The Profile, and the accessors that the rest of the package reads it through."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.errors import ReportError
+from kernelscope.model.metric_store import Ids, MetricStore
+from kernelscope.model.nvtx import RangePath
+from kernelscope.model.selection import (
+    NameFilter,
+    RegionFilter,
+    as_patterns,
+    check_name_base,
+    match_names,
+    match_regions,
+)
+from kernelscope.model.source import LaunchSource, SourceProvider
+
+
+@dataclass(frozen=True)
+class Record:
+    """Everything that was loaded. Selections share one record and differ in their launches."""
+
+    reports: pd.DataFrame
+    launches: pd.DataFrame
+    metrics: MetricStore
+    catalog: pd.DataFrame
+    nvtx: pd.DataFrame
+    findings: pd.DataFrame
+    transfers: pd.DataFrame
+    warnings: pd.DataFrame
+    paths: Mapping[int, list[RangePath]]
+    sources: Mapping[int, tuple[SourceProvider, int]] = field(default_factory=dict)
+
+
+class Profile:
+    """The launches of one or more reports, as tidy tables. Get one from `kernelscope.load`."""
+
+    def __init__(self, record: Record, launches: pd.DataFrame | None = None, name_base: str = "demangled") -> None:
+        self._record = record
+        self._launches = record.launches if launches is None else launches.reset_index(drop=True)
+        self._ids: Ids = self._launches["launch"].to_numpy()
+        self._name_base = name_base
+
+    # Tables are handed out as copy-on-write views, so a caller's edits never reach the shared record.
+
+    @property
+    def reports(self) -> pd.DataFrame:
+        """One row per file."""
+        return self._record.reports.copy(deep=False)
+
+    @property
+    def launches(self) -> pd.DataFrame:
+        """One row per kernel launch, replayed range or graph."""
+        return self._launches.copy(deep=False)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """One row per launch and metric, in base units."""
+        return self._metrics.copy(deep=False)
+
+    @property
+    def catalog(self) -> pd.DataFrame:
+        """One row per metric, with its label, unit and description."""
+        return self._record.catalog.copy(deep=False)
+
+    @property
+    def nvtx(self) -> pd.DataFrame:
+        """One row per NVTX range around a launch."""
+        return self._selected(self._record.nvtx)
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """One row per result of one of NVIDIA's rules."""
+        return self._selected(self._record.findings)
+
+    @property
+    def transfers(self) -> pd.DataFrame:
+        """One row per copy or memset in a trace."""
+        return self._record.transfers.copy(deep=False)
+
+    @property
+    def warnings(self) -> pd.DataFrame:
+        """One row per thing that was skipped, cut or doubted while loading."""
+        return self._record.warnings.copy(deep=False)
+
+    def select(
+        self,
+        *,
+        include: NameFilter = None,
+        exclude: NameFilter = None,
+        nvtx: RegionFilter = None,
+        name_base: str | None = None,
+    ) -> "Profile":
+        """A new Profile with the launches that pass every filter. Launch ids are kept, and it may be empty.
+
+        `include` and `exclude` take exact names or `regex:` patterns, which are searched in the name that `name_base`
+        picks. `nvtx` takes a range's name, a glob or a tuple path, and includes nested ranges. A list means any of them.
+        """
+        name_base = name_base or self._name_base
+        check_name_base(name_base)
+        keep = ~match_names(self._launches, as_patterns(exclude), name_base)
+        if included := as_patterns(include):
+            keep &= match_names(self._launches, included, name_base)
+        if nvtx:
+            keep &= match_regions(self._launches, self._record.paths, nvtx)
+        return Profile(self._record, self._launches[keep], name_base)
+
+    def wide(self, metrics: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """Launches × metrics, indexed by launch. A value that a launch lacks is NaN; text metrics hold their text."""
+        names = metric_names(self) if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
+        known = set(self._record.catalog["metric"])
+        if absent := [name for name in names if name not in known]:
+            warnings.warn(
+                f"not in this profile: {', '.join(absent)}. Collect with ncu --metrics {','.join(absent)}", stacklevel=2
+            )
+        table = metric_values(self, names)
+        rows = self._metrics
+        texts = rows[rows["text"].notna() & rows["metric"].isin(table.columns[table.isna().all()])]
+        for name, group in texts.groupby("metric"):
+            table[name] = group.set_index("launch")["text"].astype("str")
+        return table
+
+    def __repr__(self) -> str:
+        return (
+            f"<Profile of {', '.join(self._record.reports['report'][:3])}"
+            f"{', …' if len(self._record.reports) > 3 else ''}: {len(self._launches)} launches, "
+            f"{self._launches['kernel'].nunique()} kernels, {len(self._record.catalog)} metrics>"
+        )
+
+    @cached_property
+    def _metrics(self) -> pd.DataFrame:
+        return self._record.metrics.rows(self._ids)
+
+    @cached_property
+    def _metric_names(self) -> list[str]:
+        return self._record.metrics.names(self._ids)
+
+    def _selected(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["launch"].isin(self._ids)].reset_index(drop=True)
+
+
+def metric_names(profile: Profile) -> list[str]:
+    """The metrics that any launch of the profile holds."""
+    return list(profile._metric_names)
+
+
+def metric_values(profile: Profile, names: Sequence[str]) -> pd.DataFrame:
+    """Launches × `names` as float64, indexed by launch, NaN where missing. Cached, so ask for many names at once."""
+    names = list(dict.fromkeys(names))
+    matrix = profile._record.metrics.values(profile._ids, names)
+    return pd.DataFrame(matrix, index=pd.Index(profile._ids, name="launch"), columns=pd.Index(names, dtype="str"))
+
+
+def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
+    """The selection of these launch ids."""
+    keep = np.isin(profile._ids, np.fromiter(launches, np.int64))
+    return Profile(profile._record, profile._launches[keep], profile._name_base)
+
+
+def launch_paths(profile: Profile) -> dict[int, list[RangePath]]:
+    """The NVTX paths around each launch that has any, its main path first."""
+    paths = profile._record.paths
+    return {launch: paths[launch] for launch in profile._ids.tolist() if launch in paths}
+
+
+def source_providers(profile: Profile) -> dict[int, tuple[SourceProvider, int]]:
+    sources = profile._record.sources
+    return {launch: sources[launch] for launch in profile._ids.tolist() if launch in sources}
+
+
+def launch_source(profile: Profile, launch: int) -> LaunchSource:
+    """The SASS, source lines and per-instruction metrics of one launch, read from its report now."""
+    if launch not in profile._ids:
+        raise ReportError(f"there is no launch {launch} in this profile")
+    if launch not in profile._record.sources:
+        report = profile._record.launches["report"].iloc[launch]
+        raise ReportError(
+            f"{report} holds no per-instruction data: open the .ncu-rep, recorded with "
+            "ncu --set full --import-source yes from a build with nvcc -lineinfo"
+        )
+    provider, position = profile._record.sources[launch]
+    return provider(position)

@@ -1,0 +1,84 @@
+"""Which launches a kernel or NVTX filter keeps."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kernelscope.errors import ReportError
+from kernelscope.model.names import canonical_name
+from kernelscope.model.nvtx import RangePath, path_text
+
+NameFilter = str | Iterable[str] | None
+RegionFilter = str | tuple[str, ...] | list[str | tuple[str, ...]] | list[str] | list[tuple[str, ...]] | None
+
+NAME_COLUMNS = {"demangled": "kernel", "function": "function", "mangled": "mangled"}
+_REGEX = "regex:"
+
+
+def check_name_base(name_base: str) -> None:
+    if name_base not in NAME_COLUMNS:
+        raise ReportError(f"name_base must be one of {', '.join(NAME_COLUMNS)}, not {name_base!r}")
+
+
+def as_patterns(names: NameFilter) -> list[str]:
+    """A filter as a list, with its regular expressions checked."""
+    patterns = [names] if isinstance(names, str) else list(names or ())
+    for pattern in patterns:
+        if pattern.startswith(_REGEX):
+            try:
+                re.compile(pattern.removeprefix(_REGEX))
+            except (re.error, OverflowError) as error:
+                raise ReportError(f"bad regular expression in filter {pattern!r}: {error}") from None
+    return patterns
+
+
+def match_names(launches: pd.DataFrame, patterns: list[str], name_base: str) -> NDArray[np.bool_]:
+    mask = np.zeros(len(launches), bool)
+    for pattern in patterns:
+        if pattern.startswith(_REGEX):
+            names = launches[NAME_COLUMNS[name_base]]
+            if len(names) and names.isna().all():
+                raise ReportError(f"filter {pattern!r} needs mangled names, which only binary reports hold")
+            mask |= _where(names, re.compile(pattern.removeprefix(_REGEX)).search)
+        else:
+            mask |= _match_exact(launches, pattern)
+    return mask
+
+
+def _match_exact(launches: pd.DataFrame, name: str) -> NDArray[np.bool_]:
+    mask = (launches[["function", "kernel", "short_name", "mangled"]] == name).any(axis=1).to_numpy()
+    if mask.any() or not name.endswith(")"):
+        return mask
+    # A full name copied from ncu's text output lacks the casts and namespaces that the report stores.
+    return _where(launches["kernel"], lambda kernel: canonical_name(kernel) == canonical_name(name))
+
+
+def _where(names: pd.Series, accepts: Callable[[str], object]) -> NDArray[np.bool_]:
+    return names.isin([name for name in names.dropna().unique() if accepts(name)]).to_numpy()
+
+
+def match_regions(
+    launches: pd.DataFrame, paths: Mapping[int, list[RangePath]], regions: RegionFilter
+) -> NDArray[np.bool_]:
+    selectors = regions if isinstance(regions, list) else [regions]
+
+    @cache
+    def accepts(path: tuple[str, ...]) -> bool:
+        return any(_path_matches(path, selector) for selector in selectors if selector is not None)
+
+    inside = [launch for launch, around in paths.items() if any(accepts(found.path) for found in around)]
+    return launches["launch"].isin(inside).to_numpy()
+
+
+def _path_matches(path: tuple[str, ...], selector: str | tuple[str, ...]) -> bool:
+    """A tuple is exact and starts at the root. Text may name, or glob, any run of consecutive ranges."""
+    if isinstance(selector, tuple):
+        return path[: len(selector)] == selector
+    runs = (path_text(path[start:end]) for start in range(len(path)) for end in range(start + 1, len(path) + 1))
+    # ncu's own filters end a push/pop range with a slash, and people bring that habit along.
+    return any(selector in (run, f"{run}/") or fnmatchcase(run, selector) for run in runs)

@@ -1,0 +1,3 @@
+"""HoloViews charts of a profile or a comparison, for notebooks and scripts."""
+
+__all__: list[str] = []

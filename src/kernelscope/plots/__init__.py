@@ -1,0 +1,1 @@
+"""DataFrame in, HoloViews out. No Panel."""

@@ -1,0 +1,42 @@
+"""What all charts share: the backend, colours that colour-blind readers can tell apart, and literal text."""
+
+import html
+import re
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.bokeh  # registers the backend's options
+
+# Okabe and Ito's palette. Each reads on both light and dark backgrounds.
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#F0E442",
+    "#8C8C8C",
+)
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY)
+SIDE_COLOURS = {"baseline": ORANGE, "candidate": BLUE}
+VERDICT_COLOURS = {"faster": GREEN, "slower": VERMILION, "unchanged": GREY, "added": PURPLE, "removed": SKY}
+ANNOTATION_COLOUR = "#7A828C"
+
+_TAG_START = re.compile(r"<(?=[/!])")
+_MATH_START = re.compile(r"(\$(?=\$)|\\(?=[\[(]))")
+
+
+def literal(text: str) -> str:
+    """Text for display only. Invisible spaces keep `</script>` from ending a notebook's output, and `$$` from TeX."""
+    return _MATH_START.sub("\\1\u200b", _TAG_START.sub("<\u200b", text))
+
+
+def chart_options(height: int = 380, **options: Any) -> dict[str, Any]:
+    """Options for a chart that fills its container's width."""
+    return {"backend": "bokeh", "responsive": True, "height": height, "active_tools": [], **options}
+
+
+def notice(text: str) -> hv.Element:
+    """Stands in for a chart that has no data, and says what to collect."""
+    return hv.Div(f"<p style='overflow-wrap: anywhere'>{html.escape(text)}</p>")

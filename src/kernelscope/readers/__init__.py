@@ -1,0 +1,1 @@
+"""A module or package per format: bytes in, Profile out."""

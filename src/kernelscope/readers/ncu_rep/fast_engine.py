@@ -1,0 +1,148 @@
+"""Our own reader: one streaming pass that leaves binaries, per-instance values and repeated sections undecoded."""
+
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
+
+from kernelscope.errors import ReportError
+from kernelscope.model.assemble import Report
+from kernelscope.model.tables import shape_text
+from kernelscope.readers.inputs import Input
+from kernelscope.readers.ncu_rep import native, schema
+from kernelscope.readers.ncu_rep.container import SOURCE, DamageError, Entry
+from kernelscope.readers.ncu_rep.meanings import ask_nvidia, catalog_table
+from kernelscope.readers.ncu_rep.metric_arrays import MetricArrays, MetricDecoder
+from kernelscope.readers.ncu_rep.ranges import ranges_around
+from kernelscope.readers.ncu_rep.report_tables import NVTX_COLUMNS, add_launch_details, metrics_table
+from kernelscope.readers.ncu_rep.rules import findings_table, rule_rows
+from kernelscope.readers.ncu_rep.sections import Label, metric_labels
+from kernelscope.readers.ncu_rep.session import session_info
+from kernelscope.readers.ncu_rep.source_lines import source_provider
+from kernelscope.readers.ncu_rep.walk import Walk
+
+_KINDS = {"Kernel": "kernel", "Range": "range", "CommandList": "range", "Graph": "graph"}
+
+
+def read(source: Input) -> Report:
+    collector = _Collector()
+    damage = None
+    try:
+        with source.open() as stream:
+            for entry in collector.walk.entries(stream):
+                if entry.message != SOURCE:
+                    collector.add(entry)
+    except DamageError as error:
+        damage = str(error)
+    except DecodeError:
+        damage = "is corrupt (a record cannot be decoded)"
+    count = len(collector.launches)
+    if not count:
+        cause = (
+            f"{damage} before its first whole launch" if damage else "holds no launch: it is cut off, or nothing ran"
+        )
+        raise ReportError(f"{source.path}: the report {cause}")
+    report = collector.report(source)
+    if damage:
+        report.warnings.insert(0, f"the report {damage}; whole launches read before that: {count}")
+    return report
+
+
+class _Collector:
+    """Gathers launches. One that fails to decode leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self.walk = Walk()
+        self.launches: list[dict[str, Any]] = []
+        self._decoder = MetricDecoder()
+        self._arrays: list[MetricArrays] = []
+        self._ranges: list[tuple[Any, ...]] = []
+        self._rules: list[list[Any]] = []
+        self._codes: dict[str, int] = {}
+        self._labels: dict[str, Label] = {}
+        self._examples: list[Entry] = []
+        self._layouts: dict[bytes, tuple[NDArray[np.int32], NDArray[np.intp] | slice]] = {}
+
+    def add(self, entry: Entry) -> None:
+        result = schema.parse(entry.message, entry.data)
+        arrays = self._decoder.decode(result.metrics[:])
+        ranges = ranges_around(result.nvtx, result.thread) if result.nvtx else ()
+        layout = arrays.name_ids.tobytes()
+        if layout not in self._layouts:
+            self._layouts[layout] = self._learn_layout(arrays.name_ids, entry, result)
+        codes, kept = self._layouts[layout]
+        launch = len(self.launches)
+        self._arrays.append(MetricArrays(codes, arrays.values[kept], arrays.text_ids[kept]))
+        self._ranges += [(launch, *row) for row in ranges]
+        self._rules += rule_rows(launch, result.rules)
+        self.launches.append(self._identity(entry.message, result))
+
+    def _learn_layout(
+        self, name_ids: NDArray[np.int32], entry: Entry, result: Any
+    ) -> tuple[NDArray[np.int32], NDArray[np.intp] | slice]:
+        """For one order of names: each metric's code, and the positions to keep when a name repeats."""
+        strings = self.walk.strings
+        if len(name_ids) and name_ids.max() >= len(strings):
+            raise DamageError("is corrupt (a metric has no name)")
+        positions: dict[str, int] = {}
+        for position, name_id in enumerate(name_ids.tolist()):
+            positions[schema.text(strings[name_id])] = position
+        if not positions.keys() <= self._codes.keys():
+            self._labels = metric_labels(result.sections) | self._labels
+            self._examples.append(entry)
+        codes = np.array([self._codes.setdefault(name, len(self._codes)) for name in positions], np.int32)
+        return codes, slice(None) if len(codes) == len(name_ids) else np.fromiter(positions.values(), np.intp)
+
+    def _identity(self, message: str, result: Any) -> dict[str, Any]:
+        process = self.walk.process
+        row = {
+            "kind": _KINDS[message],
+            "kernel": schema.text(getattr(result, "display_name", b"")) or _KINDS[message],
+            "context": result.context if result.HasField("context") else None,
+            "stream": result.stream if message != "Range" and result.HasField("stream") else None,
+            "process": process.id or self.walk.session.process_id or None,
+            # PureWindowsPath splits at both kinds of slash.
+            "process_name": PureWindowsPath(schema.text(process.name)).name or None,
+        }
+        if message == "Kernel":
+            grid, block = result.grid, result.block
+            row.update(
+                kernel=schema.text(result.demangled or result.function or result.mangled),
+                function=schema.text(result.function) or None,
+                mangled=schema.text(result.mangled),
+                grid=shape_text(grid.x, grid.y, grid.z),
+                block=shape_text(block.x, block.y, block.z),
+            )
+        return row
+
+    def report(self, source: Input) -> Report:
+        names, warnings = list(self._codes), []
+        try:
+            meanings = ask_nvidia(self.walk, self._examples, names)
+        except native.NativeError as error:
+            meanings = {}
+            warnings.append(f"{error}; units are derived from metric names, and there are no descriptions")
+        if self.walk.unknown_blocks:
+            warnings.append(f"skipped results of an unknown kind in {self.walk.unknown_blocks} blocks")
+        catalog = catalog_table(names, meanings, self._labels)
+        metrics = metrics_table(
+            [len(arrays.values) for arrays in self._arrays],
+            np.concatenate([arrays.name_ids for arrays in self._arrays]),
+            np.concatenate([arrays.values for arrays in self._arrays]),
+            np.concatenate([arrays.text_ids for arrays in self._arrays]),
+            catalog=catalog,
+            texts=[schema.text(raw) for raw in self._decoder.texts],
+        )
+        return Report(
+            info=dict(session_info(self.walk.session)),
+            launches=add_launch_details(pd.DataFrame(self.launches), metrics),
+            metrics=metrics,
+            catalog=catalog,
+            nvtx=pd.DataFrame(self._ranges, columns=NVTX_COLUMNS),
+            findings=findings_table(self._rules),
+            warnings=warnings,
+            source=source_provider(source, [launch.get("mangled", "") for launch in self.launches]),
+        )

@@ -1,0 +1,128 @@
+"""The child process of `native`: runs one task on one report and pickles the result to standard output.
+
+It runs as a script, without site-packages, so it imports nothing from kernelscope.
+"""
+
+import os
+import pickle
+import sys
+from array import array
+from collections.abc import Iterator
+from typing import Any
+
+_TYPES = {1: "counter", 2: "ratio", 3: "throughput"}
+_KINDS = {0: "kernel", 1: "range", 2: "range", 3: "graph"}
+_NAN = float("nan")
+
+
+def _actions(report: Any) -> Iterator[Any]:
+    for stream in report:
+        yield from stream
+
+
+def _metrics(action: Any) -> Iterator[tuple[str, Any]]:
+    for name in action.metric_names():
+        metric = action.metric_by_name(name)
+        if metric is not None:
+            yield name, metric
+
+
+def _meaning(metric: Any) -> tuple[str, str, str]:
+    return metric.unit() or "", _TYPES.get(metric.metric_type(), "other"), metric.description() or ""
+
+
+def describe(report: Any) -> dict[str, tuple[str, str, str]]:
+    """(unit, type, description) by metric name."""
+    return {name: _meaning(metric) for action in _actions(report) for name, metric in _metrics(action)}
+
+
+def source(report: Any) -> dict[str, Any]:
+    """The first launch's metrics by instruction address, its SASS and lines, and the embedded source files."""
+    action = next(_actions(report))
+    columns = {}
+    for name, metric in _metrics(action):
+        if metric.has_correlation_ids() and "pmsampling:" not in name:
+            ids = metric.correlation_ids()
+            columns[name] = {ids.value(index): metric.value(index) for index in range(metric.num_instances())}
+    # Instances are also keyed by opcode, time or block size. Those keyed by address are known by these members.
+    addresses = {
+        address
+        for name, column in columns.items()
+        if name in ("inst_executed", "thread_inst_executed") or name.startswith("smsp__pcsamp_")
+        for address in column
+    }
+    instructions = []
+    for address in sorted(addresses):
+        place = action.source_info(address)
+        file, line = (place.file_name(), place.line()) if place else (None, None)
+        instructions.append((address, action.sass_by_pc(address) or None, file, line))
+    return {
+        "instructions": instructions,
+        "metrics": {name: column for name, column in columns.items() if column and addresses.issuperset(column)},
+        "files": {path: text for path, text in dict(action.source_files()).items() if text},
+    }
+
+
+def everything(report: Any) -> dict[str, Any]:
+    """All launches, with their metrics as columns of positions in `meanings` and `texts`."""
+    meanings: dict[str, tuple[int, tuple[str, str, str]]] = {}
+    texts: dict[str, int] = {}
+    counts, names, values, text_ids = array("q"), array("i"), array("d"), array("i")
+    launches, ranges, rules = [], [], []
+    for launch, action in enumerate(_actions(report)):
+        launches.append((_KINDS.get(action.workload_type(), "range"), *map(action.name, (1, 0, 2))))
+        before = len(names)
+        for name, metric in _metrics(action):
+            if name not in meanings:
+                meanings[name] = len(meanings), _meaning(metric)
+            value = metric.value() if metric.has_value() else None
+            names.append(meanings[name][0])
+            values.append(value if isinstance(value, int | float) else _NAN)
+            text_ids.append(texts.setdefault(value, len(texts)) if isinstance(value, str) else -1)
+        counts.append(len(names) - before)
+        ranges += [(launch, *row) for row in _ranges(action.nvtx_state())]
+        rules += [[launch, *_rule(rule)] for rule in action.rule_results_as_dicts() if "rule_message" in rule]
+    return {
+        "launches": launches,
+        "meanings": {name: meaning for name, (_, meaning) in meanings.items()},
+        "texts": list(texts),
+        "metrics": (counts, names, values, text_ids),
+        "ranges": ranges,
+        "rules": rules,
+    }
+
+
+def _ranges(state: Any) -> Iterator[tuple[str, str, int, str]]:
+    for domain in map(state.domain_by_id, state.domains()) if state else ():
+        yield from ((domain.name(), "push_pop", depth, name) for depth, name in enumerate(domain.push_pop_ranges()))
+        yield from ((domain.name(), "start_end", 0, name) for name in domain.start_end_ranges())
+
+
+def _rule(rule: dict[str, Any]) -> list[Any]:
+    note, estimate = rule["rule_message"], rule.get("speedup_estimation", {})
+    return [
+        rule["rule_identifier"].encode(),
+        int(note["type"]),
+        note["message"].encode(),
+        estimate.get("speedup", _NAN),
+        int(estimate.get("type", 0)),
+        (note["title"] or rule["name"]).encode(),
+        rule["section_identifier"].encode(),
+    ]
+
+
+def _main(module_folder: str, task: str, path: str) -> None:
+    # Whatever the native code prints must not end up in the result.
+    result = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.path.append(module_folder)
+    import ncu_report
+
+    tasks = {"describe": describe, "source": source, "everything": everything}
+    with result:
+        pickle.dump(tasks[task](ncu_report.load_report(path)), result)
+    os._exit(0)  # skips the native library's slow teardown
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

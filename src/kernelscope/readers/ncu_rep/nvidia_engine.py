@@ -1,0 +1,44 @@
+"""Reads a whole report through NVIDIA's module: slow, but independent of our knowledge of the format."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.errors import ReportError
+from kernelscope.model.assemble import Report
+from kernelscope.readers.inputs import Input
+from kernelscope.readers.ncu_rep import native
+from kernelscope.readers.ncu_rep.meanings import catalog_table
+from kernelscope.readers.ncu_rep.report_tables import NVTX_COLUMNS, add_launch_details, metrics_table
+from kernelscope.readers.ncu_rep.rules import findings_table
+
+
+def read(source: Input) -> Report:
+    with TemporaryDirectory(prefix="kernelscope-") as folder:
+        # The module takes only a path, and judges the format by its ending.
+        path = Path(folder, "report.ncu-rep")
+        with source.open() as stream, path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+        try:
+            found = native.call("everything", path)
+        except native.NativeError as error:
+            raise ReportError(f"{source.path}: {error}") from None
+    counts, codes, values, text_codes = found["metrics"]
+    if not len(codes):
+        raise ReportError(f"{source.path}: NVIDIA's ncu_report finds no launch with metrics; the file may be cut off")
+    catalog = catalog_table(list(found["meanings"]), found["meanings"], {})
+    metrics = metrics_table(
+        counts, np.asarray(codes), np.array(values), np.asarray(text_codes), catalog=catalog, texts=found["texts"]
+    )
+    launches = pd.DataFrame(found["launches"], columns=["kind", "kernel", "function", "mangled"])
+    return Report(
+        info={},
+        launches=add_launch_details(launches, metrics),
+        metrics=metrics,
+        catalog=catalog,
+        nvtx=pd.DataFrame(found["ranges"], columns=NVTX_COLUMNS),
+        findings=findings_table(found["rules"]),
+    )

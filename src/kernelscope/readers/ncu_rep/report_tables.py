@@ -1,0 +1,65 @@
+"""The steps from arrays of metrics to a reader's result, shared by both engines."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kernelscope.model.metric_store import MetricStore
+from kernelscope.model.tables import shape_text
+
+NVTX_COLUMNS = ["launch", "domain", "kind", "depth", "range_name"]
+
+_DEVICE = "device__attribute_"
+_SHAPES = {shape: [f"launch__{shape}_dim_{axis}" for axis in "xyz"] for shape in ("grid", "block")}
+_CAPABILITY = [f"{_DEVICE}compute_capability_major", f"{_DEVICE}compute_capability_minor"]
+_NUMBERS = {"device": f"{_DEVICE}device_index", "stream": "launch__stream_id", "context": "launch__context_id"}
+
+
+def metrics_table(
+    counts: Sequence[int],
+    codes: NDArray[np.signedinteger],
+    values: NDArray[np.float64],
+    text_codes: NDArray[np.signedinteger],
+    *,
+    catalog: pd.DataFrame,
+    texts: Sequence[str],
+) -> pd.DataFrame:
+    """`counts` are the rows per launch, `codes` positions in `catalog`, and `text_codes` positions in `texts` or -1."""
+    unit_codes, units = pd.factorize(catalog["unit"])
+    # Different bytes can decode to the same text, and categories must differ.
+    text_index, distinct_texts = pd.factorize(pd.Index(texts, dtype="str"))
+    if len(distinct_texts) < len(texts):
+        text_codes = np.append(text_index, -1)[text_codes]
+    columns = {
+        "launch": np.repeat(np.arange(len(counts), dtype=np.int32), counts),
+        "metric": pd.Categorical.from_codes(codes, pd.Index(catalog["metric"].array), validate=False),
+        "value": values,
+        "text": pd.Categorical.from_codes(text_codes, distinct_texts, validate=False),
+        "unit": pd.Categorical.from_codes(unit_codes.astype(np.int16)[codes], units, validate=False),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
+    """Fills the device, shapes, stream and context of each launch from its metrics, where it has none yet."""
+    names = [*_SHAPES["grid"], *_SHAPES["block"], *_CAPABILITY, *_NUMBERS.values()]
+    matrix = MetricStore(metrics, len(launches)).values(np.arange(len(launches)), names)
+    values = pd.DataFrame(np.where((matrix >= 0) & (matrix < 2**53), np.floor(matrix), np.nan), columns=names)
+
+    def whole(columns: list[str]) -> dict[int, list[int]]:
+        rows = values[columns].dropna().astype("int64")
+        return dict(zip(rows.index, rows.to_numpy().tolist(), strict=True))
+
+    details = {column: values[name].astype("Int64") for column, name in _NUMBERS.items()}
+    for shape, columns in _SHAPES.items():
+        details[shape] = pd.Series({row: shape_text(*size) for row, size in whole(columns).items()}, dtype="str")
+    capabilities = {row: f"{major}.{minor}" for row, (major, minor) in whole(_CAPABILITY).items()}
+    details["compute_capability"] = pd.Series(capabilities, dtype="str")
+    named = metrics[metrics["metric"] == f"{_DEVICE}display_name"]
+    details["device_name"] = named.set_index("launch")["text"].astype("str")
+    for column, found in details.items():
+        found = found.reindex(launches.index)
+        launches[column] = launches[column].astype(found.dtype).fillna(found) if column in launches else found
+    return launches

@@ -1,0 +1,53 @@
+"""Fixtures for the whole suite: the samples, and the outside tools and data that some tests need."""
+
+import functools
+import shutil
+from pathlib import Path
+
+import pytest
+
+import kernelscope as ks
+from tests.support import SHARED, need, sample_path
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """Loads a report of sample_reports/ by its stem, once."""
+    return functools.cache(lambda stem: ks.load(sample_path(stem)))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "public").is_dir():
+        pytest.skip("../shared, with other people's reports, is not beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def ncu():
+    """NVIDIA's command-line tool, which imports reports without a GPU."""
+    return need(shutil.which("ncu"), "ncu is not on PATH")
+
+
+@pytest.fixture(scope="session")
+def nsight_home(ncu):
+    """The Nsight Compute installation, with its `sections` and `extras/samples`."""
+    tool = Path(ncu).resolve()
+    candidates = [*tool.parents[:3], *sorted(tool.parents[1].glob("nsight-compute*"))]
+    return need(next((home for home in candidates if (home / "sections").is_dir()), None), "ncu has no sections folder")
+
+
+@pytest.fixture(scope="session")
+def ncu_report():
+    """NVIDIA's Python module, the oracle for values and units."""
+    try:
+        import ncu_report
+    except ImportError:
+        return need(None, "ncu-report is not installed")
+    return ncu_report
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    return need(found, "Chromium is not on PATH")
