@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from kernelscope.cli.output import printable
 from kernelscope.model.profile import Profile
 from kernelscope.model.selection import NAME_COLUMNS
 from kernelscope.readers.loading import load
@@ -31,6 +32,9 @@ _LOAD_OPTIONS = {
         show_default=True,
         help="The name that regex: patterns search.",
     ),
+    "decimal": click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark of a text file whose numbers are ambiguous."
+    ),
 }
 
 format_option = click.option(
@@ -51,7 +55,7 @@ def with_loader(command: Command) -> Command:
         def loader(paths: Sequence[str]) -> Profile:
             profile = load(list(paths), **options)
             for warning in profile.warnings.itertuples():
-                click.echo(f"Warning: {warning.report}: {warning.message}", err=True)
+                click.echo(printable(f"Warning: {warning.report}: {warning.message}"), err=True)
             return profile
 
         return command(loader=loader, **arguments)

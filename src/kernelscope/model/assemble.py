@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from kernelscope.errors import ReportError
 from kernelscope.model import tables
-from kernelscope.model.metric_store import MetricStore
+from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.names import function_name, short_names
-from kernelscope.model.nvtx import path_text, range_paths
+from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
 from kernelscope.model.tables import Rows, conform
@@ -43,15 +44,15 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
     names = [report.info["report"] for report in reports]
     found = [_launch_table(report) for report in reports]
     counts = [len(table) for table in found]
-    offsets = np.cumsum([0, *counts[:-1]]).tolist()
     launches = pd.concat(found, ignore_index=True)
-    launches["launch"] = np.arange(len(launches))
+    launches["launch"] = all_ids = np.arange(len(launches))
+    ids = np.split(all_ids, np.cumsum(counts)[:-1])
     launches["report"] = pd.Series(np.repeat(names, counts), dtype="str")
 
     def stacked(attribute: str, schema: tables.Schema) -> pd.DataFrame:
         parts = [
-            _placed(conform(rows, schema), name, offset)
-            for report, name, offset in zip(reports, names, offsets, strict=True)
+            _placed(conform(rows, schema), name, own_ids)
+            for report, name, own_ids in zip(reports, names, ids, strict=True)
             if (rows := getattr(report, attribute)) is not None
         ]
         return _concat(parts) if parts else conform(None, schema)
@@ -61,13 +62,19 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         metrics = metrics.sort_values("launch", kind="stable", ignore_index=True)
     store = MetricStore(metrics, len(launches))
     nvtx = stacked("nvtx", tables.NVTX)
+    if len(deep := nvtx[nvtx["depth"] >= MAX_DEPTH]):
+        report = launches.loc[launches["launch"] == deep["launch"].iloc[0], "report"].iloc[0]
+        raise ReportError(
+            f"{report}: NVTX ranges are nested more than {MAX_DEPTH} deep; is a range pushed and never popped?"
+        )
     paths = range_paths(nvtx)
     launches["region"] = pd.Series(
-        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype="str"
+        [path_text(paths[launch][0].path) if launch in paths else "" for launch in all_ids.tolist()], dtype="str"
     )
     _add_names(launches)
     _add_durations(launches, store)
     notes = [{"report": report.info["report"], "message": text} for report in reports for text in report.warnings]
+    notes = [*map(dict, skipped), *notes, *_timing_warnings(launches)]
     record = Record(
         reports=_report_table(reports, launches),
         launches=launches,
@@ -76,13 +83,13 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         nvtx=nvtx,
         findings=stacked("findings", tables.FINDINGS),
         transfers=stacked("transfers", tables.TRANSFERS),
-        warnings=conform([*skipped, *notes, *_timing_warnings(launches)], tables.WARNINGS),
+        warnings=conform(notes, tables.WARNINGS).drop_duplicates(ignore_index=True),
         paths=paths,
         sources={
-            offset + position: (report.source, position)
-            for report, offset, count in zip(reports, offsets, counts, strict=True)
+            launch: (report.source, position)
+            for report, own_ids in zip(reports, ids, strict=True)
             if report.source
-            for position in range(count)
+            for position, launch in enumerate(own_ids.tolist())
         },
     )
     return Profile(record)
@@ -96,11 +103,11 @@ def _launch_table(report: Report) -> pd.DataFrame:
     )
 
 
-def _placed(table: pd.DataFrame, report: str, offset: int) -> pd.DataFrame:
+def _placed(table: pd.DataFrame, report: str, ids: Ids) -> pd.DataFrame:
     if "report" in table:
         table["report"] = pd.Series(report, index=table.index, dtype="str")
-    if offset and "launch" in table:
-        table["launch"] += offset
+    if "launch" in table and len(ids) and ids[-1] != len(ids) - 1:
+        table["launch"] = ids.astype(table["launch"].dtype)[table["launch"].to_numpy()]
     return table
 
 

@@ -50,6 +50,8 @@ def whole_folder(path: PathLike) -> Iterator[Path]:
         target = _prepared(path)
         if target.exists() and not target.is_dir():
             raise ReportError(f"cannot write {path}: it is a file, and a folder is needed")
+        if Path.cwd().is_relative_to(target):
+            raise ReportError(f"cannot replace {path} while working in it; name a folder inside it")
         draft = _beside(target)
         draft.mkdir()
         try:

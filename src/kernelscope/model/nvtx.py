@@ -7,6 +7,7 @@ import pandas as pd
 DEFAULT_DOMAIN = "<default domain>"
 PUSH_POP = "push_pop"
 START_END = "start_end"
+MAX_DEPTH = 256
 
 
 class RangePath(NamedTuple):

@@ -100,7 +100,7 @@ class Profile:
         """A new Profile with the launches that pass every filter. Launch ids are kept, and it may be empty.
 
         `include` and `exclude` take exact names or `regex:` patterns, which are searched in the name that `name_base`
-        picks. `nvtx` takes a range's name, a glob or a tuple path, and includes nested ranges. A list means any of them.
+        picks. `nvtx` takes a range's name, a glob or a tuple path, and includes nested ranges. A list is a union.
         """
         name_base = name_base or self._name_base
         check_name_base(name_base)
@@ -179,7 +179,7 @@ def launch_source(profile: Profile, launch: int) -> LaunchSource:
     if launch not in profile._ids:
         raise ReportError(f"there is no launch {launch} in this profile")
     if launch not in profile._record.sources:
-        report = profile._record.launches["report"].iloc[launch]
+        report = profile._launches["report"][profile._ids == launch].iloc[0]
         raise ReportError(
             f"{report} holds no per-instruction data: open the .ncu-rep, recorded with "
             "ncu --set full --import-source yes from a build with nvcc -lineinfo"

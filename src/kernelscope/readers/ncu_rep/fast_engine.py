@@ -61,40 +61,48 @@ class _Collector:
         self._arrays: list[MetricArrays] = []
         self._ranges: list[tuple[Any, ...]] = []
         self._rules: list[list[Any]] = []
-        self._codes: dict[str, int] = {}
         self._labels: dict[str, Label] = {}
         self._examples: list[Entry] = []
-        self._layouts: dict[bytes, tuple[NDArray[np.int32], NDArray[np.intp] | slice]] = {}
+        self._seen_ids: set[int] = set()
+        # Launches that list the same metrics in the same order share one array of name ids.
+        self._layouts: dict[bytes, NDArray[np.int32]] = {}
 
     def add(self, entry: Entry) -> None:
         result = schema.parse(entry.message, entry.data)
         arrays = self._decoder.decode(result.metrics[:])
         ranges = ranges_around(result.nvtx, result.thread) if result.nvtx else ()
-        layout = arrays.name_ids.tobytes()
-        if layout not in self._layouts:
-            self._layouts[layout] = self._learn_layout(arrays.name_ids, entry, result)
-        codes, kept = self._layouts[layout]
+        layout = self._layouts.setdefault(arrays.name_ids.tobytes(), arrays.name_ids)
+        if layout is arrays.name_ids and not self._seen_ids.issuperset(ids := layout.tolist()):
+            self._labels = metric_labels(result.sections) | self._labels
+            self._examples.append(entry)
+            self._seen_ids.update(ids)
         launch = len(self.launches)
-        self._arrays.append(MetricArrays(codes, arrays.values[kept], arrays.text_ids[kept]))
+        self._arrays.append(arrays._replace(name_ids=layout))
         self._ranges += [(launch, *row) for row in ranges]
         self._rules += rule_rows(launch, result.rules)
         self.launches.append(self._identity(entry.message, result))
 
-    def _learn_layout(
-        self, name_ids: NDArray[np.int32], entry: Entry, result: Any
-    ) -> tuple[NDArray[np.int32], NDArray[np.intp] | slice]:
-        """For one order of names: each metric's code, and the positions to keep when a name repeats."""
+    def _name_metrics(self) -> tuple[list[str], int]:
+        """Turns name ids into positions in the returned names, and counts the ids that have no name.
+
+        This waits for the end of the file, since a name may follow the launch that uses it.
+        """
         strings = self.walk.strings
-        if len(name_ids) and name_ids.max() >= len(strings):
-            raise DamageError("is corrupt (a metric has no name)")
-        positions: dict[str, int] = {}
-        for position, name_id in enumerate(name_ids.tolist()):
-            positions[schema.text(strings[name_id])] = position
-        if not positions.keys() <= self._codes.keys():
-            self._labels = metric_labels(result.sections) | self._labels
-            self._examples.append(entry)
-        codes = np.array([self._codes.setdefault(name, len(self._codes)) for name in positions], np.int32)
-        return codes, slice(None) if len(codes) == len(name_ids) else np.fromiter(positions.values(), np.intp)
+        codes: dict[str, int] = {}
+        code_of_id = {
+            name_id: codes.setdefault(schema.text(strings[name_id]), len(codes))
+            for name_id in sorted(self._seen_ids)
+            if name_id < len(strings)
+        }
+        resolved = {}
+        for layout in self._layouts.values():
+            # Of a name that repeats, the last value counts.
+            positions = {code_of_id[name_id]: at for at, name_id in enumerate(layout.tolist()) if name_id in code_of_id}
+            resolved[id(layout)] = np.fromiter(positions, np.int32), np.fromiter(positions.values(), np.intp)
+        for launch, arrays in enumerate(self._arrays):
+            named, kept = resolved[id(arrays.name_ids)]
+            self._arrays[launch] = MetricArrays(named, arrays.values[kept], arrays.text_ids[kept])
+        return list(codes), len(self._seen_ids) - len(code_of_id)
 
     def _identity(self, message: str, result: Any) -> dict[str, Any]:
         process = self.walk.process
@@ -119,7 +127,8 @@ class _Collector:
         return row
 
     def report(self, source: Input) -> Report:
-        names, warnings = list(self._codes), []
+        names, nameless = self._name_metrics()
+        warnings = [f"skipped {nameless} metrics whose names are not in the file"] if nameless else []
         try:
             meanings = ask_nvidia(self.walk, self._examples, names)
         except native.NativeError as error:

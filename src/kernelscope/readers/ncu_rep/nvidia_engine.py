@@ -1,9 +1,5 @@
 """Reads a whole report through NVIDIA's module: slow, but independent of our knowledge of the format."""
 
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import numpy as np
 import pandas as pd
 
@@ -17,11 +13,7 @@ from kernelscope.readers.ncu_rep.rules import findings_table
 
 
 def read(source: Input) -> Report:
-    with TemporaryDirectory(prefix="kernelscope-") as folder:
-        # The module takes only a path, and judges the format by its ending.
-        path = Path(folder, "report.ncu-rep")
-        with source.open() as stream, path.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
+    with source.as_file(".ncu-rep") as path:
         try:
             found = native.call("everything", path)
         except native.NativeError as error:
