@@ -68,3 +68,9 @@ def test_a_place_that_cannot_be_written_is_named_with_the_cause(tmp_path):
         write_whole(file / "below", "")
     with pytest.raises(ReportError, match="it is a file"), whole_folder(file):
         pass
+
+
+def test_the_working_directory_is_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ReportError, match="while working in it"), whole_folder("."):
+        pass

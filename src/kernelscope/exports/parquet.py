@@ -1,0 +1,52 @@
+"""Writes all of a Profile's tables as Parquet."""
+
+import json
+import secrets
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kernelscope.exports.cells import json_value
+from kernelscope.exports.folders import check_replaceable
+from kernelscope.exports.privacy import shareable_table
+from kernelscope.model.atomic import PathLike, whole_folder
+from kernelscope.model.profile import Profile
+from kernelscope.readers.parquet import FILE_NAMES, STAMP_KEY, VERSION, is_export
+
+
+def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> Path:
+    """Writes one Parquet file per table into `folder`, which `kernelscope.load` reads back unchanged.
+
+    An earlier export there is replaced. Absolute paths are cut to the file's name, unless `keep_paths`.
+    """
+    folder = Path(folder)
+    check_replaceable(folder, FILE_NAMES.values() if is_export(folder) else ())
+    export = secrets.token_hex(8)
+    with whole_folder(folder) as draft:
+        for table, name in FILE_NAMES.items():
+            frame = shareable_table(profile, table, keep_paths=keep_paths)
+            _write(frame, draft / name, {"version": VERSION, "table": table, "export": export})
+    return folder
+
+
+def _write(frame: pd.DataFrame, path: Path, stamp: dict[str, object]) -> None:
+    # A user's setting can be a number in one case and a word in the next, which no Parquet type holds.
+    mixed = [name for name, dtype in frame.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    for name in mixed:
+        frame[name] = pd.Series([_json_cell(cell) for cell in frame[name]], dtype="str")
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    metadata = {**table.schema.metadata, STAMP_KEY: json.dumps({**stamp, "json_columns": mixed})}
+    pq.write_table(
+        table.replace_schema_metadata(metadata),
+        path,
+        compression="zstd",
+        write_page_checksum=True,
+        # Past this limit a column's dictionary is given up, and with it the order of its categories.
+        dictionary_pagesize_limit=1 << 28,
+    )
+
+
+def _json_cell(cell: object) -> str:
+    return json.dumps(cell if isinstance(cell, float) else json_value(cell), default=str)
