@@ -1,0 +1,102 @@
+"""What limits each launch, kernel or region."""
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.grouping import By, Grouping
+from kernelscope.analysis.launch_measures import launch_measures
+from kernelscope.analysis.limiters import limiter_evidence, limiters
+from kernelscope.analysis.stalls import top_stalls
+from kernelscope.catalog import limiter_metrics as names
+from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
+from kernelscope.catalog.needs import Needs
+from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.profile import Profile
+
+_PERCENTS = ["busiest_pct", "sm_pct", "memory_pct", "dram_pct", "l2_pct", "l1_pct"]
+_IDENTITY = ["kernel", "short_name", "region", "invocations", "duration_ns"]
+
+
+def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None = None) -> pd.DataFrame:
+    """One row per launch, with its `limiter`, the `evidence` for it, and each unit's percentage of peak.
+
+    `limiter` is the unit at 60% of peak or more (`dram`, `l2`, `l1`, `shared_memory`, a pipe such as `fp64_pipe`,
+    or `issue`), else `small_grid` or `latency`, or `unknown`. `bound` is a rule of thumb from SM% against DRAM%.
+
+    With `by="kernel"` or `"region"`, rows come longest first, percentages are weighted by time, and `limiter` is the
+    one that holds the most time: `limiter_share` of it. `launch` is then the longest launch with that limiter.
+    """
+    limits = with_defaults(thresholds)
+    grouping = Grouping(profile, by)
+    launches = diagnose(profile, limits)
+    launches["missing"] = missing_advice(_gaps(launches).mul(~launches["failed"], axis=0), LIMITER_NEEDS)
+    advice = LIMITER_NEEDS.advice(_gaps(launches[~launches["failed"]]).any().loc[lambda gap: gap].index)
+    if by == "launch":
+        table = launches.rename(columns={"invocations": "launches"}).reset_index().assign(limiter_share=1.0)
+        identity = ["launch", "kernel", "short_name", "region", "launches", "duration_ns"]
+    else:
+        table = _roll_up(grouping, launches)
+        identity = [by, *grouping.identity().columns, "launch"]
+    evidence = pd.Series(limiter_evidence(table), dtype="str").mask(table["failed"], "The launch failed")
+    table = table.assign(evidence=evidence)
+    if by != "launch":
+        table[_PERCENTS] = grouping.mean(launches[_PERCENTS]).loc[table[by]].to_numpy()
+    table["bound"] = _bound(table["sm_pct"] - table["dram_pct"], limits["margin"])
+    table = table[
+        [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
+    ]
+    table.attrs["missing"] = advice
+    return table
+
+
+def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
+    """Indexed by launch: its identity, measures, limiter and top stall."""
+    measures = launch_measures(profile)
+    stall = top_stalls(profile).set_axis(["top_stall", "top_stall_share"], axis=1)
+    identity = profile.launches.set_index("launch")[[*_IDENTITY, "kind", "failed", "compute_capability"]]
+    return pd.concat([identity, measures, limiters(measures, thresholds), stall], axis=1)
+
+
+def missing_advice(gaps: pd.DataFrame, needs: Needs) -> pd.Series:
+    """Per row of a table of metrics, true where missing, the sentence that says how to collect them."""
+    patterns, which = np.unique(gaps.to_numpy(bool), axis=0, return_inverse=True)
+    sentences = pd.Index([needs.advice(gaps.columns[pattern]) for pattern in patterns], dtype="str")
+    return pd.Series(sentences.take(which.ravel()), gaps.index)
+
+
+def _gaps(launches: pd.DataFrame) -> pd.DataFrame:
+    """The metrics whose absence leaves `bound` or `limiter` unknown or less exact."""
+    limiter, memory_unknown = launches["limiter"], launches["memory_pct"].isna()
+    level_unknown = memory_unknown | (limiter == "memory")
+    return pd.DataFrame(
+        {
+            names.SM: launches["sm_pct"].isna(),
+            names.DRAM: launches["dram_pct"].isna(),
+            names.L2: launches["l2_pct"].isna() & level_unknown,
+            names.L1_ACTIVE: launches["l1_pct"].isna() & level_unknown,
+            f"breakdown:{names.SM}": (limiter == "sm") & launches["fma_pipe_pct"].isna(),
+            names.SHARED: (limiter == "l1") & launches["shared_pct"].isna(),
+            names.WAVES: (limiter == "latency") & (launches["kind"] == "kernel") & launches["waves"].isna(),
+        }
+    )
+
+
+def _bound(lead: pd.Series, margin: float) -> pd.Series:
+    lead = lead.round(9)  # 35.2 - 30.2 is 5, whatever floating point says
+    bound = np.select(
+        [lead.isna(), lead > margin, lead < -margin], ["unknown", "compute_bound", "memory_bound"], "balanced"
+    )
+    return pd.Series(bound, lead.index, dtype="str")
+
+
+def _roll_up(grouping: Grouping, launches: pd.DataFrame) -> pd.DataFrame:
+    """Per group, its identity beside the longest launch that has its main limiter."""
+    by, identity = grouping.by, grouping.identity()
+    rows = launches[~launches["failed"]].reset_index()
+    rows["weight"] = rows["duration_ns"].fillna(rows["invocations"])
+    whole = rows.groupby(by)["weight"].transform("sum")
+    rows["limiter_share"] = rows.groupby([by, "limiter"])["weight"].transform("sum") / whole
+    rows["known"] = rows["limiter"] != "unknown"
+    examples = rows.sort_values(["known", "limiter_share", "weight"], ascending=False).drop_duplicates(by)
+    table = identity.join(examples.set_index(by).drop(columns=identity.columns, errors="ignore"))
+    return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

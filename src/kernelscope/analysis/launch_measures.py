@@ -1,0 +1,189 @@
+"""Per launch: how busy each unit is and how much work is wasted, from whichever metrics the report holds."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.rule_facts import quoted_excess, quoted_pipes
+from kernelscope.catalog import limiter_metrics as names
+from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
+from kernelscope.model.profile import Profile, metric_values
+
+SECTOR_BYTES = 32
+_MOST_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
+
+_ACTIVE_CYCLES, _ELAPSED_CYCLES = "sm__cycles_active.avg", "gpc__cycles_elapsed.max"
+_BYTES_USED = "smsp__sass_average_data_bytes_per_sector_mem_global_op_{}.{}"
+_REQUESTS = [f"l1tex__t_requests_pipe_lsu_mem_global_op_{access}.sum" for access in ("ld", "st")]
+_GLOBAL = [names.GLOBAL_LOAD_SECTORS, names.GLOBAL_STORE_SECTORS]
+_LOCAL = [names.LOCAL_LOAD_SECTORS, names.LOCAL_STORE_SECTORS]
+_SHARED_PARTS = ("", "_op_ld", "_op_st")
+_CONFLICTS = [f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared{part}.sum" for part in _SHARED_PARTS]
+_WAVEFRONTS = [f"l1tex__data_pipe_lsu_wavefronts_mem_shared{part}.sum" for part in _SHARED_PARTS]
+_SPILLS = "derived__local_spilling_requests_pct"
+_DRAM_HALVES = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
+_DRAM_RATE = "dram__bytes.sum.per_second"
+_PLAIN = {
+    "waves": names.WAVES,
+    "blocks": "launch__grid_size",
+    "achieved_occupancy_pct": names.ACHIEVED_OCCUPANCY,
+    "theoretical_occupancy_pct": names.THEORETICAL_OCCUPANCY,
+    "active_threads": names.ACTIVE_THREADS,
+    "fp64_slowdown": "device__attribute_single_to_double_precision_perf_ratio",
+}
+_SM_COUNTS = ["launch__sm_count", "device__attribute_multiprocessor_count"]
+_METRICS = [
+    *(part + ELAPSED for parts in MEMORY_PARTS.values() for part in parts),
+    *(part + ending for parts in SM_PARTS.values() for part in parts for ending in (ELAPSED, ACTIVE)),
+    *(_BYTES_USED.format(access, ending) for access in ("ld", "st") for ending in ("ratio", "pct")),
+    *(names.SM, names.MEMORY, names.L2, names.L1, names.L1_ACTIVE, names.SHARED, names.DRAM_BYTES),
+    *(*names.SECTORS, *names.IDEAL_SECTORS, *names.WAVEFRONTS, *names.IDEAL_WAVEFRONTS, *names.LOCAL_SECTORS),
+    *(*_REQUESTS, *_GLOBAL, *_LOCAL, *_CONFLICTS, *_WAVEFRONTS, *_DRAM_HALVES, *_SM_COUNTS, *_PLAIN.values()),
+    *(_ACTIVE_CYCLES, _ELAPSED_CYCLES, _SPILLS, _DRAM_RATE),
+]
+
+
+def launch_measures(profile: Profile) -> pd.DataFrame:
+    """Indexed by launch, per invocation, and NaN where the report cannot tell or the launch failed.
+
+    Percent of peak over elapsed cycles: `sm_pct`, `memory_pct`, `dram_pct`, `l2_pct`, `l1_pct`, `shared_pct`,
+    `issue_pct` and `<pipe>_pct` for each of PIPE_PARTS. `l2_load_pct` and `l1_load_pct` are the caches' parts of
+    `memory_pct`, which leaves out some of what their own throughputs cover, such as the link between L2's halves.
+    Shares from 0 to 1: `wasted_sector_share`, `excess_wavefront_share`, `local_share`.
+    Counts: `global_sectors`, `shared_wavefronts`, `local_sectors`, `dram_bytes`, `blocks`, `sm_count`.
+    Also `active_threads`, `waves`, `achieved_occupancy_pct`, `theoretical_occupancy_pct`, `fp64_slowdown`, and
+    `each_ns`, the duration of one invocation.
+    """
+    values = metric_values(profile, _METRICS)
+    launches, findings = profile.launches.set_index("launch"), profile.findings
+    each_ns = launches["duration_ns"] / launches["invocations"]
+    table = pd.DataFrame(
+        {
+            **_utilisation(values, findings),
+            **_global_access(values, findings),
+            **_shared_access(values, findings),
+            **_local_access(values),
+            **{measure: values[metric] for measure, metric in _PLAIN.items()},
+            "sm_count": first_held(values, _SM_COUNTS),
+            "dram_bytes": _first(
+                values[names.DRAM_BYTES],
+                values[_DRAM_HALVES].sum(axis=1, skipna=False),
+                values[_DRAM_RATE] * each_ns / 1e9,
+            ),
+            "each_ns": each_ns,
+        }
+    )
+    table.loc[launches["failed"]] = np.nan
+    return table
+
+
+def first_held(values: pd.DataFrame, metrics: Iterable[str]) -> pd.Series:
+    """Per row, the first of these columns that has a value."""
+    return _first(*(values[metric] for metric in metrics))
+
+
+def largest(table: pd.DataFrame) -> pd.Series:
+    """Per row, the name of the column with the largest value, the first of equals, or missing if it has none."""
+    positions = np.nan_to_num(table.to_numpy(float), nan=-np.inf).argmax(axis=1)
+    return pd.Series(table.columns.take(positions), table.index, dtype="str").where(table.notna().any(axis=1))
+
+
+def _first(*choices: pd.Series) -> pd.Series:
+    return reduce(lambda chosen, fallback: chosen.fillna(fallback) if chosen.hasnans else chosen, choices)
+
+
+def _ratio(part: pd.Series, whole: pd.Series) -> pd.Series:
+    return (part / whole.where(whole > 0)).clip(0, 1)
+
+
+def _zero_without(count: pd.Series) -> pd.Series:
+    """No accesses, no waste."""
+    return count.where(count == 0)
+
+
+def _utilisation(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.Series]:
+    def busiest(parts: Iterable[str], ending: str = ELAPSED) -> pd.Series:
+        return pd.Series(np.fmax.reduce([values[part + ending].to_numpy() for part in parts]), values.index)
+
+    active_share = _ratio(values[_ACTIVE_CYCLES], values[_ELAPSED_CYCLES]).fillna(1)
+    sm, memory = values[names.SM], values[names.MEMORY]
+    units = {unit: _first(busiest(parts), busiest(parts, ACTIVE) * active_share) for unit, parts in SM_PARTS.items()}
+    unnamed = pd.DataFrame(units)[list(PIPE_PARTS)].isna().all(axis=1)
+    quoted = quoted_pipes(findings[findings["launch"].isin(values.index[unnamed])]).reindex(values.index)
+    units |= {pipe: units[pipe].fillna(quoted[pipe].clip(upper=sm)) for pipe in PIPE_PARTS}
+    caches = {"l2": values[names.L2], "l1": _first(values[names.L1], values[names.L1_ACTIVE] * active_share)}
+    for cache, throughput in caches.items():
+        parts = busiest(MEMORY_PARTS[cache]).where(memory.notna())
+        units |= {cache: _first(throughput, parts), f"{cache}_load": _first(parts, throughput)}
+    units |= {
+        "sm": sm,
+        "memory": memory,
+        "dram": first_held(values, [part + ELAPSED for part in MEMORY_PARTS["dram"]]),
+        "shared": values[names.SHARED],
+    }
+    return {f"{unit}_pct": percent for unit, percent in units.items()}
+
+
+def _global_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.Series]:
+    sectors = first_held(values, names.SECTORS)
+    quoted = quoted_excess(findings, "UncoalescedGlobalAccess").reindex(values.index)
+    counted = values[_GLOBAL].sum(axis=1, min_count=1)
+    total = _first(sectors.where(sectors > 0), quoted["total"], counted, sectors)
+    # Without the width of the accesses, only sectors beyond what the widest would need are surely wasted.
+    surely = 1 - _ratio(values[_REQUESTS].sum(axis=1, min_count=1) * _MOST_SECTORS_NEEDED, counted)
+    wasted = _first(
+        1 - _ratio(first_held(values, names.IDEAL_SECTORS), sectors),
+        _ratio(quoted["excess"], quoted["total"]),
+        _unused_byte_share(values),
+        surely.where(surely > 0),
+        _zero_without(total),
+    )
+    return {"global_sectors": total, "wasted_sector_share": wasted}
+
+
+def _unused_byte_share(values: pd.DataFrame) -> pd.Series:
+    used = pd.DataFrame(
+        {
+            sectors: _first(
+                values[_BYTES_USED.format(access, "ratio")] / SECTOR_BYTES,
+                values[_BYTES_USED.format(access, "pct")] / 100,
+            )
+            for access, sectors in zip(("ld", "st"), _GLOBAL, strict=True)
+        }
+    )
+    used = used.where(used > 0)  # 0 stands for no such access, or for asynchronous copies, which are not measured
+    weights = values[_GLOBAL].where(values[_GLOBAL].notna().all(axis=1), 1, axis=0).where(used.notna())
+    return 1 - _ratio((used * weights).sum(axis=1), weights.sum(axis=1))
+
+
+def _shared_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.Series]:
+    def whole_or_parts(metrics: list[str]) -> pd.Series:
+        return _first(values[metrics[0]], values[metrics[1:]].sum(axis=1, min_count=1))
+
+    wavefronts = first_held(values, names.WAVEFRONTS)
+    quoted = quoted_excess(findings, "UncoalescedSharedAccess").reindex(values.index)
+    counted, conflicts = whole_or_parts(_WAVEFRONTS), whole_or_parts(_CONFLICTS)
+    total = _first(wavefronts, quoted["total"], counted)
+    # The hardware counter comes last, as it also counts cycles lost to other traffic, which no layout can mend.
+    excess = _first(
+        1 - _ratio(first_held(values, names.IDEAL_WAVEFRONTS), wavefronts),
+        _zero_without(total),
+        _ratio(quoted["excess"], quoted["total"]),
+        _ratio(conflicts, counted),
+        _zero_without(conflicts),
+    )
+    return {"shared_wavefronts": total, "excess_wavefront_share": excess}
+
+
+def _local_access(values: pd.DataFrame) -> dict[str, pd.Series]:
+    counted, by_source = values[_LOCAL].sum(axis=1, min_count=1), first_held(values, names.LOCAL_SECTORS)
+    sectors = _first(counted, by_source)
+    share = _first(
+        _ratio(counted, counted + values[_GLOBAL].sum(axis=1, min_count=1)),
+        _ratio(by_source, by_source + first_held(values, names.SECTORS)),
+        _zero_without(sectors),
+        values[_SPILLS].where(values[_SPILLS] > 0) / 100,  # no spills would not rule out local arrays
+    )
+    return {"local_sectors": sectors, "local_share": share}

@@ -1,0 +1,126 @@
+"""Why warps wait, per launch, kernel or region."""
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.grouping import By, Grouping
+from kernelscope.analysis.launch_measures import largest
+from kernelscope.analysis.stall_shares import BASES, StallShares, stall_shares
+from kernelscope.catalog import stall_reasons as names
+from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
+from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile, metric_values, take_launches
+
+_SCHEDULERS_PER_SM = 4
+_ISSUE_METRICS = {"ipc": names.IPC, "eligible_warps": names.ELIGIBLE_WARPS, "no_eligible": names.NO_ELIGIBLE}
+
+
+def stalls(profile: Profile, *, by: By = "launch", basis: str = "auto") -> pd.DataFrame:
+    """One row per launch (or kernel, or region) and stall reason, the largest reason first.
+
+    `share` is of all warp cycles, and `cycles` is per issued instruction. `selected` is marked `issuing` and is
+    never the `top` stall. `ipc`, `eligible_warps` and `no_eligible` say whether issue slots go unused at all.
+
+    `basis` is `counters`, `sampling`, or `rule` for the stalls that NVIDIA's messages quote. `auto` takes, for each
+    group, the one that covers it best; a group never mixes them. Groups without any have no rows, and
+    `attrs["missing"]` says what to collect.
+    """
+    if basis != "auto" and basis not in BASES:
+        raise ReportError(f"basis must be auto, {', '.join(BASES)}, not {basis!r}")
+    grouping = Grouping(profile, by)
+    found = _shares_by_basis(profile, grouping, basis)
+    chosen = _best_basis(grouping, found)
+    rolled = [_roll_up(grouping, shares)[chosen == name] for name, shares in found.items()]
+    groups = pd.concat(rolled).reindex(chosen.dropna().index)
+    issue = _issue_rates(profile).loc[grouping.launches.index]
+    facts = grouping.identity().join(grouping.mean(issue)).assign(basis=chosen).loc[groups.index]
+    table = _rows(groups, facts.rename_axis(by).reset_index())
+    table.attrs["missing"] = _advice(found, issue, basis)
+    return table
+
+
+def top_stalls(profile: Profile) -> pd.DataFrame:
+    """The `reason` and `share` of each launch's top stall, indexed by launch, and missing where there is none."""
+    table = stalls(profile)
+    top = table.loc[table["top"], ["launch", "reason", "share"]].set_index("launch")
+    return top.reindex(pd.Index(profile.launches["launch"]))
+
+
+def _shares_by_basis(profile: Profile, grouping: Grouping, basis: str) -> dict[str, StallShares]:
+    profile = take_launches(profile, grouping.launches.index)
+    found = {}
+    for name in BASES if basis == "auto" else (basis,):
+        found[name] = stall_shares(profile, name)
+        if found[name].complete.all():
+            break
+    return found
+
+
+def _best_basis(grouping: Grouping, found: dict[str, StallShares]) -> pd.Series:
+    """Per group, the basis that explains the most time. An incomplete list of reasons counts for little."""
+    cover = pd.DataFrame({name: np.maximum(one.complete, (one.held > 0) / 100) for name, one in found.items()})
+    cover = grouping.mean(cover).round(9)
+    return largest(cover.where(cover > 0))
+
+
+def _roll_up(grouping: Grouping, found: StallShares) -> pd.DataFrame:
+    # A reason absent from a complete list does not exist on that GPU, so it took none of that launch's cycles.
+    filled = found.shares.mask(found.shares.isna().mul(found.complete, axis=0), 0)
+    shares = grouping.mean(filled).where(grouping.mean(found.shares).notna())
+    cycles = grouping.mean(found.totals[["cycles"]].where(found.held > 0, axis=0))
+    samples = grouping.total(found.totals[["samples"]].fillna(0))
+    return pd.concat([shares, cycles, samples.where(samples > 0)], axis=1)
+
+
+def _issue_rates(profile: Profile) -> pd.DataFrame:
+    values = metric_values(profile, [*_ISSUE_METRICS.values(), names.ISSUE_RATE, names.WARP_CYCLES])
+    issued = values[names.ISSUE_RATE]
+    return pd.DataFrame(
+        {
+            "ipc": values[names.IPC].fillna(issued * _SCHEDULERS_PER_SM),
+            "eligible_warps": values[names.ELIGIBLE_WARPS],
+            "no_eligible": (values[names.NO_ELIGIBLE] / 100).fillna(1 - issued),
+            "warp_cycles": values[names.WARP_CYCLES],
+        }
+    )
+
+
+def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
+    """The wide `groups` as a row per group and reason, beside the group's `facts`."""
+    keys = pd.Index(list(REASONS), dtype="str")
+    shares = groups[keys].to_numpy(float)
+    group, reason = np.nonzero(~np.isnan(shares))
+    order = np.lexsort((-shares[group, reason], group))
+    group, reason = group[order], reason[order]
+    share = shares[group, reason]
+    top = keys.get_indexer(pd.Index(largest(groups[keys.drop(ISSUING)])))
+    rates = ["basis", *_ISSUE_METRICS, "warp_cycles"]
+    facts = facts.take(group).reset_index(drop=True)
+    return facts.drop(columns=rates).assign(
+        reason=keys.take(reason),
+        share=share,
+        cycles=share * groups["cycles"].to_numpy(float)[group],
+        samples=(share * groups["samples"].to_numpy(float)[group]).round(),
+        issuing=reason == keys.get_loc(ISSUING),
+        top=(reason == top[group]) & (share > 0),
+        **{name: facts[name] for name in rates},
+        **{
+            text: pd.Categorical([getattr(one, text) for one in REASONS.values()]).take(reason)
+            for text in ("label", "explanation", "remedy")
+        },
+    )
+
+
+def _advice(found: dict[str, StallShares], issue: pd.DataFrame, basis: str) -> str:
+    lacking = ~pd.DataFrame({name: one.complete for name, one in found.items()}).any(axis=1)
+    rates = [metric for column, metric in _ISSUE_METRICS.items() if issue[column].hasnans]
+    if not lacking.any():
+        return STALL_NEEDS.advice(rates)
+    family = FAMILIES["sampling" if basis == "sampling" else "counters"][0]
+    needs = SAMPLING_NEEDS | STALL_NEEDS if basis == "sampling" else STALL_NEEDS
+    notes = [f"{lacking.sum():,} of {len(lacking):,} launches lack some or all stall reasons."]
+    if any((one.totals["relative"] & (one.held > 0) & lacking).any() for one in found.values()):
+        notes.append("Their shares are of the collected reasons only.")
+    if issue["warp_cycles"][lacking].notna().any():
+        notes.append("A details page leaves them out: open the report itself, or print it with --page raw.")
+    return " ".join([*notes, needs.advice([family.template.format("*"), *rates])])

@@ -1,0 +1,73 @@
+"""Stall reasons as stacked bars, and the one colour that each reason has in every chart."""
+
+import holoviews as hv
+import pandas as pd
+
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.stall_reasons import ISSUING, REASONS
+from kernelscope.plots.ranked_bars import group_key, row_labels, stacked_bars
+from kernelscope.plots.style import notice
+
+# Memory is blue to violet, arithmetic yellow to orange, synchronisation red to pink, the front end brown and grey,
+# and a ready warp green. Reasons that share a hue differ in lightness, which colour-blind readers see too.
+STALL_COLOURS = {
+    "long_scoreboard": "#0072B2",
+    "short_scoreboard": "#56B4E9",
+    "lg_throttle": "#40359C",
+    "mio_throttle": "#B5DEF5",
+    "tex_throttle": "#7F7FE8",
+    "drain": "#24566B",
+    "math_pipe_throttle": "#E69F00",
+    "wait": "#F0E442",
+    "gmma": "#FBD9A0",
+    "barrier": "#D55E00",
+    "membar": "#882255",
+    "sleeping": "#F3C1DA",
+    "branch_resolving": "#CC79A7",
+    "no_instruction": "#7A4A12",
+    "imc_miss": "#A89A62",
+    "dispatch_stall": "#5C5C5C",
+    "misc": "#B8B8B8",
+    "not_selected": "#8FD9BC",
+    ISSUING: "#009E73",
+}
+LABEL_COLOURS = {REASONS[reason].label: colour for reason, colour in STALL_COLOURS.items()}
+
+
+def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> hv.core.Dimensioned:
+    """A bar for each of the `top` longest groups in the result of `stalls`, of `share` or of `cycles`."""
+    table = table.dropna(subset=value)
+    if table.empty:
+        return notice(table.attrs.get("missing") or f"There are no stall {value} to show.")
+    key = group_key(table)
+    groups = table.drop_duplicates(key).sort_values("duration_ns", ascending=False, kind="stable")
+    shown = groups.head(top)
+    rows = table[table[key].isin(shown[key])]
+    rows = rows.assign(
+        row=rows[key].map({name: position for position, name in enumerate(shown[key])}),
+        part=rows["label"].astype("str"),
+        length=rows[value] * (100 if value == "share" else 1),
+        explanation=rows["explanation"].astype("str"),
+        amount=[_amount(row.share, row.cycles, row.basis) for row in rows.itertuples()],
+    )
+    notes = [
+        f"{format_quantity(group.duration_ns, 'ns')} · IPC {format_quantity(round(group.ipc, 2))}"
+        f" · {format_quantity(group.no_eligible, 'share')} idle"
+        for group in shown.itertuples()
+    ]
+    axis = "Share of warp cycles (%)" if value == "share" else "Warp cycles per issued instruction"
+    left_out = f", the {len(shown)} longest of {len(groups):,}" if len(groups) > len(shown) else ""
+    return stacked_bars(
+        rows,
+        labels=row_labels(shown, key),
+        notes=notes,
+        colours=LABEL_COLOURS,
+        keys=[key, "reason"],
+        tips={"Reason": "part", "Takes": "amount", "Meaning": "explanation"},
+        xlabel=f"{axis}{left_out}. Idle: cycles with no eligible warp",
+    )
+
+
+def _amount(share: object, cycles: object, basis: object) -> str:
+    in_cycles = f", {cycles:,.2f} cycles per instruction" if cycles == cycles else ""
+    return f"{share:.1%}{in_cycles} (from {basis})"
