@@ -1,0 +1,197 @@
+"""Per launch: the operations on each arithmetic path and the bytes at each memory level, with their peaks."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
+from kernelscope.catalog import roofline_metrics as catalog
+from kernelscope.model.profile import Profile
+
+_DERIVED_MULTIPLE = re.compile(r"derived__((sm|smsp)__\w+)_x(\d+)$")
+_PATTERN = "|".join(
+    [
+        r"(derived__)?sm(sp)?__(sass_thread_inst_executed_op_[dfh](add|mul|fma)|inst_executed_pipe_tensor)",
+        r"sm(sp)?__ops_path_tensor\w*\.sum",
+        r"device__attribute_(multiprocessor_count|(memory_)?clock_rate|global_memory_bus_width)$",
+        r"flop_count_",
+        catalog.TENSOR_ACTIVITY,
+        *(f"{counter}\\." for ways in catalog.LEVELS.values() for way in ways for counter in way.counters),
+        *catalog.DERIVED_BYTES,
+    ]
+)
+# Counters come from separate replay passes, and CSVs round them, so a total and its parts differ a little.
+_OVERLAP_NOISE = 0.01
+
+REPORTED, NOMINAL, GIVEN = "report", "device attributes", "given"
+
+
+class Flow(NamedTuple):
+    """Operations on one path, or bytes at one level."""
+
+    kind: str
+    """A precision or a level."""
+    label: str
+    total: Values
+    rate: Values
+    peak: Values
+    source: str = REPORTED
+    """Where the peak comes from."""
+
+    @property
+    def known(self) -> np.ndarray:
+        return ~np.isnan(first_known(self.rate, self.total))
+
+    @property
+    def active(self) -> np.ndarray:
+        return first_known(self.rate, self.total) > 0
+
+
+def read_counters(profile: Profile) -> Counters:
+    counters = Counters(profile, _PATTERN)
+    for name in counters.names:
+        counter, _, suffix = name.partition(".")
+        if counter in catalog.DERIVED_BYTES:
+            base, size = catalog.DERIVED_BYTES[counter]
+            counters.define(f"{base}.{suffix}", counters.get(name) / size)
+        elif found := _DERIVED_MULTIPLE.match(name):
+            suffix = "peak_sustained" if found[2] == "sm" else "per_cycle_elapsed"
+            counters.define(f"{found[1]}.sum.{suffix}", counters.get(name) / int(found[3]))
+    return counters
+
+
+def operation_counts(profile: Profile) -> pd.DataFrame:
+    """Launches × precisions: operations per invocation, each counted once. NaN where they were not collected."""
+    counters = read_counters(profile)
+    flows = operation_flows(counters)
+    totals = {
+        kind: sum_known(flow.total for flow in flows if flow.kind == kind)
+        for kind in dict.fromkeys(flow.kind for flow in flows)
+    }
+    return pd.DataFrame(totals, index=counters.index)
+
+
+def level_bytes(profile: Profile) -> pd.DataFrame:
+    """Launches × `dram`, `l2`, `l1`: bytes per invocation, as the roofline counts them. NaN where not collected."""
+    counters = read_counters(profile)
+    return pd.DataFrame({flow.kind: flow.total for flow in traffic_flows(counters)}, index=counters.index)
+
+
+def operation_flows(counters: Counters) -> list[Flow]:
+    """The three scalar precisions, then the tensor paths that the profile holds. No two share an operation."""
+    scalars = [_scalar_flow(counters, precision) for precision in catalog.SCALARS]
+    tensors = list(_tensor_flows(counters))
+    return scalars + tensors + list(_instruction_tensor_flows(counters, tensors))
+
+
+def traffic_flows(counters: Counters) -> list[Flow]:
+    return [_traffic_flow(counters, level) for level in catalog.LEVELS]
+
+
+def of_any_unit(read: Callable[[str], Values], counter: str, units: tuple[str, str] = ("smsp", "sm")) -> Values:
+    return first_known(*(read(f"{unit}__{counter}") for unit in units))
+
+
+def compute_capabilities(counters: Counters) -> Values:
+    return pd.to_numeric(counters.launches["compute_capability"], errors="coerce").to_numpy(float)
+
+
+def _peak(counters: Counters, counter: str) -> Values:
+    return of_any_unit(counters.peak, counter, ("sm", "smsp"))
+
+
+def _scalar_flow(counters: Counters, precision: str) -> Flow:
+    scalar = catalog.SCALARS[precision]
+    weights = scalar.weights | (catalog.PACKED_FP32 if precision == "fp32" else {})
+    lanes = np.where((precision == "fp16") & ~np.isnan(counters.get(catalog.SINGLE_LANE_FP16)), 0.5, 1)
+
+    def weighted(read: Callable[[str], Values]) -> Values:
+        return lanes * sum_known(
+            weight * of_any_unit(read, catalog.instruction_counter(opcode)) for opcode, weight in weights.items()
+        )
+
+    legacy = counters.get(scalar.nvprof)
+    flow = Flow(
+        precision,
+        catalog.precision_label(precision),
+        total=first_known(legacy, weighted(counters.total)),
+        rate=first_known(ratio(legacy, counters.seconds), weighted(counters.rate)),
+        peak=lanes * weights[scalar.fma] * _peak(counters, catalog.instruction_counter(scalar.fma)),
+    )
+    per_cycle = counters.launches["compute_capability"].map(catalog.FMA_PER_SM_CYCLE.get(precision, {}))
+    clock = first_known(counters.clock("sm"), 1e3 * counters.get("device__attribute_clock_rate"))
+    units = counters.get("device__attribute_multiprocessor_count")
+    return _or_nominal(flow, 2 * per_cycle.to_numpy(float) * units * clock)
+
+
+def _or_nominal(flow: Flow, nominal: Values) -> Flow:
+    source = NOMINAL if np.isnan(flow.peak).all() else REPORTED
+    return flow._replace(peak=first_known(flow.peak, np.where(nominal > 0, nominal, np.nan)), source=source)
+
+
+def _tensor_flows(counters: Counters) -> Iterator[Flow]:
+    """The most specific counters come first, and a broader one keeps only what they leave unexplained."""
+    paths = dict.fromkeys(filter(None, map(catalog.tensor_path, counters.names)))
+    done: dict[catalog.TensorPath, Flow] = {}
+    for path in sorted(paths, key=lambda path: (path.precision, -path.detail, path.counter)):
+        inside = [flow for other, flow in done.items() if path.overlaps(other)]
+        total = _remainder(of_any_unit(counters.total, path.counter), [flow.total for flow in inside])
+        rate = _remainder(of_any_unit(counters.rate, path.counter), [flow.rate for flow in inside])
+        label = f"{path.label}, other paths" if inside else path.label
+        done[path] = Flow(path.precision, label, total, rate, _peak(counters, path.counter))
+        if not inside or done[path].active.any() or (done[path].known & ~inside[0].known).any():
+            yield done[path]
+
+
+def _remainder(whole: Values, parts: list[Values]) -> Values:
+    left = whole - np.nansum(parts, axis=0)
+    return np.where(left <= _OVERLAP_NOISE * whole, 0, left)
+
+
+def _instruction_tensor_flows(counters: Counters, counted: list[Flow]) -> Iterator[Flow]:
+    """Operations from instruction counts, where nothing better is held.
+
+    After Volta an instruction's size depends on its shape and type, so this is done only where the report's own
+    roofline does it, or the GPU is unknown.
+    """
+    capability = compute_capabilities(counters)
+    uncounted = ~np.any([flow.known for flow in counted], axis=0)
+    volta = (capability >= 7) & (capability < 7.5)
+    assumed = ~volta & (np.isnan(capability) | ~np.isnan(counters.get(catalog.INSTRUCTION_TENSOR_ROOFLINE)))
+    for precision, applies in (("tensor_fp16", volta), (catalog.UNTYPED_TENSOR, assumed)):
+        size = np.where(applies & uncounted, catalog.VOLTA_OPS_PER_TENSOR_INSTRUCTION, np.nan)
+        flow = Flow(
+            precision,
+            catalog.precision_label(precision),
+            total=size * of_any_unit(counters.total, catalog.TENSOR_INSTRUCTIONS),
+            rate=size * of_any_unit(counters.rate, catalog.TENSOR_INSTRUCTIONS),
+            peak=size * _peak(counters, catalog.TENSOR_INSTRUCTIONS),
+        )
+        if flow.known.any():
+            yield flow
+
+
+def _traffic_flow(counters: Counters, level: str) -> Flow:
+    """Each launch takes its bytes and its peak from the same counter, since two counters' peaks differ."""
+    total = rate = peak = counters.unknown
+    for way in catalog.LEVELS[level]:
+        usable = np.isnan(first_known(rate, total))
+        if way.only_with:
+            usable &= ~np.isnan(counters.get(way.only_with))
+        total = np.where(usable, way.size * sum(map(counters.total, way.counters)), total)
+        rate = np.where(usable, way.size * sum(map(counters.rate, way.counters)), rate)
+        # Reads and writes share one bus, so either one's peak is the peak of both.
+        peak = np.where(usable, way.size * first_known(*map(counters.peak, way.counters)), peak)
+    flow = Flow(level, catalog.LEVEL_LABELS[level], total, rate, peak)
+    return _or_nominal(flow, _dram_bandwidth(counters)) if level == "dram" else flow
+
+
+def _dram_bandwidth(counters: Counters) -> Values:
+    """Two transfers per cycle of a clock given in kHz, on a bus given in bits."""
+    clock = 1e3 * counters.get("device__attribute_memory_clock_rate")
+    return first_known(
+        counters.peak("dram__bytes"), 2 * clock * counters.get("device__attribute_global_memory_bus_width") / 8
+    )

@@ -1,0 +1,117 @@
+"""What the counts leave out: why a launch has no point, what its point understates, and what to collect."""
+
+import re
+
+import numpy as np
+
+from kernelscope.analysis.counters import Counters, first_known
+from kernelscope.analysis.roofline.counts import Flow, compute_capabilities, of_any_unit
+from kernelscope.analysis.roofline.points import Groups
+from kernelscope.catalog import roofline_metrics as catalog
+from kernelscope.catalog.needs import Needs
+
+NO_WORK = "no floating-point work"
+TENSOR_UNCOUNTED = "tensor work was not counted"
+TENSOR_UNKNOWN = "tensor work, if any, was not counted"
+TENSOR_ASSUMED = "assumes Volta's 512 operations per tensor instruction, which undercounts on later GPUs"
+INCOMPLETE = "some add, multiply or FMA instructions were not counted"
+PARTIAL = "leaves out launches that hold no counts"
+
+_MANY_TENSOR_COUNTERS = 5
+"""As many as the smallest of NVIDIA's tensor sections collects, so the list is not a hand-picked few."""
+
+
+class Gaps:
+    """Each attribute holds one truth value per launch."""
+
+    def __init__(self, counters: Counters, operations: list[Flow], traffic: list[Flow]) -> None:
+        self._counters, self._traffic = counters, traffic
+        tensors = [flow for flow in operations if flow.kind.startswith("tensor_")]
+        self.counted = self._any([flow.known for flow in operations])
+        self.working = self._any([flow.active for flow in operations])
+        self.has_bytes = self._any([flow.known for flow in traffic])
+        self.measured = self._any([~np.isnan(flow.rate) for flow in operations]) & self._any(
+            [~np.isnan(flow.rate) for flow in traffic]
+        )
+        self.tensor_assumed = self._any([flow.active for flow in tensors if flow.kind == catalog.UNTYPED_TENSOR])
+        self.tensor_uncounted, self.tensor_unknown = self._tensor_gaps(tensors)
+        self._scalars = [flow for flow in operations if flow.kind in catalog.SCALARS]
+        self._absent = {flow.kind: self._absent_opcodes(flow.kind) for flow in self._scalars}
+
+    def notes(self, groups: Groups) -> np.ndarray:
+        """Per group, what its points understate."""
+        uncounted = groups.any(self.tensor_uncounted)
+        conditions = {
+            TENSOR_UNCOUNTED: uncounted,
+            TENSOR_UNKNOWN: groups.any(self.tensor_unknown & self.counted) & ~uncounted,
+            TENSOR_ASSUMED: groups.any(self.tensor_assumed),
+            INCOMPLETE: groups.any(self._any([flow.active & self._lacks_some(flow) for flow in self._scalars])),
+            PARTIAL: groups.any(self.measured) & groups.any(~self.measured),
+        }
+        return _joined(conditions)
+
+    def reasons(self, groups: Groups) -> np.ndarray:
+        """Per group, why it would have no point."""
+        working = groups.any(self.working)
+        uncounted = {
+            f"{flow.label} was not fully counted": groups.any(self._lacks_some(flow)) for flow in self._scalars
+        }
+        doubts = _joined(uncounted | {TENSOR_UNKNOWN: groups.any(self.tensor_unknown)})
+        causes = {
+            "operations were not counted": ~groups.any(self.counted),
+            "bytes were not counted": working & ~groups.any(self.working & self.has_bytes),
+            "no duration": working,
+            TENSOR_UNCOUNTED: groups.any(self.tensor_uncounted),
+        }
+        idle = [f"{NO_WORK} among the counts ({doubt})" if doubt else NO_WORK for doubt in doubts]
+        return np.select(list(causes.values()), list(causes), np.array(idle, dtype=object))
+
+    def missing(self) -> tuple[list[str], Needs]:
+        """The metrics that some launch lacks, and what collects them."""
+        names = [
+            f"smsp__{catalog.instruction_counter(opcode)}.sum"
+            for opcodes in self._absent.values()
+            for opcode, absent in opcodes.items()
+            if absent.any()
+        ]
+        names += [f"{catalog.LEVELS[flow.kind][0].counters[0]}.sum" for flow in self._traffic if not flow.known.all()]
+        names += ["gpu__time_duration.sum"] * bool(np.isnan(self._counters.seconds).any())
+        needs = catalog.ROOFLINE_NEEDS if names else Needs()
+        if (self.tensor_uncounted | self.tensor_unknown).any():
+            return [*names, "sm__ops_path_tensor_*"], needs | catalog.TENSOR_NEEDS
+        return names, needs
+
+    def _tensor_gaps(self, tensors: list[Flow]) -> tuple[np.ndarray, np.ndarray]:
+        """Where the tensor cores were busy with work that is not in the counts, and where nothing says."""
+        counters = self._counters
+        signs = [counters.get(name) for name in counters.names if re.match(catalog.TENSOR_ACTIVITY, name)]
+        percent = np.fmax.reduce([counters.unknown, *signs])
+        instructions = of_any_unit(counters.total, catalog.TENSOR_INSTRUCTIONS)
+        busy = np.where(np.isnan(percent), instructions > 0, percent > catalog.IDLE_TENSOR_PERCENT)
+        idle = (percent == 0) | (instructions == 0)
+        complete = np.sum([flow.known for flow in tensors], axis=0) >= _MANY_TENSOR_COUNTERS
+        explained = complete | self._any([flow.active for flow in tensors]) | (compute_capabilities(counters) < 7)
+        return ~explained & busy, ~explained & ~busy & ~idle
+
+    def _absent_opcodes(self, precision: str) -> dict[str, np.ndarray]:
+        counters, scalar = self._counters, catalog.SCALARS[precision]
+        names = {opcode: catalog.instruction_counter(opcode) for opcode in scalar.weights}
+        total = counters.get(scalar.nvprof)
+        return {
+            opcode: np.isnan(first_known(total, of_any_unit(counters.rate, name), of_any_unit(counters.total, name)))
+            for opcode, name in names.items()
+        }
+
+    def _lacks_some(self, flow: Flow) -> np.ndarray:
+        return self._any(list(self._absent[flow.kind].values()))
+
+    def _any(self, conditions: list[np.ndarray]) -> np.ndarray:
+        return np.any([np.zeros(len(self._counters.index), bool), *conditions], axis=0)
+
+
+def _joined(conditions: dict[str, np.ndarray]) -> np.ndarray:
+    """Per position, the texts whose condition holds."""
+    rows = np.column_stack(list(conditions.values())).tolist()
+    return np.array(
+        ["; ".join(text for text, holds in zip(conditions, row, strict=True) if holds) for row in rows], object
+    )

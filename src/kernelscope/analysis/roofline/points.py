@@ -1,0 +1,117 @@
+"""Places launches, kernels or regions under their roofs: summed work over summed time and bytes."""
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
+from kernelscope.analysis.grouping import Grouping
+from kernelscope.analysis.roofline.counts import Flow
+from kernelscope.model.tables import Schema, conform
+
+POINTS: Schema = {
+    "precision": "str",
+    "level": "str",
+    "ops": "float64",
+    "bytes": "float64",
+    "ops_per_s": "float64",
+    "ops_per_byte": "float64",
+    "roof_ops_per_s": "float64",
+    "share_of_roof": "float64",
+    "roof": "str",
+    "compute_ceiling": "str",
+    "peak_ops_per_s": "float64",
+    "peak_bytes_per_s": "float64",
+    "main": "bool",
+    "duration_ns": "float64",
+}
+
+
+class Groups:
+    """Sums and time-weighted means over the launches of each group, as arrays in the order of `identity`."""
+
+    def __init__(self, grouping: Grouping, counters: Counters) -> None:
+        self.identity = grouping.identity()
+        self.codes = self.identity.index.get_indexer(pd.Index(counters.launches[grouping.by]))
+        self._invocations = counters.launches["invocations"].to_numpy()
+        self._seconds = counters.seconds
+        timed = self._seconds[self._seconds > 0]
+        # Rates can be placed without a duration. Such a launch then weighs as much as a typical one.
+        self.weights = self._invocations * np.where(
+            self._seconds > 0, self._seconds, np.median(timed) if len(timed) else 1
+        )
+        self.identity["duration_ns"] = first_known(
+            self.identity["duration_ns"].to_numpy(), self.duration_ns(np.ones(len(self.codes), bool))
+        )
+
+    def mean(self, rates: Values, among: np.ndarray) -> Values:
+        return ratio(self._sum(rates * self.weights, among), self._sum(self.weights, among))
+
+    def duration_ns(self, among: np.ndarray) -> Values:
+        return self._sum(self._seconds * self._invocations * 1e9, among)
+
+    def any(self, among: np.ndarray) -> np.ndarray:
+        return np.bincount(self.codes[among], minlength=len(self.identity)) > 0
+
+    def _sum(self, values: Values, among: np.ndarray) -> Values:
+        return np.bincount(self.codes[among], values[among], len(self.identity)).astype(float)
+
+
+def place(groups: Groups, operations: list[Flow], traffic: list[Flow]) -> pd.DataFrame:
+    """One row per group, precision that it uses and level, indexed by the group's position."""
+    precisions = dict.fromkeys(flow.kind for flow in operations if flow.active.any())
+    parts = [
+        _place(groups, [flow for flow in operations if flow.kind == precision], level)
+        for precision in precisions
+        for level in traffic
+    ]
+    if not parts:
+        return conform(None, POINTS)
+    points = pd.concat(parts).sort_index(kind="stable")
+    return points.assign(main=_is_main(points))[list(POINTS)].astype(POINTS)
+
+
+def _place(groups: Groups, paths: list[Flow], level: Flow) -> pd.DataFrame:
+    rate = sum_known(path.rate for path in paths)
+    measured = ~np.isnan(rate) & ~np.isnan(level.rate)
+    ops_per_s, bytes_per_s = groups.mean(rate, measured), groups.mean(level.rate, measured)
+    peak, ceiling = _compute_roof(groups, paths, measured)
+    bandwidth = groups.mean(level.peak, measured)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a kernel may move no bytes at a level
+        intensity = ops_per_s / bytes_per_s
+        memory_roof = intensity * bandwidth
+    roof = np.minimum(peak, memory_roof)
+    duration_ns = groups.duration_ns(measured)
+    table = pd.DataFrame(
+        {
+            "precision": paths[0].kind,
+            "level": level.kind,
+            "ops": ops_per_s * duration_ns / 1e9,
+            "bytes": bytes_per_s * duration_ns / 1e9,
+            "ops_per_s": ops_per_s,
+            "ops_per_byte": intensity,
+            "roof_ops_per_s": roof,
+            "share_of_roof": ratio(ops_per_s, roof),
+            "roof": pd.Series(np.where(memory_roof < peak, level.label, ceiling)).where(~np.isnan(roof)),
+            "compute_ceiling": ceiling,
+            "peak_ops_per_s": peak,
+            "peak_bytes_per_s": bandwidth,
+            "duration_ns": duration_ns,
+        }
+    )
+    return table[ops_per_s > 0]
+
+
+def _compute_roof(groups: Groups, paths: list[Flow], measured: np.ndarray) -> tuple[Values, np.ndarray]:
+    """Paths of one precision share the tensor cores, so their times at peak add. Named after the busiest path."""
+    rates = np.array([groups.mean(np.nan_to_num(path.rate), measured) for path in paths])
+    peaks = np.array([groups.mean(path.peak, measured) for path in paths])
+    busy = np.where(rates > 0, ratio(rates, peaks), 0).sum(axis=0)
+    return ratio(rates.sum(axis=0), busy), np.array([path.label for path in paths])[rates.argmax(axis=0)]
+
+
+def _is_main(points: pd.DataFrame) -> np.ndarray:
+    """The precision that keeps its pipe busiest, or with peaks unknown, the one with the most operations."""
+    group = [points.index, points["level"].to_numpy()]
+    busy = points["ops_per_s"] / points["peak_ops_per_s"]
+    load = busy.where(busy.notna().groupby(group).transform("all"), points["ops_per_s"])
+    return (load.groupby(group).rank(method="first", ascending=False) == 1).to_numpy()
