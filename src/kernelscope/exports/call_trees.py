@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kernelscope.errors import ReportError
-from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics
+from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics, weighted_means
 from kernelscope.exports.privacy import numbered_repeats, shareable_table
 from kernelscope.model.names import short_names
 from kernelscope.model.profile import Profile, launch_paths, metric_names, metric_values
@@ -101,9 +101,7 @@ class _Tree:
         leaves = [ids[place] for place in self._nodes if place[-1].type == "kernel"]
         exclusive = inclusive.copy()
         exclusive.loc[~exclusive.index.isin(leaves, level="node")] = 0
-        weights = rows["time"].fillna(rows["launches"])
-        weighted = rows[self._rates].mul(weights, axis=0).groupby(keys).sum(min_count=1)
-        rates = weighted / rows[self._rates].notna().mul(weights, axis=0).groupby(keys).sum()
+        rates = weighted_means(rows[self._rates], rows["time"].fillna(rows["launches"]), keys)
         values = pd.concat([exclusive, inclusive.add_suffix(" (inc)"), rates], axis=1)
         values = values.reindex(pd.MultiIndex.from_product([range(len(ids)), profiles], names=["node", "profile"]))
         labels = pd.DataFrame([place[-1] for place in self._nodes], dtype=object)

@@ -1,26 +1,36 @@
 """A table as CSV that is safe in a spreadsheet, or as plain JSON values."""
 
 import math
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Some spreadsheets trim spaces before they look for a formula.
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+# Where the decimal mark is a comma, spreadsheets split at semicolons, which would start a cell in mid-text.
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers are left alone."""
-    safe = table.copy(deep=False)
-    for name in table.select_dtypes(exclude=["number", "bool"]).columns:
-        safe[name] = table[name].map(_as_text)
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    columns = [[csv_cell(name), *map(csv_cell, column.tolist())] for name, column in table.items()]
+    # A lone empty cell would be a blank line, which readers skip.
+    return "".join((",".join(row) or '""') + "\n" for row in zip(*columns, strict=True))
 
 
-def _as_text(value: Any) -> Any:
+def csv_cell(value: Any) -> str:
+    """One cell as it stands in the file. Sequences and mappings are joined with ` | `."""
+    if isinstance(value, Mapping):
+        value = [f"{key}: {item}" for key, item in value.items()]
     if isinstance(value, tuple | list):
         value = " | ".join(map(str, value))
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    if not isinstance(value, str):
+        return "" if pd.isna(value) else str(value)
+    text = f"'{value}" if _FORMULA.match(value) else value
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def json_records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -33,4 +43,6 @@ def json_value(value: Any) -> Any:
         value = value.item()
     if isinstance(value, tuple | list):
         return [json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): json_value(item) for key, item in value.items()}
     return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value

@@ -3,28 +3,31 @@
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+import pandas as pd
+
+from kernelscope.catalog import limiter_metrics as limits
 from kernelscope.errors import ReportError
 
 MetricFilter = str | Iterable[str] | None
 
 KEY_METRICS = {
-    "sm__throughput.avg.pct_of_peak_sustained_elapsed": ("Compute (SM) throughput", "%"),
-    "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed": ("Memory throughput", "%"),
-    "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed": ("DRAM throughput", "%"),
+    limits.SM: ("Compute (SM) throughput", "%"),
+    limits.MEMORY: ("Memory throughput", "%"),
+    limits.DRAM: ("DRAM throughput", "%"),
     "dram__bytes.sum.per_second": ("DRAM bandwidth", "byte/s"),
     "dram__bytes_read.sum": ("DRAM read", "byte"),
     "dram__bytes_write.sum": ("DRAM written", "byte"),
     "l1tex__t_sector_hit_rate.pct": ("L1 hit rate", "%"),
     "lts__t_sector_hit_rate.pct": ("L2 hit rate", "%"),
-    "sm__warps_active.avg.pct_of_peak_sustained_active": ("Achieved occupancy", "%"),
-    "sm__maximum_warps_per_active_cycle_pct": ("Theoretical occupancy", "%"),
+    limits.ACHIEVED_OCCUPANCY: ("Achieved occupancy", "%"),
+    limits.THEORETICAL_OCCUPANCY: ("Theoretical occupancy", "%"),
     "smsp__inst_executed.sum": ("Warp instructions", ""),
     "sm__inst_executed.avg.per_cycle_active": ("IPC", ""),
-    "smsp__thread_inst_executed_per_inst_executed.ratio": ("Active threads per warp", ""),
+    limits.ACTIVE_THREADS: ("Active threads per warp", ""),
     "launch__registers_per_thread": ("Registers per thread", ""),
     "launch__shared_mem_per_block_static": ("Static shared memory per block", "byte"),
     "launch__shared_mem_per_block_dynamic": ("Dynamic shared memory per block", "byte"),
-    "launch__waves_per_multiprocessor": ("Waves per SM", ""),
+    limits.WAVES: ("Waves per SM", ""),
 }
 """name: (label, unit to print it in)"""
 
@@ -42,3 +45,9 @@ def chosen_metrics(held: Sequence[str], patterns: MetricFilter) -> list[str] | N
             raise ReportError(f"no metric of this profile matches {pattern!r}{remedy}")
         chosen += matches
     return list(dict.fromkeys(chosen))
+
+
+def weighted_means(rates: pd.DataFrame, weights: pd.Series, keys: list[pd.Series]) -> pd.DataFrame:
+    """Per group of `keys`, over the rows that hold each rate. Unlike a `Grouping`'s, these groups share launches."""
+    weighted = rates.mul(weights, axis=0).groupby(keys).sum(min_count=1)
+    return weighted / rates.notna().mul(weights, axis=0).groupby(keys).sum()

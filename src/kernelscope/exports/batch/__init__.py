@@ -1,0 +1,1 @@
+"""The batch report: CSV tables, a page per region, histograms and rooflines."""
