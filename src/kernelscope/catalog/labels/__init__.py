@@ -1,0 +1,1 @@
+"""From the labels on ncu's details page to NVIDIA's metric names."""

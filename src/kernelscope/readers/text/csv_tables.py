@@ -1,0 +1,120 @@
+"""Finds the profilers' delimited tables in a file, among whatever else was printed or typed around them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.readers.text.csv_rows import RowSplitter, split_line
+from kernelscope.readers.text.forms import Form, form_of
+from kernelscope.readers.text.reading import Reading, excerpt
+from kernelscope.readers.text.table import Table, column_key
+
+_DELIMITERS = ",;\t|"
+_PREAMBLE_LINES = 3
+_SCAN_BYTES = 2**20
+# Every known header has one of these cells, which spares splitting each line of a long log.
+_TELLING_CELL = re.compile(
+    rb'(?:^|[,;\t|]) *+"? *+(?:[a-z]{0,9}[ _.-]{0,2}(?:name|attribute)|kernel|operation|range|source|total size)'
+    rb' *+"? *+(?:[,;\t|]|$)',
+    re.IGNORECASE,
+)
+_METRIC_NAME = re.compile(r"[a-z\d]__\w+\.[a-z]|^(?:launch|device)__\w", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[\d.,]+\s*")
+
+
+class Found(NamedTuple):
+    form: Form
+    table: Table
+
+
+class Scan(NamedTuple):
+    tables: list[Found]
+    status_lines: list[str]
+    """The profiler's own messages, which start with `==`."""
+
+
+class _Header(NamedTuple):
+    line: int
+    form: Form
+    titles: list[str]
+    delimiter: str
+
+
+def scan(data: bytes, reading: Reading) -> Scan:
+    starts = _line_starts(data)
+    headers, status_lines = [], []
+    for number, line in _lines_of_words(data, starts):
+        if line.lstrip().startswith(b"=="):
+            status_lines.append(line.decode().strip())
+        elif _TELLING_CELL.search(line) and (header := _header(number, line.decode())):
+            headers.append(header)
+    ends = [*(header.line for header in headers[1:]), len(starts) - 1]
+    tables = [
+        Found(header.form, _table(data, starts, header, end, reading))
+        for header, end in zip(headers, ends, strict=False)
+    ]
+    if any(header.delimiter == ";" for header in headers):
+        reading.likely_decimal = ","
+    return Scan(tables, status_lines)
+
+
+def classify(titles: list[str]) -> Form | None:
+    # A row of data can hold a kernel called `kernel` and a metric's name, but it also holds a number.
+    if any(_NUMBER.fullmatch(title) for title in titles):
+        return None
+    keys = [column_key(title) for title in titles]
+    return form_of(keys, names_metrics=any(_METRIC_NAME.search(title) for title in titles))
+
+
+def _line_starts(data: bytes) -> NDArray[np.int64]:
+    """With the end of the data as a last entry."""
+    view = np.frombuffer(data, np.uint8)
+    pieces = [np.flatnonzero(view[at : at + _SCAN_BYTES] == 10) + at + 1 for at in range(0, len(data), _SCAN_BYTES)]
+    return np.concatenate([[0], *pieces, [len(data)] * (not data.endswith(b"\n"))]).astype(np.int64)
+
+
+def _lines_of_words(data: bytes, starts: NDArray[np.int64]) -> Iterator[tuple[int, bytes]]:
+    """Passes over the lines that start with a number, as nearly all rows do and no header does."""
+    view, begins = np.frombuffer(data, np.uint8), starts[:-1]
+    first = view[np.minimum(begins + (view[begins] == ord('"')), len(data) - 1)]
+    for number in np.flatnonzero(((first < ord("0")) | (first > ord("9"))) & (first != 10)).tolist():
+        yield number, data[starts[number] : starts[number + 1]].removesuffix(b"\n")
+
+
+def _header(number: int, line: str) -> _Header | None:
+    for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+        titles = [title.strip() for title in split_line(line, delimiter)[0]]
+        if form := classify(titles):
+            while not titles[-1]:
+                titles.pop()
+            return _Header(number, form, titles, delimiter)
+    return None
+
+
+def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, reading: Reading) -> Table:
+    keys = [column_key(title) for title in header.titles]
+    needed = keys.index("rulename") if "rulename" in keys[3:] else len(keys)
+    splitter = RowSplitter(header.delimiter, len(keys), needed)
+    if end == len(starts) - 1 and end > header.line + 1 and not data.endswith(b"\n"):
+        last = data[starts[-2] :].decode()
+        if _is_cut(last, splitter):
+            reading.warn(f"the file is cut off, in the line {excerpt(last)}")
+            end -= 1
+    strings, codes = splitter.split(memoryview(data)[starts[header.line + 1] : starts[end]], end - header.line)
+    if splitter.damaged and header.form not in (Form.NCU_SOURCE, Form.NCU_SESSION, Form.NSYS_OTHER):
+        reading.skipped(len(splitter.damaged), "damaged row", splitter.damaged[0])
+    preamble = data[starts[max(header.line - _PREAMBLE_LINES, 0)] : starts[header.line]].decode()
+    return Table(header.titles, strings, codes, preamble)
+
+
+def _is_cut(line: str, splitter: RowSplitter) -> bool:
+    """For a last line without a line end, which editors also leave."""
+    cells, complete = split_line(line, splitter.delimiter)
+    like_a_row = len(cells) > 1 or line.startswith('"')
+    ends_early = len(cells) < splitter.needed or (
+        len(cells) == splitter.needed and line.endswith(f'"{splitter.delimiter}')
+    )
+    return like_a_row and bool(line.strip(f" {splitter.delimiter}")) and (not complete or ends_early or line == '"')

@@ -1,0 +1,85 @@
+"""From a file's bytes to plain UTF-8 with line feeds, whatever shell, editor or terminal it went through."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from kernelscope.errors import ReportError
+from kernelscope.readers.inputs import Input, NotAProfileError
+
+MAX_LINE_BYTES = 256 * 2**20
+"""A raw page with every instance value puts tens of megabytes on a line."""
+
+_HEAD_BYTES = 4096
+_CHUNK_BYTES = 8 * 2**20
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
+_EXCEL_97 = b"\xd0\xcf\x11\xe0"
+_TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|\([A-Z])")
+# Bytes that are not UTF-8 come from Windows programs, Excel above all.
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+def read_clean_text(source: Input) -> bytes:
+    with source.open() as stream:
+        head = stream.read(_HEAD_BYTES)
+        encoding = _wide_encoding(head)
+        if not encoding:
+            _refuse_binary(head, source.path)
+        data = b"".join(_chunks(head, stream, source.path))
+    if encoding:
+        data = data.decode(encoding, "replace").encode()
+    if not data.isascii():
+        data = _valid_utf8(data).replace(codecs.BOM_UTF8, b"")
+    if b"\0" in data:
+        data = data.replace(b"\0", b"")
+    if b"\x1b" in data:
+        data = _TERMINAL_CODE.sub(b"", data)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 40:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _refuse_binary(head: bytes, path: str) -> None:
+    if head.startswith(_EXCEL_97):
+        raise NotAProfileError(f"{path}: an Excel workbook or another Office file. Save it as CSV")
+    if len(head) - len(head.translate(None, _CONTROL_BYTES)) > len(head) / 20:
+        raise NotAProfileError(f"{path}: binary data, and not a profile that kernelscope reads")
+
+
+def _chunks(head: bytes, stream: BinaryIO, path: str) -> Iterator[bytes]:
+    chunk, line_bytes = head, 0
+    while chunk:
+        end = chunk.rfind(b"\n")
+        end = end if end >= 0 else chunk.rfind(b"\r")
+        line_bytes = len(chunk) - end - 1 if end >= 0 else line_bytes + len(chunk)
+        if line_bytes > MAX_LINE_BYTES:
+            raise ReportError(f"{path}: a line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB")
+        yield chunk
+        chunk = stream.read(_CHUNK_BYTES)
+
+
+def _valid_utf8(data: bytes) -> bytes:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape").translate(_WINDOWS_1252).encode()
+    return data

@@ -1,0 +1,131 @@
+"""Says why a file holds no profile, and what went wrong during a capture that still left one."""
+
+import re
+from collections.abc import Sequence
+
+from kernelscope.errors import ReportError
+from kernelscope.readers.inputs import NotAProfileError
+from kernelscope.readers.text.reading import Reading
+
+_LISTED_AT_MOST = 5
+_MESSAGE_LENGTH = 200
+_STATUS = re.compile(r"==(ERROR|WARNING|PROF|\d+|)==+ *(.*)")
+_AFTERMATH = re.compile(r"An error occurred while trying to profile|For more information|Failed to profile")
+_UNLOCKED = {"clock_control": "unmodified GPU clocks", "cache_control": "uncontrolled GPU caches"}
+
+# What the profiler printed, and the cause and remedy to tell.
+_KNOWN_FAILURES = {
+    r"ERR_NVGPUCTRPERM": (
+        "the capture failed with ERR_NVGPUCTRPERM: the user may not read the GPU's performance counters. Profile as "
+        "root (in a container, with --cap-add SYS_ADMIN), or have the driver loaded with "
+        "NVreg_RestrictProfilingToAdminUsers=0; on Windows, allow access in the NVIDIA Control Panel"
+    ),
+    r"Failed to find metrics? (?:regex:\^?)?(?P<name>[\w.:]+)": (
+        "the capture failed on the unknown metric {name}. List this GPU's metrics with ncu --query-metrics, "
+        "or find today's name for an old one with kernelscope metrics"
+    ),
+    r"driver resource was unavailable": (
+        "the capture failed because another tool held the performance counters. Stop it (for DCGM: "
+        "dcgmi profile --pause) and record again"
+    ),
+    r"not supported on (?:this )?device|[Uu]nsupported GPU|compute capability [\d.]+ (?:and|or) higher": (
+        "the capture failed because this version of the profiler does not support the GPU. Use a version that does"
+    ),
+    r"driver is not compatible|[Ii]ncompatible CUDA driver": (
+        "the capture failed because the profiler does not match the driver. Update the driver or use an older profiler"
+    ),
+}
+
+
+def explain_empty(data: bytes, status_lines: Sequence[str], reading: Reading, *, had_header: bool) -> ReportError:
+    """The error for a file in which no launch was found."""
+    if data.lstrip().startswith(b"version https://git-lfs"):
+        return reading.error("a Git LFS pointer, not the file itself. Fetch the file with git lfs pull")
+    if cause := _failure(data, status_lines):
+        return reading.error(cause)
+    if had_header:
+        detail = f" ({reading.warnings[0]})" if reading.warnings else ""
+        return reading.error(f"the table has a header but no whole row of a launch{detail}")
+    return _not_a_capture(data, status_lines, reading)
+
+
+def capture_warnings(status_lines: Sequence[str]) -> list[str]:
+    """ncu's and nvprof's complaints, except for the notes that `capture_settings` records."""
+    messages = [
+        f"the profiler reported: {text}"
+        for text in (*_errors(status_lines), *_messages(status_lines, "WARNING"))
+        if not any(words in text for words in _UNLOCKED.values())
+    ]
+    return messages[:_LISTED_AT_MOST]
+
+
+def capture_settings(status_lines: Sequence[str]) -> dict[str, str]:
+    notes = " ".join(_messages(status_lines, "WARNING"))
+    return {setting: "none" for setting, words in _UNLOCKED.items() if words in notes}
+
+
+def _messages(status_lines: Sequence[str], level: str) -> list[str]:
+    found = (match for line in status_lines if (match := _STATUS.match(line)) and re.fullmatch(level, match[1]))
+    return list(dict.fromkeys(" ".join(match[2].split())[:_MESSAGE_LENGTH] for match in found))
+
+
+def _errors(status_lines: Sequence[str]) -> list[str]:
+    errors = _messages(status_lines, "ERROR")
+    errors += [text.removeprefix("Error: ") for text in _messages(status_lines, r"\d*") if text.startswith("Error: ")]
+    return [text for text in errors if not _AFTERMATH.match(text)] or errors
+
+
+def _failure(data: bytes, status_lines: Sequence[str]) -> str | None:
+    said = "\n".join(line for line in status_lines if _STATUS.match(line))
+    if bare := re.search(rb"(?m)^ *(?:Error: *)?ERR_NVGPUCTRPERM", data):
+        said += bare[0].decode()
+    for pattern, cause in _KNOWN_FAILURES.items():
+        if found := re.search(pattern, said):
+            return cause.format(**found.groupdict())
+    if errors := _errors(status_lines):
+        also = " No kernels were profiled." if "No kernels were profiled" in said else ""
+        return f"the capture failed: {errors[0].rstrip('.')}.{also} Check that the program runs alone, and record again"
+    if "No kernels were profiled" in said or data.lstrip().startswith(b"No kernels were profiled"):
+        return _no_kernels(data)
+    if re.search(rb"SKIPPED: [^\n]{0,500} does not contain (?:CUDA|GPU)", data):
+        return "nsys found no CUDA kernels in its trace. Record with nsys profile --trace cuda,nvtx"
+    return None
+
+
+def _no_kernels(data: bytes) -> str:
+    listed = re.findall(r"(?m)^\d+\. (\S+)", data.partition(b"Available Kernels:")[2].decode())
+    more = f" and {len(listed) - _LISTED_AT_MOST} more" if len(listed) > _LISTED_AT_MOST else ""
+    available = f". The program launched {', '.join(listed[:_LISTED_AT_MOST])}{more}" if listed else ""
+    return (
+        "No kernels were profiled. Check the --kernel-name, --nvtx-include and --launch-skip filters, and add "
+        f"--target-processes all if a child process launches the kernels{available}"
+    )
+
+
+def _not_a_capture(data: bytes, status_lines: Sequence[str], reading: Reading) -> ReportError:
+    progress = _messages(status_lines, "PROF")
+    if written := next((text for text in progress if text.startswith("Report: ")), None):
+        return NotAProfileError(
+            f"{reading.path}: only ncu's log. Its results are in {written.removeprefix('Report: ')}"
+        )
+    if progress:
+        return reading.error(
+            "ncu's log ends before any results: the capture was interrupted, or it wrote them elsewhere"
+        )
+    if re.search(rb"(?m)^-+ .*\n(?:Kernel Name|File Path) .*\n|^Address +Source ", data) or any(
+        "source is not available" in line for line in status_lines
+    ):
+        return reading.error(SOURCE_PAGE)
+    if re.search(rb"(?m)^(?:Launch|Session) Attribute +Value", data):
+        return reading.error(SESSION_PAGE)
+    if any(re.search("Profiling result|NVPROF is profiling", line) for line in status_lines):
+        return reading.error("nvprof's output without a CSV table. Run nvprof with --csv --log-file FILE")
+    what = "not a profile: it holds no output of ncu, nsys or nvprof" if data.strip() else "the file is empty"
+    return NotAProfileError(f"{reading.path}: {what}")
+
+
+SOURCE_PAGE = (
+    "ncu's source page, which has no launches or durations. Open the .ncu-rep itself, which also gives source "
+    "hotspots, or export it with --page raw"
+)
+SESSION_PAGE = "ncu's session page, which has no launches. Open the .ncu-rep itself, or export it with --page raw"

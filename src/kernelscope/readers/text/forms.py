@@ -1,0 +1,59 @@
+"""Tells the profilers' tables apart by their columns."""
+
+from collections.abc import Collection
+from enum import Enum, auto
+
+KERNEL_NAME = ("kernelname", "originaldemangledname", "name", "kernel", "demangledname", "functionname", "mangledname")
+
+
+class Form(Enum):
+    NCU_LONG = auto()
+    """A row per metric: the details page, and summaries."""
+    NCU_WIDE = auto()
+    """A column per metric: the raw page, and the desktop tool's exports."""
+    NCU_SOURCE = auto()
+    NCU_SESSION = auto()
+    NSYS_TRACE = auto()
+    NSYS_KERNELS = auto()
+    NSYS_NVTX_KERNELS = auto()
+    NSYS_TRANSFERS = auto()
+    NSYS_OTHER = auto()
+    NVPROF_SUMMARY = auto()
+    NVPROF_TRACE = auto()
+    NVPROF_METRICS = auto()
+    NVPROF_METRIC_TRACE = auto()
+    NVPROF_UNIFIED_MEMORY = auto()
+
+
+# A form, then what its header holds: one key of each word, where | parts the choices. The first match counts.
+_NAMED = "|".join(KERNEL_NAME)
+_SIGNATURES = [
+    (Form.NVPROF_METRICS, "kernel invocations metricname|eventname avg"),
+    (Form.NCU_LONG, "metricname metricvalue|average"),
+    (Form.NCU_SOURCE, "source address|lineno"),
+    (Form.NCU_SESSION, "launchattribute|sessionattribute value"),
+    (Form.NVPROF_SUMMARY, "time% time calls name"),
+    (Form.NVPROF_TRACE, "start duration gridx name"),
+    (Form.NVPROF_METRIC_TRACE, "device context stream kernel"),
+    (Form.NVPROF_UNIFIED_MEMORY, "count avgsize totalsize"),
+    (Form.NSYS_TRACE, "start duration grdx name"),
+    (Form.NSYS_TRACE, "kernelstart kerneldur kernelname"),
+    (Form.NSYS_NVTX_KERNELS, "nvtxrange kerninst totaltime kernelname"),
+    (Form.NSYS_KERNELS, "totaltime instances name|kernelname"),
+    (Form.NSYS_KERNELS, "totaltime instances category operation"),
+    (Form.NSYS_KERNELS, "count kavg kernelname"),
+    (Form.NSYS_TRANSFERS, "totaltime|total count|operations operation|name avg|average min|minimum"),
+    (Form.NSYS_OTHER, "totaltime|totalprojtime numcalls|calls|instances|rangeinstances name|range"),
+    (Form.NSYS_OTHER, "start|projectedstart duration|projectedduration name corrid|rangeid|tid"),
+    (Form.NCU_WIDE, "id functionname|demangledname duration|resulttype|gputimedurationsum"),
+    (Form.NCU_WIDE, f"id processid {_NAMED} hostname"),
+]
+_REQUIRED = [(form, [set(word.split("|")) for word in signature.split()]) for form, signature in _SIGNATURES]
+
+
+def form_of(keys: Collection[str], *, names_metrics: bool) -> Form | None:
+    """`names_metrics` says whether any column is titled with one of NVIDIA's metric names."""
+    present = set(keys)
+    if names_metrics and not present.isdisjoint(KERNEL_NAME):
+        return Form.NCU_WIDE
+    return next((form for form, words in _REQUIRED if all(not present.isdisjoint(word) for word in words)), None)

@@ -1,0 +1,175 @@
+"""Brings ncu's long and wide tables into one shape: stretches of cells, each under the identity of a launch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from kernelscope.catalog.labels.families import Printed
+from kernelscope.catalog.labels.lookup import is_metric_name, metrics_behind
+from kernelscope.readers.text.forms import KERNEL_NAME
+from kernelscope.readers.text.numbers import Codes, matches
+from kernelscope.readers.text.reading import Reading
+from kernelscope.readers.text.table import Table, split_unit
+
+_ATTRIBUTES = "pltypeplvalueclrtypecolormsgtypemsg"
+IDENTITY = {
+    "id": ("id",),
+    "process": ("processid", "process"),
+    "process_name": ("processname",),
+    "host": ("hostname",),
+    "kernel": KERNEL_NAME,
+    "function": ("functionname",),
+    "mangled": ("mangledname",),
+    "context": ("context",),
+    "stream": ("stream",),
+    "block": ("blocksize",),
+    "grid": ("gridsize",),
+    "device": ("device", "devicename"),
+    "cc": ("cc",),
+    "invocations": ("invocations",),
+    "type": ("resulttype",),
+    "domain": ("domain",),
+    "pushed": (f"threaddomainpushpoprange{_ATTRIBUTES}", f"range{_ATTRIBUTES}"),
+    "started": (f"iddomainstartstoprange{_ATTRIBUTES}",),
+}
+"""The columns that describe a launch, with the keys that each goes by."""
+RULE = {
+    "section": "sectionname",
+    "rule": "rulename",
+    "severity": "ruletype",
+    "message": "ruledescription",
+    "speedup_type": "estimatedspeeduptype",
+    "estimated_speedup": "estimatedspeedup",
+}
+
+_NOT_METRICS = {*(key for keys in IDENTITY.values() for key in keys), "kerneltime", "threadid", "apicallid"}
+_LISTS_OF_NAMES = ("breakdown:", "group:")
+_EXPORT_AGAIN = "Export it again with ncu --import REPORT --csv --page raw"
+
+
+@dataclass(frozen=True)
+class Page:
+    strings: pa.Array
+    heads: Codes
+    """Stretches × `IDENTITY`, as positions in `strings`."""
+    counts: NDArray[np.int64]
+    """The cells in each stretch."""
+    printed: list[Printed]
+    printed_codes: Codes
+    cells: Codes
+    rules: NDArray[Any]
+    """For each result of a rule: its stretch, then `RULE` as positions in `strings`."""
+
+
+def long_page(table: Table, reading: Reading) -> Page:
+    """The details page or a summary."""
+    if not table.has("metricunit", "unit"):
+        raise reading.error(
+            f"the table has ncu's column names but no Metric Unit column, so its values have no scale. {_EXPORT_AGAIN}"
+        )
+    if not table.has(*KERNEL_NAME):
+        raise reading.error(f"the table has no Kernel Name column. {_EXPORT_AGAIN}")
+    table = _launch_rows(table, reading)
+    label_columns = [table.column(*keys) for keys in (["sectionname"], ["bodyitemlabel"], ["metricname"])]
+    label_columns.append(table.column("metricunit", "unit"))
+    is_metric = label_columns[2] != 0
+    starts = _stretch_starts(table, label_columns[:3])
+    stretch = np.cumsum(starts) - 1
+    printed_codes, examples = number_rows([column[is_metric] for column in label_columns])
+    words = [table.strings.take(column[is_metric][examples]).to_pylist() for column in label_columns]
+    is_rule = table.column("ruledescription") != 0
+    return Page(
+        table.strings,
+        heads=_heads(table.take(starts)),
+        counts=np.bincount(stretch[is_metric], minlength=starts.sum()),
+        printed=[Printed(*row) for row in zip(*words, strict=True)],
+        printed_codes=printed_codes,
+        cells=table.column("metricvalue", "average")[is_metric],
+        rules=np.column_stack([stretch[is_rule], *(table.column(key)[is_rule] for key in RULE.values())]),
+    )
+
+
+def wide_page(table: Table, reading: Reading) -> Page:
+    """The raw page, with its row of units, or an export of the desktop tool, with units in its titles."""
+    titles = [split_unit(title) for title in table.header]
+    filled = np.flatnonzero(table.codes[:10].any(axis=1))
+    if len(filled) and not table.column(*KERNEL_NAME)[filled[0]] and not table.column("id")[filled[0]]:
+        titles = [(title, unit) for title, unit in zip(table.header, table.row(filled[0]), strict=True)]
+        table = table.take(slice(filled[0] + 1, None))
+    columns = {
+        position: Printed("", "", label, unit)
+        for position, (label, unit) in enumerate(titles)
+        if table.keys[position] not in _NOT_METRICS and _is_metric(label, unit)
+    }
+    if len(table) and not any(row.unit for row in columns.values()) and any(map(_needs_unit, columns.values())):
+        raise reading.error(
+            f"the table has ncu's metric names but no row of units, so its values have no scale. {_EXPORT_AGAIN}"
+        )
+    table = _launch_rows(table, reading)
+    return Page(
+        table.strings,
+        heads=_heads(table),
+        counts=np.full(len(table), len(columns)),
+        printed=list(columns.values()),
+        printed_codes=np.tile(np.arange(len(columns), dtype=np.int32), len(table)),
+        cells=table.codes[:, list(columns)].ravel(),
+        rules=np.empty((0, 1 + len(RULE)), np.int32),
+    )
+
+
+def number_rows(columns: list[NDArray[Any]]) -> tuple[Codes, NDArray[np.intp]]:
+    """Numbers the distinct rows of these columns of codes in order of appearance, and says where each first is."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        if column.any():
+            codes = pd.factorize(codes * (int(column.max()) + 1) + column)[0]
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return codes.astype(np.int32), firsts
+
+
+def _is_metric(label: str, unit: str) -> bool:
+    if label.startswith(_LISTS_OF_NAMES):
+        return False
+    return bool(unit) or is_metric_name(label) or bool(metrics_behind(Printed("", "", label, unit)))
+
+
+def _needs_unit(row: Printed) -> bool:
+    """Whether ncu may have scaled this metric by a prefix."""
+    return (
+        any(word in row.label.lower() for word in ("duration", "time", "bytes", "per_second"))
+        and ".pct" not in row.label
+    )
+
+
+def _launch_rows(table: Table, reading: Reading) -> Table:
+    """Without empty rows, and without those that are about no launch, such as a spreadsheet's totals."""
+    keep = table.column(*KERNEL_NAME) != 0
+    if table.has("id"):
+        codes, ids = pd.factorize(table.column("id"))
+        keep &= matches(table.strings.take(ids), r"^\d[\d,. ]*$")[codes]
+    dropped = np.flatnonzero(~keep)
+    strays = dropped[np.count_nonzero(table.codes[dropped], axis=1) > 1]
+    if len(strays):
+        reading.skipped(len(strays), "stray row", ",".join(table.row(strays[0])))
+    return table.take(keep)
+
+
+def _heads(table: Table) -> Codes:
+    return np.column_stack([table.column(*keys) for keys in IDENTITY.values()])
+
+
+def _stretch_starts(table: Table, labels: list[Codes]) -> NDArray[np.bool_]:
+    starts = np.zeros(len(table), bool)
+    starts[:1] = True
+    for keys in IDENTITY.values():
+        if table.has(*keys):
+            column = table.column(*keys)
+            starts[1:] |= column[1:] != column[:-1]
+    if len(table) and not table.has("id"):
+        # Without IDs, only the return of the first metric parts two launches of one kernel.
+        starts |= np.logical_and.reduce([column == column[0] for column in labels])
+    return starts
