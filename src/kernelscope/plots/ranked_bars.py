@@ -1,6 +1,6 @@
-"""Horizontal bars, one per ranked row, stacked from coloured parts, with a note on the right of each."""
+"""Charts with one ranked row per launch, kernel or line, named on the left and with a note on the right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import holoviews as hv
@@ -11,10 +11,20 @@ from kernelscope.analysis.grouping import OUTSIDE_RANGES
 from kernelscope.plots.style import chart_options, literal
 
 _ROW_PIXELS = 26
-_LEGEND_COLUMNS = 4
-_LEGEND_ROW_PIXELS = 20
-_LABEL_LENGTH = 40
-_VISIBLE = 0.01  # of its bar, for a part to earn a place in the legend
+_LEGEND_COLUMNS = 3
+_LEGEND_ROW_PIXELS = 18
+_LABEL_LENGTH = 34
+_VISIBLE = 0.02  # of its bar, for a part to earn a place in the legend
+
+LEGEND_OPTIONS: dict[str, Any] = {
+    "legend_position": "bottom",
+    "legend_cols": _LEGEND_COLUMNS,
+    "legend_opts": {
+        **{"background_fill_alpha": 0, "border_line_alpha": 0, "padding": 0, "margin": 2, "spacing": 4},
+        **{"label_text_font_size": "11px", "label_height": 14, "glyph_height": 14, "glyph_width": 14},
+        "location": "center",
+    },
+}
 
 
 def group_key(table: pd.DataFrame) -> str:
@@ -22,17 +32,34 @@ def group_key(table: pd.DataFrame) -> str:
     return str(table.columns[0])
 
 
+def longest_groups(table: pd.DataFrame, top: int) -> tuple[pd.DataFrame, str]:
+    """A row of each of the `top` longest groups, and words for an axis label if others are left out."""
+    groups = table.sort_values("duration_ns", ascending=False, kind="stable").drop_duplicates(group_key(table))
+    return groups.head(top), f", {top} longest of {len(groups):,}" if len(groups) > top else ""
+
+
 def row_labels(groups: pd.DataFrame, key: str) -> list[str]:
     if key == "region":
-        return [shorten(region or OUTSIDE_RANGES) for region in groups["region"]]
-    names = [shorten(name) for name in groups["short_name"]]
-    return names if key == "kernel" else [f"{name} #{at}" for name, at in zip(names, groups["launch"], strict=True)]
+        return [shorten(region or OUTSIDE_RANGES) for region in groups["region"].tolist()]
+    names = [shorten(name) for name in groups["short_name"].tolist()]
+    return names if key == "kernel" else [f"{name} [{at}]" for name, at in zip(names, groups["launch"], strict=True)]
 
 
 def shorten(text: str, length: int = _LABEL_LENGTH) -> str:
     """Cuts from the middle, since names and paths differ most at their ends."""
     text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
+
+
+def literal_texts(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    texts = [column for column in columns if table[column].dtype in ("str", object)]
+    return table.assign(**{column: table[column].fillna("").map(literal) for column in texts})
+
+
+def hover_tips(tips: Mapping[str, str]) -> HoverTool:
+    """`tips` maps headings to columns, whose values Bokeh escapes."""
+    rows = "".join(f"<div><b>{heading}:</b> @{{{column}}}</div>" for heading, column in tips.items())
+    return HoverTool(tooltips=f"<div style='max-width: 26em; overflow-wrap: anywhere'>{rows}</div>")
 
 
 def stacked_bars(
@@ -44,64 +71,55 @@ def stacked_bars(
     keys: Sequence[str],
     tips: Mapping[str, str],
     xlabel: str,
-    xmax: float | None = None,
 ) -> hv.Overlay:
     """`parts` has a `row` (0 on top), a `part` (a key of `colours`, stacked in their order) and its `length`.
 
-    `keys` are kept as value dimensions, and `tips` maps the headings of the hover tip to columns.
+    `keys` are kept as value dimensions, so that a click can be traced to them.
     """
+    dimensions = list(dict.fromkeys([*keys, "part", "length", *tips.values()]))
     parts = parts.assign(order=parts["part"].map({part: at for at, part in enumerate(colours)}))
-    parts = parts.sort_values(["row", "order"])
+    parts = literal_texts(parts.sort_values(["row", "order"]), dimensions)
     lengths = parts.groupby("row")["length"]
     ends = lengths.cumsum()
-    texts = [column for column in dict.fromkeys([*keys, *tips.values()]) if parts[column].dtype in ("str", object)]
-    parts = parts.assign(
-        x0=ends - parts["length"],
-        x1=ends,
-        y0=parts["row"] - 0.38,
-        y1=parts["row"] + 0.38,
-        **{column: parts[column].fillna("").map(literal) for column in texts},
-    )
+    parts = parts.assign(x0=ends - parts["length"], x1=ends, y0=parts["row"] - 0.38, y1=parts["row"] + 0.38)
     in_legend = set(parts["part"][parts["length"] >= _VISIBLE * lengths.transform("sum")])
-    dimensions = list(dict.fromkeys([*keys, "part", "length", *tips.values()]))
     bars = [
         hv.Rectangles(group, ["x0", "y0", "x1", "y1"], dimensions, label=part).opts(
-            backend="bokeh", color=colours[part], line_color=None, show_legend=part in in_legend, tools=[_hover(tips)]
+            backend="bokeh",
+            color=colours[part],
+            line_color=None,
+            show_legend=part in in_legend,
+            tools=[hover_tips(tips)],
         )
         for part in colours
         if len(group := parts[parts["part"] == part])
     ]
-    legend_rows = -(-len(in_legend) // _LEGEND_COLUMNS)
-    return hv.Overlay(bars).opts(
-        **chart_options(
-            height=80 + _ROW_PIXELS * len(labels) + _LEGEND_ROW_PIXELS * legend_rows,
-            xlim=(0, xmax or ends.max() or 1),
-            ylim=(-0.6, len(labels) - 0.4),
-            invert_yaxis=True,
-            yticks=[(row, literal(label)) for row, label in enumerate(labels)],
-            xlabel=xlabel,
-            ylabel="",
-            title="",
-            toolbar=None,
-            shared_axes=False,
-            legend_position="bottom",
-            legend_cols=_LEGEND_COLUMNS,
-            legend_opts={"background_fill_alpha": 0, "border_line_alpha": 0, "padding": 0, "margin": 0},
-            hooks=[lambda plot, _: _finish(plot.state, notes)],
-        )
+    options = ranked_options(labels, notes=notes, legend_entries=len(in_legend))
+    return hv.Overlay(bars).opts(**options, xlim=(0, ends.max() or 1), xlabel=xlabel)
+
+
+def ranked_options(
+    labels: Sequence[str], *, notes: Sequence[str], legend_entries: int, extra_height: int = 0
+) -> dict[str, Any]:
+    legend_height = _LEGEND_ROW_PIXELS * -(-legend_entries // _LEGEND_COLUMNS)
+    return chart_options(
+        height=75 + _ROW_PIXELS * len(labels) + legend_height + extra_height,
+        ylim=(-0.6, len(labels) - 0.4),
+        invert_yaxis=True,
+        yticks=[(row, literal(label)) for row, label in enumerate(labels)],
+        ylabel="",
+        title="",
+        toolbar=None,
+        shared_axes=False,
+        hooks=[lambda plot, _: _finish(plot.state, notes)],
+        **LEGEND_OPTIONS,
     )
-
-
-def _hover(tips: Mapping[str, str]) -> HoverTool:
-    rows = "".join(f"<div><b>{heading}:</b> @{{{column}}}</div>" for heading, column in tips.items())
-    return HoverTool(tooltips=f"<div style='max-width: 26em; overflow-wrap: anywhere'>{rows}</div>")
 
 
 def _finish(figure: Any, notes: Sequence[str]) -> None:
     figure.background_fill_alpha = figure.border_fill_alpha = figure.outline_line_alpha = 0
-    if not figure.select(name="notes"):
-        figure.add_layout(LinearAxis(name="notes"), "right")
-    axis = figure.select_one({"name": "notes"})
-    axis.ticker = FixedTicker(ticks=list(range(len(notes))))
-    axis.major_label_overrides = {row: literal(note) for row, note in enumerate(notes)}
+    if notes and not list(figure.select(name="notes")):
+        overrides = {row: literal(note) for row, note in enumerate(notes)}
+        ticker = FixedTicker(ticks=list(overrides))
+        figure.add_layout(LinearAxis(name="notes", ticker=ticker, major_label_overrides=overrides), "right")
     figure.yaxis.axis_line_alpha = figure.yaxis.major_tick_line_alpha = 0

@@ -1,11 +1,13 @@
 """Stall reasons as stacked bars, and the one colour that each reason has in every chart."""
 
+from typing import Any
+
 import holoviews as hv
 import pandas as pd
 
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import ISSUING, REASONS
-from kernelscope.plots.ranked_bars import group_key, row_labels, stacked_bars
+from kernelscope.plots.ranked_bars import group_key, longest_groups, row_labels, stacked_bars
 from kernelscope.plots.style import notice
 
 # Memory is blue to violet, arithmetic yellow to orange, synchronisation red to pink, the front end brown and grey,
@@ -40,34 +42,39 @@ def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> h
     if table.empty:
         return notice(table.attrs.get("missing") or f"There are no stall {value} to show.")
     key = group_key(table)
-    groups = table.drop_duplicates(key).sort_values("duration_ns", ascending=False, kind="stable")
-    shown = groups.head(top)
+    shown, left_out = longest_groups(table, top)
     rows = table[table[key].isin(shown[key])]
     rows = rows.assign(
         row=rows[key].map({name: position for position, name in enumerate(shown[key])}),
         part=rows["label"].astype("str"),
         length=rows[value] * (100 if value == "share" else 1),
         explanation=rows["explanation"].astype("str"),
-        amount=[_amount(row.share, row.cycles, row.basis) for row in rows.itertuples()],
+        scheduler=[_scheduler_text(row) for row in rows.itertuples()],
+        amount=[_amount(row) for row in rows.itertuples()],
     )
-    notes = [
-        f"{format_quantity(group.duration_ns, 'ns')} · IPC {format_quantity(round(group.ipc, 2))}"
-        f" · {format_quantity(group.no_eligible, 'share')} idle"
-        for group in shown.itertuples()
-    ]
     axis = "Share of warp cycles (%)" if value == "share" else "Warp cycles per issued instruction"
-    left_out = f", the {len(shown)} longest of {len(groups):,}" if len(groups) > len(shown) else ""
     return stacked_bars(
         rows,
         labels=row_labels(shown, key),
-        notes=notes,
+        notes=[_issue_note(group) for group in shown.itertuples()],
         colours=LABEL_COLOURS,
         keys=[key, "reason"],
-        tips={"Reason": "part", "Takes": "amount", "Meaning": "explanation"},
-        xlabel=f"{axis}{left_out}. Idle: cycles with no eligible warp",
+        tips={"Reason": "part", "Takes": "amount", "Scheduler": "scheduler", "Meaning": "explanation"},
+        xlabel=axis + left_out,
     )
 
 
-def _amount(share: object, cycles: object, basis: object) -> str:
-    in_cycles = f", {cycles:,.2f} cycles per instruction" if cycles == cycles else ""
-    return f"{share:.1%}{in_cycles} (from {basis})"
+def _issue_note(group: Any) -> str:
+    ipc = f"IPC {group.ipc:.2f}" if group.ipc >= 0 else ""
+    idle = f"{group.no_eligible:.0%} idle" if group.no_eligible >= 0 else ""
+    return " · ".join(filter(None, [ipc, idle]))
+
+
+def _scheduler_text(row: Any) -> str:
+    eligible, idle = format_quantity(row.eligible_warps), format_quantity(row.no_eligible, "share")
+    return f"{eligible} warps eligible; idle, with none, in {idle} of cycles"
+
+
+def _amount(row: Any) -> str:
+    in_cycles = f", {row.cycles:,.2f} cycles per instruction" if row.cycles >= 0 else ""
+    return f"{row.share:.1%}{in_cycles} (from {row.basis})"

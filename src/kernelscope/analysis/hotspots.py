@@ -1,0 +1,163 @@
+"""From a launch's stall samples to the source lines and SASS instructions that hold them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.launch_measures import first_held, largest
+from kernelscope.analysis.sass_dependencies import SCOREBOARDS, opcode_of, producers
+from kernelscope.catalog import limiter_metrics as names
+from kernelscope.catalog.limiter_metrics import SOURCE_NEEDS
+from kernelscope.catalog.stall_reasons import ISSUING, PC_SAMPLES, REASONS, reason_named
+from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile, launch_source, source_providers
+from kernelscope.model.source import LaunchSource
+
+SAMPLES_PREFIX = "samples_"
+
+_COUNTS = ["executed", "excess_sectors", "excess_wavefronts", "local_sectors"]
+_PLACE = {"address": "uint64", "sass": "str", "file": "str", "line": "Int64"}
+_ANY_SAMPLES = PC_SAMPLES.template.format("*")
+
+
+def hotspots(
+    profile: Profile, launch: int, *, by: Literal["line", "instruction"] = "line", reason: str | None = None
+) -> pd.DataFrame:
+    """One row per source line of a launch, most stall samples first.
+
+    Rows are SASS instructions with `by="instruction"`, or where the report has no line information. `reason` is the
+    row's top stall; pass one to count only its samples. `waits_for` is the load whose result a stalled row needs.
+    `excess_sectors` shows uncoalesced access and `excess_wavefronts` bank conflicts. `samples_<reason>` columns
+    break the samples down. Without per-instruction data the table is empty, and `attrs["missing"]` says why.
+    """
+    if by not in ("line", "instruction"):
+        raise ReportError(f"by must be line or instruction, not {by!r}")
+    wanted = [reason_named(reason)] if reason else list(REASONS)
+    source = _source(profile, launch)
+    code = source.instructions
+    samples = _samples(code)
+    advice = _advice(source, samples, has_provider=launch in source_providers(profile))
+    if reason and not samples.columns.empty and wanted[0] not in samples:
+        raise ReportError(f"launch {launch} has no samples of {wanted[0]}; it has {', '.join(samples.columns)}")
+    samples = samples[[name for name in wanted if name in samples]]
+    rows = pd.concat([_places(code), _counts(code), _waits(code, samples), samples], axis=1)
+    if by == "line" and (code.empty or code["line"].notna().any()):
+        rows = _by_line(rows, [*_COUNTS, *samples.columns])
+    table = _ranked(rows, list(samples.columns), source.files, only_sampled=bool(reason))
+    table.insert(0, "launch", launch)
+    table.attrs["missing"] = advice
+    return table
+
+
+def _source(profile: Profile, launch: int) -> LaunchSource:
+    ids = profile.launches["launch"]
+    if isinstance(launch, bool) or not isinstance(launch, int | np.integer) or not (ids == launch).any():
+        held = f"its launches run from {ids.min()} to {ids.max()}" if len(ids) else "it is empty"
+        raise ReportError(f"there is no launch {launch!r} in this selection: {held}")
+    if launch in source_providers(profile):
+        return launch_source(profile, launch)
+    return LaunchSource(pd.DataFrame(columns=list(_PLACE)).astype(_PLACE), {})
+
+
+def _held(code: pd.DataFrame, metrics: Sequence[str]) -> pd.Series:
+    """An instruction without a value counted nothing, provided that the metric was collected."""
+    present = [metric for metric in metrics if metric in code]
+    return first_held(code, present).astype(float).fillna(0) if present else pd.Series(np.nan, code.index)
+
+
+def _samples(code: pd.DataFrame) -> pd.DataFrame:
+    held = [reason for reason in REASONS if code.columns.isin(PC_SAMPLES.names(reason)).any()]
+    return pd.DataFrame({reason: _held(code, PC_SAMPLES.names(reason)) for reason in held}, code.index)
+
+
+def _places(code: pd.DataFrame) -> pd.DataFrame:
+    offset = (code["address"] - code["address"].min()).astype("int64")
+    return code[["file", "line"]].assign(
+        offset=offset, sass=code["sass"].str.strip().str.replace(r"\s+", " ", regex=True)
+    )
+
+
+def _counts(code: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "executed": _held(code, ["inst_executed"]),
+            "excess_sectors": (_held(code, names.SECTORS) - _held(code, names.IDEAL_SECTORS)).clip(lower=0),
+            "excess_wavefronts": (_held(code, names.WAVEFRONTS) - _held(code, names.IDEAL_WAVEFRONTS)).clip(lower=0),
+            "local_sectors": _held(code, names.LOCAL_SECTORS),
+        }
+    ).fillna(0 if code.columns.isin([*names.SECTORS, *names.WAVEFRONTS, *names.LOCAL_SECTORS]).any() else np.nan)
+
+
+def _waits(code: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """`waits_for`, and the number of samples spent `waiting` for it."""
+    sass, places = code["sass"].fillna("").tolist(), place_labels(_places(code))
+    waiting, awaited = np.zeros(len(code)), [""] * len(code)
+    found = producers(sass)
+    for scoreboard in samples.columns.intersection(SCOREBOARDS):
+        counts = samples[scoreboard].to_numpy()
+        for position, producer in found[scoreboard].items():
+            if counts[position] > waiting[position]:
+                waiting[position] = counts[position]
+                awaited[position] = f"{opcode_of(sass[producer])} at {places[producer]}"
+    return pd.DataFrame({"waiting": waiting, "waits_for": pd.array(awaited, dtype="str")}, code.index)
+
+
+def place_labels(rows: pd.DataFrame) -> list[str]:
+    """`kernel.cu:24`, or the instruction's offset where there is no line."""
+    offsets = [f"0x{offset:04x}" for offset in rows["offset"]] if "offset" in rows else ["(no line)"] * len(rows)
+    return [
+        f"{PureWindowsPath(file).name}:{line}" if isinstance(file, str) else offset  # splits at both kinds of slash
+        for file, line, offset in zip(rows["file"].tolist(), rows["line"].tolist(), offsets, strict=True)
+    ]
+
+
+def _by_line(rows: pd.DataFrame, counts: list[str]) -> pd.DataFrame:
+    lines = rows.sort_values("waiting", ascending=False, kind="stable").groupby(["file", "line"], dropna=False)
+    return lines[counts].sum(min_count=1).assign(waits_for=lines["waits_for"].first()).reset_index()
+
+
+def _ranked(rows: pd.DataFrame, reasons: list[str], files: Mapping[str, str], *, only_sampled: bool) -> pd.DataFrame:
+    samples = rows[reasons]
+    stalls = samples.drop(columns=ISSUING, errors="ignore")
+    total = samples.sum(axis=1, min_count=1).astype(float)
+    top = largest(stalls.where(stalls > 0)) if len(stalls.columns) else pd.Series(None, rows.index, dtype="str")
+    table = rows[[column for column in ("file", "line", "offset", "sass") if column in rows]].assign(
+        samples=total,
+        share=total / (total.sum() or np.nan),
+        reason=top,
+        waits_for=rows["waits_for"].where(top.isin(SCOREBOARDS) & (rows["waits_for"] != "")),
+        **{count: rows[count] for count in _COUNTS},
+        source=_line_texts(rows, files),
+    )
+    table = pd.concat([table, samples.add_prefix(SAMPLES_PREFIX)], axis=1)
+    table = table[(total > 0) | (not only_sampled and (rows[_COUNTS] > 0).any(axis=1))]
+    order = ["samples", "excess_sectors", "excess_wavefronts", "executed"]
+    return table.sort_values(order, ascending=False, ignore_index=True)
+
+
+def _line_texts(rows: pd.DataFrame, files: Mapping[str, str]) -> pd.Series:
+    # Not splitlines(), which also breaks at form feeds and would shift the numbers.
+    lines = {(file, number): text for file in files for number, text in enumerate(files[file].split("\n"), 1)}
+    texts = [lines.get(place) for place in zip(rows["file"].tolist(), rows["line"].fillna(0).tolist(), strict=True)]
+    return pd.Series(texts, rows.index, dtype="str").str.strip()
+
+
+def _advice(source: LaunchSource, samples: pd.DataFrame, *, has_provider: bool) -> str:
+    code = source.instructions
+    if not has_provider:
+        return f"Only a .ncu-rep file holds per-instruction data. {SOURCE_NEEDS.advice([_ANY_SAMPLES])} -o REPORT"
+    absent = [_ANY_SAMPLES] if samples.columns.empty else []
+    absent += [names.SECTORS[0]] if _counts(code)["excess_sectors"].isna().all() else []
+    notes = []
+    if len(samples.columns) and not samples.to_numpy().any():
+        notes.append("The launch was too short to be sampled: try ncu --warp-sampling-interval 0.")
+    if len(code) and code["sass"].isna().all():
+        notes.append("The report stores no SASS: record without --import-sass no.")
+    if len(code) and code["line"].isna().all():
+        notes.append("There is no line information: build with nvcc -lineinfo.")
+    elif len(code) and not source.files:
+        notes.append("The source text is not embedded: record with ncu --import-source yes.")
+    return " ".join([*notes, SOURCE_NEEDS.advice(absent)]).strip()

@@ -1,0 +1,52 @@
+"""`kernelscope opportunities`."""
+
+from typing import Any
+
+import click
+
+from kernelscope.analysis.opportunities import ESTIMATE_NOTE
+from kernelscope.analysis.opportunities import opportunities as find_opportunities
+from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.thresholds import Thresholds
+from kernelscope.cli import prose
+from kernelscope.cli.options import format_option, with_profile
+from kernelscope.cli.output import print_table, printable
+from kernelscope.cli.threshold_option import THRESHOLD_HELP, threshold_option
+from kernelscope.model.profile import Profile
+
+_ROWS = 10
+_INDENT = " " * 4
+
+
+@click.command(epilog=THRESHOLD_HELP)
+@with_profile
+@threshold_option
+@prose.top_option(_ROWS, "first N findings")
+@format_option
+def opportunities(profile: Profile, thresholds: Thresholds, top: int | None, output_format: str) -> None:
+    """Say where to start: all findings, ranked by the time they might save."""
+    table = find_opportunities(profile, thresholds=thresholds)
+    shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
+    if output_format == "table":
+        click.echo("\n\n".join(map(_entry, shown.itertuples())) or "There are no findings.")
+    else:
+        print_table(shown, output_format, {})
+    notes = [ESTIMATE_NOTE if len(shown) else "", prose.cut_note(len(shown), len(table), "findings")]
+    prose.print_notes([*notes, table.attrs["missing"]], output_format)
+
+
+def _entry(row: Any) -> str:
+    launches = f"launch {row.launch}" + (f" and {row.launches - 1:,} more" if row.launches > 1 else "")
+    title = f"{row.priority:>2}. {row.short_name}: {row.label} ({launches}; limiter: {LIMITER_LABELS[row.limiter]})"
+    evidence = f"NVIDIA's rule: {row.evidence}" if row.source == "nvidia" else f"{row.evidence.rstrip('.')}."
+    lines = [prose.wrapped(text, _INDENT) for text in (_estimate(row), evidence, row.remedy) if text]
+    return "\n".join([printable(title), *lines])
+
+
+def _estimate(row: Any) -> str:
+    theirs = f" NVIDIA estimates {row.nvidia_estimate:.0%}." if row.nvidia_estimate >= 0 else ""
+    if not row.estimated_cut >= 0:
+        return f"No estimate, for launches that take {format_quantity(row.duration_ns, 'ns')}.{theirs}"
+    saving = f"{format_quantity(row.estimated_saving_ns, 'ns')}, {row.estimated_share:.1%} of the run, "
+    return f"Estimated saving: {saving if row.estimated_share >= 0 else ''}{row.estimated_cut:.0%} of its time.{theirs}"

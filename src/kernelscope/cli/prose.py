@@ -1,0 +1,66 @@
+"""What surrounds a table: group names, explanations, and notes on what is cut or missing."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable
+
+import click
+import pandas as pd
+
+from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.cli.options import Command
+from kernelscope.cli.output import Columns, printable
+
+by_option = click.option(
+    "--by", type=click.Choice(["launch", "kernel", "region"]), default="launch", show_default=True, help="One row per."
+)
+
+
+def top_option(default: int, what: str) -> Command:
+    return click.option(
+        "--top",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help=f"Only the {what}. [default: {default} in a table, all in csv and json]",
+    )
+
+
+def row_limit(top: int | None, default: int, output_format: str) -> int | None:
+    return top or (default if output_format == "table" else None)
+
+
+def keep_longest(table: pd.DataFrame, by: str, count: int | None) -> pd.DataFrame:
+    """The rows of the `count` longest groups, in their order."""
+    groups = table.sort_values("duration_ns", ascending=False, kind="stable")[by].drop_duplicates()
+    return table[table[by].isin(groups.iloc[:count])]
+
+
+def cut_note(shown: int, total: int, what: str) -> str:
+    return f"Showing {shown:,} of {total:,} {what}; --top sets how many." if shown < total else ""
+
+
+def group_columns(by: str) -> Columns:
+    """The columns that name a row of `with_region_names`."""
+    columns: dict[str, Columns] = {
+        "launch": {"launch": ("Launch", None), "short_name": ("Kernel", None)},
+        "kernel": {"short_name": ("Kernel", None), "launches": ("Launches", "")},
+        "region": {"region": ("Region", None), "launches": ("Launches", "")},
+    }
+    return columns[by]
+
+
+def with_region_names(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(region=table["region"].replace("", OUTSIDE_RANGES)) if "region" in table else table
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    return textwrap.fill(
+        printable(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def print_notes(notes: Iterable[str], output_format: str) -> None:
+    """After a table, or on standard error so that CSV and JSON stay clean. Not wrapped, so commands can be pasted."""
+    if text := "\n".join(printable(note) for note in notes if note):
+        click.echo(f"\n{text}" if output_format == "table" else text, err=output_format != "table")

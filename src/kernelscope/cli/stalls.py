@@ -1,0 +1,62 @@
+"""`kernelscope stalls`."""
+
+import click
+import pandas as pd
+
+from kernelscope.analysis.grouping import By
+from kernelscope.analysis.stall_shares import BASES
+from kernelscope.analysis.stalls import stalls as find_stalls
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.cli import prose
+from kernelscope.cli.options import format_option, with_profile
+from kernelscope.cli.output import Columns, print_table, printable, table_text
+from kernelscope.model.profile import Profile
+
+_GROUPS = 10
+_SMALL_SHARE = 0.02
+_COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "share"), "cycles": ("Cycles/inst", "")}
+_SAMPLED_COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "share"), "samples": ("Samples", "")}
+
+
+@click.command()
+@with_profile
+@prose.by_option
+@click.option("--basis", type=click.Choice(["auto", *BASES]), default="auto", show_default=True, help="What to read.")
+@click.option("--all-reasons", is_flag=True, help=f"In a table, also list reasons under {_SMALL_SHARE:.0%}.")
+@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@format_option
+def stalls(profile: Profile, by: By, basis: str, all_reasons: bool, top: int | None, output_format: str) -> None:
+    """Show why warps wait, and what usually helps."""
+    table = find_stalls(profile, by=by, basis=basis)
+    shown = prose.keep_longest(table, by, prose.row_limit(top, _GROUPS, output_format))
+    if output_format != "table":
+        print_table(shown, output_format, _COLUMNS)
+    elif len(shown):
+        groups = prose.with_region_names(shown).groupby(by, sort=False)
+        click.echo("\n\n".join([*(_group_text(rows, by, all_reasons) for _, rows in groups), *_glossary(shown)]))
+    what = "launches" if by == "launch" else f"{by}s"
+    cut = prose.cut_note(shown[by].nunique(), table[by].nunique(), f"{what}, the longest")
+    prose.print_notes([cut, table.attrs["missing"]], output_format)
+
+
+def _group_text(rows: pd.DataFrame, by: str, all_reasons: bool) -> str:
+    group = rows.iloc[0]
+    name = group["region"] if by == "region" else group["short_name"]
+    title = f"Launch {group['launch']}: {name}" if by == "launch" else f"{name} ×{group['launches']}"
+    facts = (
+        f"IPC {format_quantity(group['ipc'])}, {format_quantity(group['eligible_warps'])} eligible warps, "
+        f"none eligible in {format_quantity(group['no_eligible'], 'share')} of cycles; from {group['basis']}"
+    )
+    small = (rows["share"] < _SMALL_SHARE) & ~rows["issuing"] & (not all_reasons)
+    listed = rows[~small].astype({"label": "str"})
+    if small.any():
+        rest = rows.loc[small, ["share", "cycles", "samples"]].sum(min_count=1)
+        listed = pd.concat([listed, pd.DataFrame([{"label": f"{small.sum()} more", **rest}])])
+    body = table_text(listed, _SAMPLED_COLUMNS if group["basis"] == "sampling" else _COLUMNS)
+    return f"{printable(title)}, {format_quantity(group['duration_ns'], 'ns')}\n{facts}\n{body}"
+
+
+def _glossary(table: pd.DataFrame) -> list[str]:
+    tops = table[table["top"]].drop_duplicates("reason")
+    entries = [f"{row.label}\n{prose.wrapped(f'{row.explanation} {row.remedy}', '  ')}" for row in tops.itertuples()]
+    return [*entries, "Stalls cost time only in cycles with no eligible warp."]
