@@ -1,0 +1,6 @@
+"""Why one run is faster than another: matching, attribution, causes, and series of runs."""
+
+from kernelscope.analysis.comparison.result import Comparison, compare
+from kernelscope.analysis.comparison.tuning_series import Series, series
+
+__all__ = ["Comparison", "Series", "compare", "series"]

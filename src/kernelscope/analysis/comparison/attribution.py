@@ -1,0 +1,93 @@
+"""Where the difference in time sits. Every table here sums pairs, so all of them add up to the same total."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.comparison.pairs import judge
+from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.errors import ReportError
+from kernelscope.model.nvtx import path_text
+
+_SUMMED = ["baseline_ns", "candidate_ns", "delta_ns", "baseline_launches", "candidate_launches"]
+
+
+def roll_up(pairs: pd.DataFrame, keys: Iterable[object], threshold: float) -> pd.DataFrame:
+    """Sums the pairs that share a key, and judges each sum. `key` is the first column, and `pairs` lists them."""
+    codes, names = pd.factorize(pd.Series(list(keys), dtype="object"))
+    # The pairs vary independently, so their uncertainties add in squares.
+    variance = (pairs["noise"] * pairs[["baseline_ns", "candidate_ns"]].min(axis=1)) ** 2
+    groups = pairs.assign(variance=variance).groupby(codes)
+    table = groups[_SUMMED].sum(skipna=False).reset_index(drop=True)
+    table.insert(0, "key", pd.Series(list(names), dtype="object"))
+    shorter = table[["baseline_ns", "candidate_ns"]].min(axis=1)
+    table["noise"] = groups["variance"].sum(min_count=1).to_numpy() ** 0.5 / shorter
+    table["speedup"], table["verdict"] = judge(table, threshold)
+    members: list[list[int]] = [[] for _ in names]
+    for code, pair in zip(codes.tolist(), pairs["pair"].tolist(), strict=True):
+        members[code].append(pair)
+    return table.assign(pairs=pd.Series(list(map(tuple, members)), dtype="object"))
+
+
+def total_row(pairs: pd.DataFrame, threshold: float) -> pd.Series:
+    table = roll_up(pairs, ["total"] * len(pairs), threshold).drop(columns=["key", "pairs"])
+    if table.empty:
+        return pd.Series({**dict.fromkeys(_SUMMED, 0), "noise": np.nan, "speedup": np.nan, "verdict": "unknown"})
+    return table.iloc[0].rename(None)
+
+
+def region_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """One row per region, parents first. Times include nested regions; `self_delta_ns` does not, and sums exactly."""
+    paths = pairs["path"].tolist()
+    levels = [(row, path[:depth]) for row, path in enumerate(paths) for depth in range(bool(path), len(path) + 1)]
+    table = roll_up(pairs.iloc[[row for row, _ in levels]], (path for _, path in levels), threshold)
+    table = table.rename(columns={"key": "path"})
+    own = roll_up(pairs, paths, threshold)
+    own_change = dict(zip(own["key"], own["delta_ns"], strict=True))
+    found = table["path"].tolist()
+    table.insert(0, "region", pd.Series(list(map(_region_name, found)), dtype="str"))
+    table.insert(2, "depth", pd.Series([max(len(path) - 1, 0) for path in found], dtype="int64"))
+    table.insert(6, "self_delta_ns", pd.Series([own_change.get(path, 0) for path in found], dtype="float64"))
+    seen = {path: place for place, path in enumerate(found)}
+    lineage = [[seen[path[:depth]] for depth in range(bool(path), len(path) + 1)] for path in found]
+    return table.iloc[sorted(range(len(found)), key=lineage.__getitem__)].reset_index(drop=True)
+
+
+def kernel_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """One row per kernel, or set of kernels that replaced another, over all regions. The largest change comes first."""
+    table = roll_up(pairs, pairs["label"], threshold).rename(columns={"key": "label"}).astype({"label": "str"})
+    return table.sort_values("delta_ns", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def waterfall_table(
+    pairs: pd.DataFrame, threshold: float, *, by: str, depth: int | None, top: int | None
+) -> pd.DataFrame:
+    """Bars from the baseline's total to the candidate's: savings, then costs, each from the largest."""
+    if by not in ("kernel", "region"):
+        raise ReportError(f"by must be kernel or region, not {by!r}")
+    for name, value in (("depth", depth), ("top", top)):
+        if value is not None and value < 1:
+            raise ReportError(f"{name} must be at least 1, not {value}")
+    keys = pairs["label"] if by == "kernel" else [_region_name(path[:depth]) for path in pairs["path"]]
+    steps = roll_up(pairs, keys, threshold).sort_values("delta_ns", key=abs, ascending=False, kind="stable")
+    shown = steps if top is None or len(steps) <= top + 1 else steps.head(top)
+    bars = [shown.iloc[np.argsort(shown["delta_ns"].to_numpy() >= 0, kind="stable")].assign(kind="change")]
+    if len(shown) < len(steps):
+        rest = pairs[pairs["pair"].isin(steps["pairs"].iloc[len(shown) :].explode())]
+        name = f"{len(steps) - len(shown)} other {by}s"
+        bars.append(roll_up(rest, [name] * len(rest), threshold).assign(kind="other"))
+    table = pd.concat(bars, ignore_index=True).rename(columns={"key": "step"})
+    before, after = (pairs[name].sum(skipna=False) for name in ("baseline_ns", "candidate_ns"))
+    table["end_ns"] = before + table["delta_ns"].cumsum()
+    table["start_ns"] = table["end_ns"] - table["delta_ns"]
+    first, last = (
+        pd.DataFrame([{"step": side, "kind": "total", "start_ns": 0.0, "end_ns": time, "delta_ns": 0.0, "pairs": ()}])
+        for side, time in (("baseline", before), ("candidate", after))
+    )
+    columns = ["step", "kind", "start_ns", "end_ns", "delta_ns", "baseline_ns", "candidate_ns", "speedup", "verdict"]
+    return pd.concat([first, table, last], ignore_index=True).astype({"step": "str"})[[*columns, "pairs"]]
+
+
+def _region_name(path: tuple[str, ...]) -> str:
+    return path_text(path) if path else OUTSIDE_RANGES

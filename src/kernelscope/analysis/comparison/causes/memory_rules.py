@@ -1,0 +1,144 @@
+"""Causes that change what is asked of the memory system.
+
+Traffic is a product: the sectors that the job needs, times the waste in each request, times what the caches let
+through. Each rule takes its own factor, so that no change is counted twice.
+"""
+
+import math
+
+from kernelscope.analysis.comparison.causes.contrast import (
+    Contrast,
+    Estimate,
+    amdahl,
+    growth,
+    known,
+    least,
+    most,
+    over,
+)
+from kernelscope.analysis.comparison.causes.signals import Signals
+
+_CLEAR_FACTOR = 1.3
+_SCALAR_SECTORS = 4.5  # a request for 32 words of 4 bytes takes 4 sectors
+
+
+def coalescing(contrast: Contrast) -> Estimate:
+    factor = _waste_factor(contrast)
+    if not math.isnan(factor):
+        return contrast.through_memory(least(factor, contrast.ratio("global_sectors")))
+    return contrast.through_memory(_inferred_waste_factor(contrast), inferred=True)
+
+
+def data_reuse(contrast: Contrast) -> Estimate:
+    slow, fast = contrast.slow, contrast.fast
+    waste = _waste_factor(contrast)
+    inferred = math.isnan(waste)
+    waste = growth(known(waste, _inferred_waste_factor(contrast)))
+    asked = over(needed_sectors(slow), needed_sectors(fast))
+    if math.isnan(asked):
+        # Fewer loads at the same cache traffic are as likely to be wider ones, unless a tile now holds the data.
+        tiled = fast.shared_bytes > slow.shared_bytes or contrast.work_ratio("l2") > _CLEAR_FACTOR * waste
+        asked = over(contrast.work_ratio("l1"), waste) if tiled and _request_ratio(contrast) > 1.1 else math.nan
+    other = waste * growth(_local_factor(contrast))
+    missed = (amdahl(contrast.exposure(level), contrast.work_ratio(level) / other, level) for level in ("dram", "l2"))
+    return max(contrast.through_memory(asked), *missed)._replace(inferred=inferred)
+
+
+def vectorization(contrast: Contrast) -> Estimate:
+    before, after = (
+        over(needed_sectors(side) - side.tma_sectors, side.requests) for side in (contrast.slow, contrast.fast)
+    )
+    same_data = over(needed_sectors(contrast.slow), needed_sectors(contrast.fast)) < _CLEAR_FACTOR
+    # A broadcast takes few sectors too, and giving it up is no widening.
+    if not (same_data or after > _SCALAR_SECTORS) or not contrast.fast.requests > 0:
+        return Estimate()
+    factor = least(over(after, before) / growth(lane_factor(contrast)), contrast.ratio("requests"))
+    if not factor > _CLEAR_FACTOR:
+        return Estimate()
+    # Wider requests also put more bytes in flight, which helps as long as DRAM has room.
+    in_flight = amdahl(contrast.waiting("memory_stalls"), least(factor, contrast.utilisation_gain), "latency")
+    return max(
+        in_flight,
+        amdahl(contrast.exposure("l1"), least(factor, contrast.work_ratio("l1")), "l1"),
+        amdahl(contrast.exposure("execution"), least(factor, contrast.ratio("instructions")), "execution"),
+    )
+
+
+def bank_conflicts(contrast: Contrast) -> Estimate:
+    slow, fast = contrast.slow, contrast.fast
+    if not math.isnan(slow.excess_wavefronts + fast.excess_wavefronts):
+        if not slow.excess_wavefronts > 0:
+            return Estimate()
+        # Conflicts that went only because the accesses did are not a change in the conflicts.
+        after = over(fast.excess_wavefronts, _ideal_wavefronts(fast)) if fast.excess_wavefronts else 0
+        return contrast.in_l1(slow.excess_wavefronts - known(after * _ideal_wavefronts(slow), fast.excess_wavefronts))
+    if not slow.shared_bytes > 0:
+        return Estimate()
+    factor = contrast.work_ratio("l1") / growth(most(_request_ratio(contrast), contrast.work_ratio("l2")))
+    return amdahl(contrast.exposure("l1"), factor if factor > _CLEAR_FACTOR else 1, "shared_memory", inferred=True)
+
+
+def shared_traffic(contrast: Contrast) -> Estimate:
+    return contrast.in_l1(_ideal_wavefronts(contrast.slow) - _ideal_wavefronts(contrast.fast))
+
+
+def local_memory(contrast: Contrast) -> Estimate:
+    if not contrast.ratio("local_sectors") > _CLEAR_FACTOR:
+        return Estimate()
+    return contrast.through_memory(_local_factor(contrast))
+
+
+def atomics(contrast: Contrast) -> Estimate:
+    slow = contrast.slow
+    # An L2 slice applies one atomic per cycle to an address, so only the busiest slice shows contention.
+    serial = known(slow.atomic, least(over(slow.atomic_sectors, slow.time_ns * 1e-9 * slow.sm_clock), 1))
+    weight = most(over(slow.atomic_sectors, slow.global_sectors) if slow.atomic_sectors else 0, 2 * serial)
+    waits = known(contrast.waiting("memory_stalls") + contrast.waiting("shared_stalls"), 1)
+    exposure = most(contrast.pressure("atomic"), least(weight, 1) * min(waits, 1))
+    factor = most(contrast.ratio("atomic_sectors"), contrast.work_ratio("atomic"))
+    in_l2 = amdahl(exposure, factor, "l2", inferred=math.isnan(slow.atomic_sectors))
+    return max(in_l2, contrast.in_l1(slow.shared_atomics - contrast.fast.shared_atomics))
+
+
+def needed_sectors(side: Signals) -> float:
+    """What the kernel's global accesses would take with no waste."""
+    return side.global_sectors - known(side.excess_sectors, 0) + side.tma_sectors
+
+
+def lane_factor(contrast: Contrast) -> float:
+    """How many times more threads of a warp work on each instruction on the fast side."""
+    return over(contrast.ratio("instructions"), contrast.ratio("thread_instructions"))
+
+
+def _waste_factor(contrast: Contrast) -> float:
+    before, after = (
+        1 - known(over(side.excess_sectors, side.global_sectors) if side.excess_sectors else 0, side.sector_waste)
+        for side in (contrast.slow, contrast.fast)
+    )
+    return over(after, before)
+
+
+def _inferred_waste_factor(contrast: Contrast) -> float:
+    """More cache traffic for each request. If the kernel has shared memory, L1 alone may be busy with conflicts."""
+    traffic = contrast.work_ratio("l2")
+    if not contrast.slow.shared_bytes > 0:
+        traffic = most(traffic, contrast.work_ratio("l1"))
+    factor = traffic / growth(_request_ratio(contrast))
+    # Wasted sectors pass through L1. More misses with no more work in L1 are a matter of locality.
+    wasted_in_l1 = not contrast.work_ratio("l1") < 1.1
+    return factor if factor > _CLEAR_FACTOR and wasted_in_l1 else 1.0
+
+
+def _request_ratio(contrast: Contrast) -> float:
+    return known(contrast.work_ratio("lsu"), contrast.work_ratio("sm"))
+
+
+def _local_factor(contrast: Contrast) -> float:
+    """The slow side's traffic over what it would be with the fast side's use of local memory."""
+    slow = contrast.slow
+    others = known(slow.global_sectors, slow.dram_bytes / 32) + known(slow.shared_wavefronts, 0) * 4
+    return over(others + slow.local_sectors, others + contrast.fast.local_sectors)
+
+
+def _ideal_wavefronts(side: Signals) -> float:
+    return side.shared_wavefronts - known(side.excess_wavefronts, 0)

@@ -1,0 +1,35 @@
+"""Which parts of a candidate are slower than a limit allows."""
+
+import pandas as pd
+
+from kernelscope.analysis.comparison.attribution import kernel_table, region_table, total_row
+from kernelscope.errors import ReportError
+from kernelscope.model.tables import DURATION
+
+SCOPES = ("total", "kernel", "region")
+_COLUMNS = ["name", "baseline_ns", "candidate_ns", "delta_ns", "slowdown", "verdict"]
+
+
+def regressions(pairs: pd.DataFrame, limit: float, by: str) -> pd.DataFrame:
+    """Rows that are slower by more than `limit` and than their noise, the worst first.
+
+    An added kernel or region has no time of its own to grow from, so it counts if it exceeds `limit` of the baseline's
+    total. The total is always checked, so many small additions cannot pass a stricter gate than they would fail.
+    """
+    if by not in SCOPES:
+        raise ReportError(f"by must be total, kernel or region, not {by!r}")
+    total = total_row(pairs, limit)
+    if total["verdict"] == "unknown":
+        raise ReportError(f"cannot check for a regression without durations: collect with ncu --metrics {DURATION}")
+    if total["verdict"] in ("added", "removed"):
+        side = "baseline" if total["verdict"] == "added" else "candidate"
+        raise ReportError(f"cannot check for a regression: the {side} has no launch that ran")
+    parts = [pd.DataFrame([{"name": "total", **total}])]
+    if by == "kernel":
+        parts.append(kernel_table(pairs, limit).rename(columns={"label": "name"}))
+    elif by == "region":
+        parts.append(region_table(pairs, limit).rename(columns={"region": "name"}))
+    table = pd.concat(parts, ignore_index=True)
+    added = (table["verdict"] == "added") & (table["delta_ns"] > limit * total["baseline_ns"])
+    table = table.assign(slowdown=1 / table["speedup"] - 1)[(table["verdict"] == "slower") | added]
+    return table.sort_values("delta_ns", ascending=False, kind="stable", ignore_index=True)[_COLUMNS]

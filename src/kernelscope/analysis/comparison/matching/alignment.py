@@ -1,0 +1,154 @@
+"""Pairs the kernels that changed their name, by likeness and by their place among those that did not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from kernelscope.analysis.comparison.matching.likeness import (
+    CONVINCING,
+    Likeness,
+    same_operations,
+    same_shape,
+    unrelated,
+)
+from kernelscope.analysis.comparison.matching.units import Pair, Unit
+
+_CLEAR_LEAD = 0.15
+_LARGEST_GROUP = 12
+_LONGEST_ALIGNMENT = 60
+_SETTLED = ("name", "function", "override")
+
+Units = list[Unit]
+
+
+class Alignment:
+    """Matches the `open` units of two sequences. `paired` maps each unit to its pair, and is added to."""
+
+    def __init__(self, baseline: Units, candidate: Units, paired: dict[Unit, Pair], open_units: set[Unit]) -> None:
+        self._sides = baseline, candidate
+        self._paired = paired
+        self._open = open_units
+        self._likeness = Likeness(baseline, candidate)
+
+    def run(self, *, one_job: bool) -> None:
+        """With `one_job`, the sequences are one NVTX region, which vouches for kernels that have nothing in common."""
+        self._pair_clear_namesakes()
+        for old, new in self._gaps():
+            for before, after in _in_pieces(old, new):
+                self._pair_in_order(before, after)
+        only_choice = all(len(side) == 1 for side in self._sides)
+        for old, new in self._gaps():
+            self._pair_by_place(old, new, vouched=only_choice or (one_job and not self._pairs()))
+        for side in (0, 1):
+            self._absorb_neighbours(side)
+        if one_job:
+            self._absorb_into_only_pair()
+
+    def _free(self, units: Units) -> Units:
+        return [unit for unit in units if unit in self._open and unit not in self._paired]
+
+    def _pairs(self) -> list[Pair]:
+        return list(dict.fromkeys(self._paired[unit] for side in self._sides for unit in side if unit in self._paired))
+
+    def _link(self, old: Units, new: Units, matched_by: str) -> None:
+        self._paired.update(dict.fromkeys([*old, *new], Pair(list(old), list(new), matched_by)))
+
+    def _join(self, unit: Unit, pair: Pair, side: int) -> None:
+        pair.sides[side].append(unit)
+        self._paired[unit] = pair
+
+    def _pair_clear_namesakes(self) -> None:
+        """Two names that are each other's best match by a clear lead belong together, in whatever order they ran."""
+        options = defaultdict(list)
+        baseline, candidate = map(self._free, self._sides)
+        for old, new in self._likeness.sharing_words(baseline, candidate):
+            score = self._likeness.score(old, new)
+            options[old].append((score, new))
+            options[new].append((score, old))
+        favourite = {}
+        for unit, scored in options.items():
+            scored.sort(key=lambda option: -option[0])
+            if len(scored) == 1 or scored[0][0] - scored[1][0] >= _CLEAR_LEAD:
+                favourite[unit] = scored[0][1]
+        for old in baseline:
+            if old in favourite and favourite.get(new := favourite[old]) is old:
+                likeness = self._likeness.name(old, new)
+                if likeness >= CONVINCING + _CLEAR_LEAD and (likeness == 1 or not unrelated(old, new)):
+                    self._link([old], [new], self._likeness.reason(old, new))
+
+    def _gaps(self) -> list[tuple[Units, Units]]:
+        """The free units that lie between the same two pairs on both sides."""
+        marks = [[self._paired.get(unit, unit) for unit in side] for side in self._sides]
+        edits = SequenceMatcher(None, *marks, autojunk=False).get_opcodes()
+        gaps = [(self._free(self._sides[0][a:b]), self._free(self._sides[1][c:d])) for _, a, b, c, d in edits]
+        return [(old, new) for old, new in gaps if old and new]
+
+    def _pair_in_order(self, old: Units, new: Units) -> None:
+        """The convincing links of greatest total score that do not cross."""
+        scores = [[self._likeness.score(before, after) for after in new] for before in old]
+        best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
+        for row in reversed(range(len(old))):
+            for column in reversed(range(len(new))):
+                score = scores[row][column]
+                linked = best[row + 1][column + 1] + score if score >= CONVINCING else 0
+                best[row][column] = max(linked, best[row + 1][column], best[row][column + 1])
+        row = column = 0
+        while row < len(old) and column < len(new):
+            score = scores[row][column]
+            if score >= CONVINCING and best[row][column] == best[row + 1][column + 1] + score:
+                self._link([old[row]], [new[column]], self._likeness.reason(old[row], new[column]))
+                row, column = row + 1, column + 1
+            elif best[row][column] == best[row + 1][column]:
+                row += 1
+            else:
+                column += 1
+
+    def _pair_by_place(self, old: Units, new: Units, *, vouched: bool) -> None:
+        """What took the place of something else replaces it, unless their work says otherwise."""
+        if len(old) == len(new):
+            for before, after in zip(old, new, strict=True):
+                if vouched or not unrelated(before, after):
+                    self._link([before], [after], "order")
+        elif vouched or (
+            max(len(old), len(new)) <= _LARGEST_GROUP
+            and not all(unrelated(before, after) for before in old for after in new)
+        ):
+            self._link(old, new, "work" if same_operations(old, new) else "order")
+
+    def _absorb_neighbours(self, side: int) -> None:
+        """A kernel left over beside a pair joins it, if it was fused into that pair's other side or split from it."""
+        for units in (self._sides[side], self._sides[side][::-1]):
+            for neighbour, unit in pairwise(units):
+                pair = self._paired.get(neighbour)
+                if pair and self._free([unit]) and self._belongs(unit, neighbour, pair, side):
+                    self._join(unit, pair, side)
+
+    def _belongs(self, unit: Unit, neighbour: Unit, pair: Pair, side: int) -> bool:
+        own, other = pair.sides[side], pair.sides[1 - side]
+        if pair.matched_by in _SETTLED or len(other) != 1 or len(own) >= _LARGEST_GROUP or neighbour not in self._open:
+            return False
+        if self._likeness.name(unit, other[0]) >= CONVINCING:
+            return True
+        if same_operations([*own, unit], other) and not same_operations(own, other):
+            return True
+        named = self._likeness.name(neighbour, other[0]) >= CONVINCING
+        return not named and same_shape(unit, neighbour) and unit.count == neighbour.count
+
+    def _absorb_into_only_pair(self) -> None:
+        """A region in which no kernel kept its name was rewritten as a whole."""
+        pairs = self._pairs()
+        if len(pairs) == 1 and pairs[0].matched_by not in _SETTLED:
+            for side, units in enumerate(self._sides):
+                for unit in self._free(units):
+                    self._join(unit, pairs[0], side)
+
+
+def _in_pieces(old: Units, new: Units) -> Iterator[tuple[Units, Units]]:
+    """Alignment takes quadratic time, so a very long stretch is cut at the same fractions on both sides."""
+    pieces = -(-min(len(old), len(new)) // _LONGEST_ALIGNMENT)
+    for piece in range(pieces):
+        before, after = (
+            units[len(units) * piece // pieces : len(units) * (piece + 1) // pieces] for units in (old, new)
+        )
+        yield before, after

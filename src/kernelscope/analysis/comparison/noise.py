@@ -1,0 +1,73 @@
+"""How far two times may differ by chance, judged by the spread of repeated launches, and the verdict that follows."""
+
+import math
+from collections.abc import Mapping
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.comparison.matching import Pair, Unit
+
+# Repeats that differ by more than this on both sides are different problems that share a kernel and a shape.
+_DIFFERENT_PROBLEMS = math.log(2)
+
+LogTimes = Mapping[int, float]
+
+
+def pair_noise(pair: Pair, before: LogTimes, after: LogTimes) -> float:
+    """Half the 95% confidence interval of the change, as a fraction. NaN if no launch was repeated.
+
+    `before` and `after` hold the logarithm of each launch's time, so that swapping the sides changes nothing.
+    """
+    old, new = _samples(pair.baseline, before), _samples(pair.candidate, after)
+    if not old or not new:
+        return math.nan
+    if len(old) == len(new) == 1 and _same_problems_in_turn(old[0], new[0]):
+        ratios = [late - early for early, late in zip(old[0], new[0], strict=True)]
+        freedom = len(ratios) - 1
+        return _interval(_squares(ratios) / freedom / len(ratios), freedom)
+    freedom = sum(len(sample) - 1 for sample in old + new)
+    if not freedom:
+        return math.nan
+    pooled = sum(map(_squares, old + new)) / freedom
+    return _interval(_variance_of_total(old, pooled) + _variance_of_total(new, pooled), freedom)
+
+
+def verdicts(before: pd.Series, after: pd.Series, margin: pd.Series | float) -> pd.Series:
+    """`faster` or `slower` where the longer time exceeds the shorter by more than `margin`. `unknown` if one is NaN."""
+    # The slack keeps a change of exactly the margin from being decided by rounding.
+    limit = (1 + margin) * (1 + 1e-12)
+    choices = {
+        "unknown": before.isna() | after.isna(),
+        "faster": before > after * limit,
+        "slower": after > before * limit,
+    }
+    return pd.Series(np.select(list(choices.values()), list(choices), "unchanged"), index=before.index, dtype="str")
+
+
+def _samples(units: list[Unit], times: LogTimes) -> list[list[float]]:
+    samples = ([times[launch] for launch in unit.launches if launch in times] for unit in units)
+    return [sample for sample in samples if sample]
+
+
+def _same_problems_in_turn(old: list[float], new: list[float]) -> bool:
+    return len(old) == len(new) and min(max(old) - min(old), max(new) - min(new)) > _DIFFERENT_PROBLEMS
+
+
+def _squares(sample: list[float]) -> float:
+    mean = fmean(sample)
+    return sum((value - mean) ** 2 for value in sample)
+
+
+def _variance_of_total(samples: list[list[float]], pooled: float) -> float:
+    """Of the logarithm of a side's total. A launch that ran once is taken to spread like those that were repeated."""
+    totals = [sum(map(math.exp, sample)) for sample in samples]
+    whole = sum(totals)
+    spreads = (_squares(sample) / (len(sample) - 1) / len(sample) if len(sample) > 1 else pooled for sample in samples)
+    return sum((total / whole) ** 2 * spread for total, spread in zip(totals, spreads, strict=True))
+
+
+def _interval(variance: float, freedom: int) -> float:
+    student_t = 1.96 + 2.4 / freedom + 3 / freedom**2 + 5.3 / freedom**4  # within 2% of the 97.5% quantile
+    return math.expm1(min(student_t * math.sqrt(variance), 50))

@@ -1,0 +1,115 @@
+"""The table of matched pairs, and the table that says which pair each launch is in."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.comparison.matching import Pair
+from kernelscope.analysis.comparison.matching.units import launches_of
+from kernelscope.analysis.comparison.noise import pair_noise, verdicts
+from kernelscope.model.nvtx import path_text
+from kernelscope.model.profile import Profile
+from kernelscope.model.tables import conform
+
+SIDES = ("baseline", "candidate")
+
+_NAMED_AT_MOST = 3
+_COLUMNS = {
+    "pair": "int64",
+    "region": "str",
+    "label": "str",
+    "baseline_kernels": "object",
+    "candidate_kernels": "object",
+    "baseline_ns": "float64",
+    "candidate_ns": "float64",
+    "delta_ns": "float64",
+    "speedup": "float64",
+    "matched_by": "str",
+    "verdict": "str",
+    "noise": "float64",
+    "baseline_launches": "int64",
+    "candidate_launches": "int64",
+    "baseline_per_launch_ns": "float64",
+    "candidate_per_launch_ns": "float64",
+    "per_launch_speedup": "float64",
+    "per_launch_verdict": "str",
+    "baseline_short_names": "object",
+    "candidate_short_names": "object",
+    "path": "object",
+}
+
+
+def member_table(matched: list[Pair], baseline: Profile, candidate: Profile) -> pd.DataFrame:
+    """One row per side and launch that did not fail."""
+    parts = []
+    for index, (side, profile) in enumerate(zip(SIDES, (baseline, candidate), strict=True)):
+        rows = [(number, launch) for number, pair in enumerate(matched) for launch in launches_of(pair.sides[index])]
+        members = pd.DataFrame(rows, columns=["pair", "launch"], dtype="int64")
+        members.insert(1, "side", pd.Series(side, index=members.index, dtype="str"))
+        details = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns", "invocations"]]
+        parts.append(members.merge(details, on="launch"))
+    return pd.concat(parts, ignore_index=True)
+
+
+def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, per_launch: bool) -> pd.DataFrame:
+    columns: dict[str, Any] = {
+        "pair": range(len(matched)),
+        "region": [path_text(pair.path) for pair in matched],
+        "path": pd.Series([pair.path for pair in matched], dtype="object"),
+        "matched_by": [pair.matched_by for pair in matched],
+    }
+    log_times = []
+    for index, side in enumerate(SIDES):
+        launches = members[members["side"] == side]
+        described = _describe_side(launches, [pair.rounds[index] for pair in matched])
+        columns.update({f"{side}_{name}": values for name, values in described.items()})
+        timed = launches[launches["duration_ns"] > 0]
+        each = np.log((timed["duration_ns"] / timed["invocations"]).to_numpy())
+        log_times.append(dict(zip(timed["launch"].tolist(), each.tolist(), strict=True)))
+    columns["noise"] = [pair_noise(pair, *log_times) for pair in matched]
+    columns["label"] = list(map(_label, columns["baseline_short_names"], columns["candidate_short_names"]))
+    table = conform(columns, _COLUMNS)
+    if per_launch:
+        as_often = table["candidate_per_launch_ns"] * [pair.rounds[0] for pair in matched]
+        table["candidate_ns"] = as_often.where(
+            [0 < pair.rounds[0] != pair.rounds[1] > 0 for pair in matched], table["candidate_ns"]
+        )
+    table["delta_ns"] = table["candidate_ns"] - table["baseline_ns"]
+    for prefix in ("", "per_launch_"):
+        table[f"{prefix}speedup"], table[f"{prefix}verdict"] = judge(table, threshold, f"{prefix}ns")
+    return table
+
+
+def judge(table: pd.DataFrame, threshold: float, time: str = "ns") -> tuple[pd.Series, pd.Series]:
+    """The speedup and verdict of each row, from both sides' times and launches and its noise."""
+    before, after = table[f"baseline_{time}"], table[f"candidate_{time}"]
+    added, removed = table["baseline_launches"] == 0, table["candidate_launches"] == 0
+    verdict = verdicts(before, after, table["noise"].fillna(0).clip(lower=threshold))
+    return (before / after).mask(added | removed), verdict.mask(added, "added").mask(removed, "removed")
+
+
+def _describe_side(launches: pd.DataFrame, runs: list[int]) -> dict[str, pd.Series]:
+    pairs = pd.RangeIndex(len(runs))
+    groups = launches.groupby("pair")
+    total = groups["duration_ns"].sum(skipna=False).reindex(pairs, fill_value=0.0)
+    names: list[dict[str, str]] = [{} for _ in pairs]
+    for pair, kernel, short in launches[["pair", "kernel", "short_name"]].drop_duplicates().to_numpy().tolist():
+        names[pair][kernel] = short
+    return {
+        "kernels": pd.Series([tuple(found) for found in names], dtype="object"),
+        "short_names": pd.Series([tuple(found.values()) for found in names], dtype="object"),
+        "launches": groups["invocations"].sum().reindex(pairs, fill_value=0),
+        "ns": total,
+        "per_launch_ns": total / pd.Series(runs, dtype="float64"),
+    }
+
+
+def _label(before: tuple[str, ...], after: tuple[str, ...]) -> str:
+    return " → ".join(dict.fromkeys(_listed(names) for names in (before, after) if names))
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    if len(names) > _NAMED_AT_MOST:
+        names = (*names[: _NAMED_AT_MOST - 1], f"{len(names) - _NAMED_AT_MOST + 1} more")
+    return " + ".join(names)

@@ -1,0 +1,162 @@
+"""`compare`, and the object that it returns."""
+
+import math
+from functools import cached_property
+from numbers import Real
+
+import pandas as pd
+
+from kernelscope.analysis.comparison import attribution, display, gate
+from kernelscope.analysis.comparison.averaging import SideAverages
+from kernelscope.analysis.comparison.causes import explain
+from kernelscope.analysis.comparison.fairness import fairness_warnings
+from kernelscope.analysis.comparison.matching import Matches, match
+from kernelscope.analysis.comparison.metric_diff import metric_diff
+from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
+from kernelscope.analysis.comparison.side_by_side import side_by_side
+from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile
+
+DEFAULT_THRESHOLD = 0.05
+
+
+def compare(
+    baseline: Profile,
+    candidate: Profile,
+    *,
+    matches: Matches = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    per_launch: bool = False,
+) -> "Comparison":
+    """Matches the launches of two runs, and shows which changes account for the difference in time, and why.
+
+    `matches` dictates pairs, as {baseline: candidate} or a list of (baseline, candidate). Each side is a kernel's name,
+    `regex:PATTERN`, `nvtx:REGION`, a launch id, several of those, or None for no partner. `threshold` is the fraction
+    by which times must differ to count as changed. `per_launch` scales the candidate to the baseline's launch counts.
+    """
+    for side, profile in zip(SIDES, (baseline, candidate), strict=True):
+        if not isinstance(profile, Profile):
+            raise ReportError(f"the {side} must be a Profile from kernelscope.load, not {type(profile).__name__}")
+    check_fraction("threshold", threshold)
+    return Comparison(baseline, candidate, matches, threshold, per_launch)
+
+
+def check_fraction(name: str, value: float) -> None:
+    if not isinstance(value, Real) or not 0 <= value < math.inf:
+        raise ReportError(f"{name} must be a fraction from 0, such as 0.05 for 5%, not {value!r}")
+
+
+class Comparison:
+    """Two runs, matched. Get one from `kernelscope.compare`. Tables other than `pairs` are computed on first use."""
+
+    def __init__(
+        self, baseline: Profile, candidate: Profile, matches: Matches, threshold: float, per_launch: bool
+    ) -> None:
+        self.baseline = baseline
+        self.candidate = candidate
+        self.threshold = threshold
+        self._matched = match(baseline, candidate, matches)
+        self._members = member_table(self._matched, baseline, candidate)
+        self._pairs = pair_table(self._matched, self._members, threshold, per_launch=per_launch)
+        self._sides = self._side(0), self._side(1)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """One row per group of launches that do the same job, in the order in which they ran."""
+        return self._pairs.copy(deep=False)
+
+    @property
+    def launches(self) -> pd.DataFrame:
+        """One row per side and launch, with its `pair`."""
+        return self._members.copy(deep=False)
+
+    @property
+    def total(self) -> pd.Series:
+        """Both sides' summed kernel time, with the `speedup` and `verdict`."""
+        return attribution.total_row(self._pairs, self.threshold)
+
+    @cached_property
+    def regions(self) -> pd.DataFrame:
+        """One row per NVTX region, parents first."""
+        return attribution.region_table(self._pairs, self.threshold)
+
+    @cached_property
+    def kernels(self) -> pd.DataFrame:
+        """The pairs summed over regions, largest change first."""
+        return attribution.kernel_table(self._pairs, self.threshold)
+
+    @property
+    def causes(self) -> pd.DataFrame:
+        """One row per changed pair and cause, ranked by `priority`."""
+        return self._explanation[0].copy(deep=False)
+
+    @property
+    def evidence(self) -> pd.DataFrame:
+        """One row per cause and metric that supports it."""
+        return self._explanation[1].copy(deep=False)
+
+    @property
+    def missing(self) -> str:
+        """What to collect for firmer causes. Empty if nothing is missing."""
+        return str(self._explanation[0].attrs["missing"])
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """One row per pair and metric. For one pair, `diff` is quicker."""
+        return metric_diff(*self._sides, self.threshold)
+
+    @cached_property
+    def warnings(self) -> pd.DataFrame:
+        """One row per reason to doubt that the comparison is fair."""
+        return fairness_warnings(self._pairs, *self._sides)
+
+    def waterfall(self, by: str = "kernel", *, depth: int | None = None, top: int | None = None) -> pd.DataFrame:
+        """Bars from one total to the other. `depth` cuts region paths, and bars beyond the `top` largest become one."""
+        return attribution.waterfall_table(self._pairs, self.threshold, by=by, depth=depth, top=top)
+
+    def regressions(self, limit: float | None = None, *, by: str = "total") -> pd.DataFrame:
+        """What is slower by more than the fraction `limit`: the total and, if `by` says so, each kernel or region."""
+        limit = self.threshold if limit is None else limit
+        check_fraction("limit", limit)
+        return gate.regressions(self._pairs, limit, by)
+
+    def profiles(self, pair: int) -> tuple[Profile, Profile]:
+        """The baseline's and the candidate's launches of one pair, for any other analysis."""
+        before, after = self._only(pair)
+        return before.profile, after.profile
+
+    def side_by_side(self, pair: int) -> pd.DataFrame:
+        """Launch configuration, occupancy, pipe use and memory traffic of one pair."""
+        sides = self._only(pair)
+        return side_by_side(self._pairs.iloc[pair], sides, self.threshold)
+
+    def diff(self, pair: int, query: str = "") -> pd.DataFrame:
+        """One pair's rows of `metrics` whose name, label or section holds every word of `query`, in any case."""
+        table = metric_diff(*self._only(pair), self.threshold)
+        text = (table["metric"] + " " + table["label"] + " " + table["section"]).str.lower()
+        keep = pd.Series(True, index=table.index)
+        for word in query.lower().split():
+            keep &= text.str.contains(word, regex=False)
+        return table[keep].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {display.headline(self.total, self._pairs)}>"
+
+    def _repr_html_(self) -> str:
+        overview = display.overview(self._pairs, self.causes)
+        notes = [*self.warnings["message"], self.missing]
+        return display.as_html(display.headline(self.total, self._pairs), overview, notes)
+
+    @cached_property
+    def _explanation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return explain(self._pairs, *self._sides)
+
+    def _side(self, index: int) -> SideAverages:
+        members = self._members[self._members["side"] == SIDES[index]]
+        rounds = [pair.rounds[index] for pair in self._matched]
+        return SideAverages((self.baseline, self.candidate)[index], members, rounds)
+
+    def _only(self, pair: int) -> tuple[SideAverages, SideAverages]:
+        if pair not in self._pairs.index:
+            raise ReportError(f"there is no pair {pair!r}: this comparison has {len(self._pairs)}, numbered from 0")
+        return self._sides[0].only(pair), self._sides[1].only(pair)

@@ -1,0 +1,46 @@
+"""The figures that a tuner checks first, for both sides of a pair."""
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.comparison.averaging import SideAverages
+from kernelscope.analysis.comparison.metric_diff import with_changes
+from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
+from kernelscope.catalog.metric_trends import better_direction
+from kernelscope.catalog.quantities import MISSING, format_quantity
+
+_SHAPES_AT_MOST = 3
+_VALUES = ["baseline_value", "candidate_value"]
+
+
+def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], threshold: float) -> pd.DataFrame:
+    """`pair` is a row of the pairs table, and `sides` hold its launches. A figure that neither side has is left out."""
+    names = [name for figure in SIDE_BY_SIDE for name in figure.metrics]
+    values = pd.concat([side.metrics(names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
+    rows = [
+        ("Time", "Total time", "", "ns", pair["baseline_ns"], pair["candidate_ns"], -1),
+        ("Time", "Launches", "", "", pair["baseline_launches"], pair["candidate_launches"], 0),
+        ("Time", "Time per launch", "", "ns", pair["baseline_per_launch_ns"], pair["candidate_per_launch_ns"], -1),
+    ]
+    for figure in SIDE_BY_SIDE:
+        held = values[list(figure.metrics)].count()
+        if held.max():
+            name = str(held.idxmax())
+            rows.append((figure.group, figure.label, name, figure.unit, *values[name], better_direction(name)))
+    table = pd.DataFrame(rows, columns=["group", "quantity", "metric", "unit", *_VALUES, "direction"])
+    directions = table.pop("direction").to_numpy() * (pair["verdict"] not in ("added", "removed"))
+    table = with_changes(table.astype(dict.fromkeys(_VALUES, np.float64)), directions, threshold)
+    for side in ("baseline", "candidate"):
+        table[side] = list(map(format_quantity, table[f"{side}_value"], table["unit"]))
+    shapes = pd.DataFrame(
+        {"group": "Launch", "quantity": column.title(), "metric": "", "unit": "", "change": ""}
+        | {name: _shapes(side, column) for name, side in zip(("baseline", "candidate"), sides, strict=True)}
+        for column in ("grid", "block")
+    )
+    return pd.concat([table.iloc[:3], shapes, table.iloc[3:]], ignore_index=True)
+
+
+def _shapes(side: SideAverages, column: str) -> str:
+    shapes = side.profile.launches[column].dropna().unique().tolist()
+    more = f" and {len(shapes) - _SHAPES_AT_MOST} more" if len(shapes) > _SHAPES_AT_MOST else ""
+    return ", ".join(shapes[:_SHAPES_AT_MOST]) + more or MISSING
