@@ -1,4 +1,4 @@
-"""all_metrics_long.csv. It runs to millions of rows, so each distinct text is escaped once and Arrow joins the lines."""
+"""all_metrics_long.csv. It has millions of rows, so each distinct text is escaped once and Arrow joins them."""
 
 from pathlib import Path
 

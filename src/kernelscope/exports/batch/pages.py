@@ -90,7 +90,8 @@ def front_page(
     ]
     return _page(
         "# Batch report",
-        f"Kernels: {counted['kernel'].nunique():,}. Launches: {counted['launches'].sum():,}. Time: {time}. GPU: {devices}.",
+        f"Kernels: {counted['kernel'].nunique():,}. Launches: {counted['launches'].sum():,}. "
+        f"Time: {time}. GPU: {devices}.",
         "## Files",
         pipe_table(["File", "Holds"], _files(images)),
         "## What limits the time",

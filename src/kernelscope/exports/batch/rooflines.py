@@ -12,12 +12,12 @@ from PIL import Image
 
 from kernelscope.analysis.roofline import roofline
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.catalog.roofline_metrics import precision_label, rate_unit
 from kernelscope.exports.batch import roofline_sheets as sheets
 from kernelscope.exports.batch.lettering import save_png
 from kernelscope.exports.batch.pages import OVERVIEW
 from kernelscope.exports.batch.roofline_sheets import LEVELS, NEUTRAL, Mark, Sheet, Span
 from kernelscope.exports.folders import file_names, indexed_folder
+from kernelscope.exports.roofline_text import main_point, verdict
 from kernelscope.model.profile import Profile
 
 Row = dict[Any, Any]
@@ -87,7 +87,7 @@ class Rooflines:
         launches = [point for point in self._launch_points[key] if several and point["precision"] in drawn]
         marks = [self._mark(point, spans, area=18, opacity=0.4) for point in launches if _within(point, spans)]
         marks += [self._mark(point, spans, area=90 if point["main"] else 40) for point in points]
-        return self._roofline_sheet(points, spans).stamp(marks, row["short_name"], [facts, _verdict(points)])
+        return self._roofline_sheet(points, spans).stamp(marks, row["short_name"], [facts, verdict(points)])
 
     def _overview(self, device: str) -> Image.Image:
         rows = self.index[self.index["device"] == device]
@@ -104,7 +104,7 @@ class Rooflines:
             marks = [_usage_mark(self._usage[kernel, device][0], **look) for kernel, look in looks.items()]
             notes.append(f"Utilization, not a roofline: {shown['reason'].mode()[0]}.")
             return sheets.utilization_sheet(_OVERVIEW_WIDTH).stamp(marks, "All kernels", notes, key)
-        points = [_main_point(self._points[kernel, device]) for kernel in looks]
+        points = [main_point(self._points[kernel, device]) for kernel in looks]
         spans = _spans(pd.DataFrame(points), self._roofs(device))
         marks = [self._mark(point, spans, **looks[point["kernel"]]) for point in points]
         notes.append(
@@ -151,25 +151,6 @@ def _by_kernel(table: pd.DataFrame) -> dict[tuple[str, str], list[Row]]:
 
 def _usage_mark(usage: Row, **look: Any) -> Mark:
     return Mark(min(usage["dram_pct"], 100), min(usage["sm_pct"], 100), NEUTRAL, **look)
-
-
-def _main_point(points: list[Row]) -> Row:
-    """The main precision, at the outermost level that was measured."""
-    return min(points, key=lambda point: (not point["main"], list(LEVELS).index(point["level"])))
-
-
-def _verdict(points: list[Row]) -> str:
-    point = _main_point(points)
-    rate = format_quantity(point["ops_per_s"], rate_unit(point["precision"]))
-    level = LEVELS[point["level"]][0]
-    text = f"{precision_label(point['precision'])}: {rate}"
-    if np.isfinite(point["ops_per_byte"]):
-        text += f" at {format_quantity(point['ops_per_byte'])} per {level} byte"
-    else:
-        text += f" with no {level} traffic"
-    if np.isfinite(point["share_of_roof"]):
-        text += f", {format_quantity(point['share_of_roof'], 'share')} of the {point['roof']} roof"
-    return f"{text} ({point['note']})" if point["note"] else text
 
 
 def _launches(count: int) -> str:

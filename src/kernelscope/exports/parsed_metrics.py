@@ -1,0 +1,139 @@
+"""parsed_metrics.json, as parsed_metrics.schema.json describes it."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.bottlenecks import bottlenecks
+from kernelscope.analysis.flags import SEVERITIES, flags
+from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.summary import summary
+from kernelscope.exports.cells import json_records, json_value
+from kernelscope.exports.key_metrics import MetricFilter, chosen_metrics
+from kernelscope.exports.privacy import shareable_table
+from kernelscope.model.atomic import PathLike, whole_file
+from kernelscope.model.profile import Profile, metric_names
+
+SCHEMA_VERSION = 1
+
+# Named one by one, so that a change to an analysis cannot change the stored format unnoticed.
+_KERNEL = ["kernel", "short_name", "launches", "duration_ns", "share"]
+_LAUNCH = [
+    "launch",
+    "report",
+    "kernel",
+    "short_name",
+    "region",
+    "grid",
+    "block",
+    "duration_ns",
+    "invocations",
+    "failed",
+]
+_BOTTLENECK = [
+    *("launch", "short_name", "type", "utilization", "severity", "bound", "sm_pct", "dram_pct", "top_stall"),
+    *("evidence", "flags", "missing"),
+]
+_FLAG = ["flag", "severity", "value", "threshold", "evidence"]
+_RECOMMENDATION = [
+    *("priority", "kernel", "short_name", "launch", "finding", "label", "source", "estimated_saving_ns"),
+    *("estimated_share", "evidence", "remedy"),
+]
+_IDLE_LIMITERS = ("latency", "small_grid")
+
+
+def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = None, keep_paths: bool = False) -> Path:
+    """Writes metadata, summary, bottlenecks, metrics and recommendations to `path` as JSON, under a `schema_version`.
+
+    `metrics` (names or globs) narrows the metrics. Absolute paths are cut to the file's name, unless `keep_paths`.
+    """
+    held = metric_names(profile)
+    names = chosen_metrics(held, metrics) or held
+    limits, advice = bottlenecks(profile), opportunities(profile)
+    launches = shareable_table(profile, "launches", keep_paths=keep_paths)
+    units = profile.catalog.set_index("metric")["unit"].reindex(names).fillna("")
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "metadata": {
+            "generator": f"kernelscope {version('kernelscope')}",
+            "reports": iter(json_records(shareable_table(profile, "reports", keep_paths=keep_paths))),
+            "warnings": iter(json_records(shareable_table(profile, "warnings", keep_paths=keep_paths))),
+            "missing": [note for note in (limits.attrs["missing"], advice.attrs["missing"]) if note],
+        },
+        "summary": _summary(profile),
+        "bottlenecks": iter(_bottlenecks(limits, flags(profile))),
+        "recommendations": iter(json_records(advice[_RECOMMENDATION])),
+        "metrics": {"units": units.to_dict(), "launches": _launch_metrics(profile, launches, names)},
+    }
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        _write(stream, document)
+        stream.write("\n")
+    return Path(path)
+
+
+def _summary(profile: Profile) -> dict[str, Any]:
+    kernels = summary(profile)
+    return {
+        "launches": int(kernels["launches"].sum()),
+        "failed_launches": int(kernels["failed"].sum()),
+        "duration_ns": json_value(kernels["duration_ns"].sum(min_count=1)),
+        "kernels": iter(json_records(kernels[_KERNEL])),
+    }
+
+
+def _bottlenecks(limits: pd.DataFrame, raised: pd.DataFrame) -> list[dict[str, Any]]:
+    by_launch = defaultdict(list)
+    for launch, flag in zip(raised["launch"], json_records(raised[_FLAG]), strict=True):
+        by_launch[launch].append(flag)
+    table = limits.rename(columns={"limiter": "type", "busiest_pct": "utilization"})
+    rows = json_records(table[[name for name in _BOTTLENECK if name not in ("flags", "severity")]])
+    for row in rows:
+        row["flags"] = by_launch[row["launch"]]
+        row["severity"] = _severity(row["type"], [flag["severity"] for flag in row["flags"]])
+    return [{name: row[name] for name in _BOTTLENECK} for row in rows]
+
+
+def _severity(limiter: str, of_flags: list[str]) -> str | None:
+    """That of the worst flag. A launch that keeps no unit busy deserves a look even without one."""
+    own = [] if limiter == "unknown" else ["warning" if limiter in _IDLE_LIMITERS else "info"]
+    return min([*own, *of_flags], key=SEVERITIES.index, default=None)
+
+
+def _launch_metrics(profile: Profile, launches: pd.DataFrame, names: list[str]) -> Iterator[dict[str, Any]]:
+    metrics = profile.metrics
+    metrics = metrics[metrics["metric"].isin(names)]
+    ids = launches["launch"].to_numpy()
+    bounds = np.searchsorted(metrics["launch"].to_numpy(), [ids, ids + 1])
+    for launch, start, end in zip(json_records(launches[_LAUNCH]), *bounds, strict=True):
+        rows = metrics.iloc[start:end]
+        cells = zip(rows["metric"].tolist(), rows["value"].tolist(), rows["text"].tolist(), strict=True)
+        values = {name: value if math.isfinite(value) else json_value(text) for name, value, text in cells}
+        yield launch | {"values": values}
+
+
+def _write(stream: TextIO, value: Any, indent: str = "") -> None:
+    """Dicts are indented, and iterators become arrays with an item per line, so that none is held whole."""
+    inner = f"{indent}  "
+    if isinstance(value, dict):
+        stream.write("{")
+        for position, (key, item) in enumerate(value.items()):
+            stream.write(f"{',' if position else ''}\n{inner}{_compact(key)}: ")
+            _write(stream, item, inner)
+        stream.write(f"\n{indent}}}")
+    elif isinstance(value, Iterator):
+        stream.write("[")
+        stream.writelines(f"{',' if position else ''}\n{inner}{_compact(item)}" for position, item in enumerate(value))
+        stream.write(f"\n{indent}]")
+    else:
+        stream.write(_compact(value))
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)

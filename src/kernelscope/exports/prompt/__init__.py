@@ -1,0 +1,1 @@
+"""A brief for a language model, within a given size."""
