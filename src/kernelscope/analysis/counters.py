@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelscope.analysis.grouping import Grouping
+from kernelscope.catalog.needs import Needs
 from kernelscope.model.profile import Profile, metric_values
 
 Values = NDArray[np.float64]
@@ -35,6 +37,14 @@ def sum_known(parts: Iterable[Values]) -> Values:
 def ratio(top: Values, bottom: Values) -> Values:
     """NaN where `bottom` is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def advice_by_group(grouping: Grouping, absent: pd.DataFrame, needs: Needs) -> pd.Series:
+    """`absent` is launches × metrics, true where a launch lacks one. Each distinct gap is worded once."""
+    lacking = grouping.total(absent.astype(float)) > 0
+    gaps = [tuple(row) for row in lacking.to_numpy().tolist()]
+    sentences = {gap: needs.advice(absent.columns[list(gap)]) for gap in set(gaps)}
+    return pd.Series([sentences[gap] for gap in gaps], lacking.index, "str")
 
 
 class Counters:

@@ -61,7 +61,8 @@ class Traffic(NamedTuple):
 
     counters: tuple[str, ...]
     size: int = 1
-    only_with: str = ""
+    peak_clock: str = ""
+    """Set where an older section paces the counter's peak by another unit. It is then used only beside that peak."""
 
 
 # Best first: what NVIDIA's roofline sections use, newest to oldest, then what hand-picked lists and nvprof use.
@@ -74,7 +75,7 @@ LEVELS = {
     ),
     "l2": (
         Traffic(("lts__lts2xbar_cycles_active",), 32),
-        Traffic(("l1tex__m_xbar2l1tex_read_bytes",), only_with="l1tex__m_xbar2l1tex_read_bytes.sum.peak_sustained"),
+        Traffic(("l1tex__m_xbar2l1tex_read_bytes",), peak_clock="lts"),
         Traffic(("lts__t_bytes",)),
         Traffic(("lts__t_sectors",), 32),
         Traffic(("lts__t_sectors_op_read", "lts__t_sectors_op_write"), 32),
@@ -151,6 +152,10 @@ def tensor_path(metric: str) -> TensorPath | None:
     # Turing's counter names three sources, but the chip has only the first.
     source = "fp16" if parts["source"] == "fp16_bf16_tf32" else parts["source"]
     return TensorPath(parts["counter"], f"tensor_{source}", parts["opcode"], parts["result"], parts["sparsity"])
+
+
+def is_precision(name: str) -> bool:
+    return name in (*SCALARS, UNTYPED_TENSOR) or bool(re.fullmatch(r"tensor(_(fp|bf|tf|int)\d+)+", name))
 
 
 def precision_label(precision: str) -> str:

@@ -2,5 +2,6 @@
 
 from kernelscope.analysis.roofline.counts import level_bytes, operation_counts
 from kernelscope.analysis.roofline.result import Roofline, roofline
+from kernelscope.analysis.roofline.selection import select_points
 
-__all__ = ["Roofline", "level_bytes", "operation_counts", "roofline"]
+__all__ = ["Roofline", "level_bytes", "operation_counts", "roofline", "select_points"]

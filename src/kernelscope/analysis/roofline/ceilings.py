@@ -1,7 +1,6 @@
 """The roofs of a device: those that its launches report, and those that the user gives."""
 
 import math
-import re
 from collections.abc import Mapping
 from numbers import Real
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from kernelscope.analysis.counters import Values, first_known
 from kernelscope.analysis.roofline.counts import GIVEN, Flow
-from kernelscope.catalog.roofline_metrics import LEVELS, UNTYPED_TENSOR, precision_label
+from kernelscope.catalog.roofline_metrics import LEVELS, is_precision, precision_label
 from kernelscope.errors import ReportError
 from kernelscope.model.tables import Schema, conform
 
@@ -23,12 +22,11 @@ CEILINGS: Schema = {
     "bytes_per_s": "float64",
     "source": "str",
 }
-_PRECISION = re.compile(rf"fp(16|32|64)|tensor(_(fp|bf|tf|int)\d+)*|{UNTYPED_TENSOR}")
 
 
 def check_given(given: Mapping[str, float]) -> None:
     for name, value in given.items():
-        if name not in LEVELS and not _PRECISION.fullmatch(str(name)):
+        if name not in (*LEVELS, "tensor") and not is_precision(str(name)):
             raise ReportError(
                 f"unknown ceiling {name!r}: use dram, l2, l1, fp64, fp32, fp16, tensor, or a type such as tensor_bf16"
             )

@@ -179,12 +179,14 @@ def _traffic_flow(counters: Counters, level: str) -> Flow:
     total = rate = peak = counters.unknown
     for way in catalog.LEVELS[level]:
         usable = np.isnan(first_known(rate, total))
-        if way.only_with:
-            usable &= ~np.isnan(counters.get(way.only_with))
+        # Reads and writes share one bus, so either one's peak is the peak of both.
+        own_peak = first_known(*map(counters.peak, way.counters))
+        if way.peak_clock:
+            own_peak = counters.get(f"{way.counters[0]}.sum.peak_sustained") * counters.clock(way.peak_clock)
+            usable &= ~np.isnan(own_peak)
         total = np.where(usable, way.size * sum(map(counters.total, way.counters)), total)
         rate = np.where(usable, way.size * sum(map(counters.rate, way.counters)), rate)
-        # Reads and writes share one bus, so either one's peak is the peak of both.
-        peak = np.where(usable, way.size * first_known(*map(counters.peak, way.counters)), peak)
+        peak = np.where(usable, way.size * own_peak, peak)
     flow = Flow(level, catalog.LEVEL_LABELS[level], total, rate, peak)
     return _or_nominal(flow, _dram_bandwidth(counters)) if level == "dram" else flow
 

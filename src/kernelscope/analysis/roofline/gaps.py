@@ -77,6 +77,8 @@ class Gaps:
         names += [f"{catalog.LEVELS[flow.kind][0].counters[0]}.sum" for flow in self._traffic if not flow.known.all()]
         names += ["gpu__time_duration.sum"] * bool(np.isnan(self._counters.seconds).any())
         needs = catalog.ROOFLINE_NEEDS if names else Needs()
+        if not self.counted.all():
+            needs |= catalog.TENSOR_NEEDS
         if (self.tensor_uncounted | self.tensor_unknown).any():
             return [*names, "sm__ops_path_tensor_*"], needs | catalog.TENSOR_NEEDS
         return names, needs

@@ -1,6 +1,6 @@
 """Draws a roofline, or in its place SM against DRAM throughput."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import holoviews as hv
@@ -9,14 +9,12 @@ import pandas as pd
 from bokeh.models import CustomJSTickFormatter
 
 from kernelscope.analysis.roofline import Roofline
+from kernelscope.analysis.roofline.selection import Choice, chosen_levels, select_points
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
-from kernelscope.errors import ReportError
 from kernelscope.plots import style
 from kernelscope.plots.roofline import layers
 from kernelscope.plots.roofline.roofs import Window, precision_colour, roof_layers, roofs_over, window
-
-Choice = str | Sequence[str] | None
 
 _MARKERS = {"dram": "circle", "l2": "square", "l1": "triangle"}
 _SYMBOLS = {"dram": "●", "l2": "■", "l1": "▲"}
@@ -49,11 +47,11 @@ def roofline_chart(
         return style.notice(f"No roofline: {reasons}. {result.missing}")
     if result.basis == "utilization":
         return _utilization_chart(result, labels, height)
-    chosen = _names(levels, list(LEVEL_LABELS), "level") or [min(result.points["level"], key=list(LEVEL_LABELS).index)]
-    shown = _select(result.points, chosen, precisions)
+    chosen = chosen_levels(result.points, levels)
+    shown = select_points(result.points, chosen, precisions)
     if shown.empty:
         return style.notice(f"No points at the chosen levels and precisions. {result.missing}")
-    before = shown[:0] if baseline is None else _select(baseline.points, chosen, precisions)
+    before = shown[:0] if baseline is None else select_points(baseline.points, chosen, precisions)
     both = pd.concat([before, shown])
     roofs = roofs_over(both, pd.concat([side.ceilings for side in (result, baseline) if side is not None]))
     view = window(both, roofs)
@@ -87,21 +85,6 @@ def _intensity_label(levels: list[str]) -> str:
     if len(levels) == 1:
         return f"Operations per {LEVEL_LABELS[levels[0]]} byte"
     return "Operations per byte:  " + "   ".join(f"{_SYMBOLS[level]} {LEVEL_LABELS[level]}" for level in levels)
-
-
-def _names(choice: Choice, known: list[str], noun: str) -> list[str]:
-    names = known if choice == "all" else [choice] if isinstance(choice, str) else list(choice or ())
-    if unknown := [name for name in names if name not in known]:
-        raise ReportError(f"unknown {noun} {unknown[0]!r}: use {', '.join(known)} or all")
-    return names
-
-
-def _select(points: pd.DataFrame, levels: list[str], precisions: Choice) -> pd.DataFrame:
-    points = points[points["level"].isin(levels)]
-    if not precisions:
-        return points[points["main"]]
-    wanted = [precisions] if isinstance(precisions, str) else precisions
-    return points if precisions == "all" else points[points["precision"].isin(wanted)]
 
 
 def _drawable(points: pd.DataFrame, by: str, view: Window, both: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from bokeh.models import Arrow, ColumnDataSource, CustomJS, HoverTool, VeeHead
 
+from kernelscope.analysis.grouping import OUTSIDE_RANGES
 from kernelscope.catalog.quantities import format_quantity
+from kernelscope.plots.ranked_bars import shorten
 from kernelscope.plots.style import ANNOTATION_COLOUR, literal
 
 Hook = Callable[[Any, hv.Element], None]
@@ -27,7 +29,7 @@ def described(table: pd.DataFrame, by: str, longest_ns: float) -> pd.DataFrame:
     names = table["region" if by == "region" else "short_name"]
     smallest, largest = (7, 30) if len(table) < _CROWD else (4, 20)
     return table.assign(
-        name=names.map({name: literal(name) for name in names.unique()}),
+        name=names.map({name: literal(name or OUTSIDE_RANGES) for name in names.unique()}),
         time=formatted(table["duration_ns"], "ns"),
         size=(smallest + (largest - smallest) * np.sqrt(table["duration_ns"] / longest_ns)).fillna(10),
     )
@@ -82,7 +84,15 @@ def point_labels(table: pd.DataFrame, axes: list[str], by: str, *, log: bool) ->
     table = table.groupby("name", sort=False).head(3).head(_LABEL_CANDIDATES)
     x, y = (table[axis].astype(float) for axis in axes)
     table = table.assign(
-        x=x, y=y, x0=x, y0=y, x1=x, y1=y, text=table["name"].map(_shortened), alpha=0.0, leader_alpha=0.0
+        x=x,
+        y=y,
+        x0=x,
+        y0=y,
+        x1=x,
+        y1=y,
+        text=table["name"].map(lambda name: shorten(name, _LONGEST_LABEL)),
+        alpha=0.0,
+        leader_alpha=0.0,
     )
 
     def follow_layout(plot: Any, _: hv.Element) -> None:
@@ -113,11 +123,6 @@ def arrows(table: pd.DataFrame) -> hv.Segments:
             plot.state.add_layout(plot.handles["heads"])
 
     return lines(table, line_width=1.2).opts(backend="bokeh", hooks=[_tagged("lines"), add_heads])
-
-
-def _shortened(name: str) -> str:
-    """Template arguments at the end of a name often tell kernels apart, so the middle goes."""
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 13]}…{name[-12:]}"
 
 
 def _tagged(tag: str) -> Hook:

@@ -1,0 +1,127 @@
+"""Traffic between SM, shared memory, L1, L2 and DRAM."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.analysis.counters import Counters, Values, advice_by_group, first_known, ratio, sum_known
+from kernelscope.analysis.grouping import By, Grouping
+from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
+from kernelscope.model.profile import Profile, take_launches
+
+_COUNTS = ["bytes", "requests", "sectors", "wavefronts", "bank_conflicts"]
+_MEASURES = [
+    "bytes",
+    "bytes_per_s",
+    "share_of_peak",
+    "hit_rate",
+    "requests",
+    "sectors",
+    "sectors_per_request",
+    "wavefronts",
+    "bank_conflicts",
+]
+_NAMES = [name for path in PATHS.values() for field in path if isinstance(field, tuple) for name in field]
+_PATTERN = f"({'|'.join(_NAMES)})(_lookup_hit)?(\\.|$)"
+
+Measures = dict[str, Values]
+
+
+def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
+    """One row per launch, kernel or region and `path`: bytes, share of peak, hit rate and sectors per request.
+
+    The paths `shared`, `l1`, `l2` and `dram` are each unit's whole traffic and have no `direction`. The others are
+    kinds of access to the `unit` that they name.
+    """
+    grouping = Grouping(profile, by)
+    counters = Counters(take_launches(profile, grouping.launches["launch"]), _PATTERN)
+    measures = {name: _measure(counters, path) for name, path in PATHS.items()}
+    _complete_totals(measures)
+    identity = grouping.identity().reset_index()
+    groups = pd.Index(identity[by]).get_indexer(pd.Index(counters.launches[by]))
+    rows = pd.concat([_rows(counters, name, values, groups) for name, values in measures.items()], ignore_index=True)
+    table = combine(rows, ["group", "order"]).reset_index()
+    paths = pd.DataFrame([(name, path.unit, path.direction or None) for name, path in PATHS.items()], dtype="str")
+    absent = _absent(counters, measures)
+    parts = [
+        identity.drop(columns=["launches", "duration_ns"]).take(table["group"]),
+        table[["launches", "duration_ns"]],
+        paths.set_axis(["path", "unit", "direction"], axis=1).take(table["order"]),
+        table[_MEASURES],
+        advice_by_group(grouping, absent, MEMORY_NEEDS).rename("missing").take(table["group"].to_numpy()),
+    ]
+    result = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    result.attrs["missing"] = MEMORY_NEEDS.advice(absent.columns[absent.any()])
+    return result
+
+
+def combine(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Rows of `memory` merged by `keys`. Counts add, hit rates are weighted by sectors, and other rates by time."""
+    groups = [rows[key] for key in keys]
+
+    def mean(column: str, weights: pd.Series) -> pd.Series:
+        weights = weights.where(rows[column].notna(), 0)
+        return (rows[column].fillna(0) * weights).groupby(groups).sum(skipna=False) / weights.groupby(groups).sum()
+
+    table = rows.groupby(keys)[["launches", "duration_ns", *_COUNTS]].sum(skipna=False)
+    time = rows["duration_ns"].fillna(rows["launches"])
+    return table.assign(
+        bytes_per_s=mean("bytes_per_s", time),
+        share_of_peak=mean("share_of_peak", time),
+        hit_rate=mean("hit_rate", rows["sectors"]).fillna(mean("hit_rate", time)),
+        sectors_per_request=table["sectors"] / table["requests"].where(table["requests"] > 0),
+    )
+
+
+def _measure(counters: Counters, path: Path) -> Measures:
+    def first(read: Callable[[str], Values], choices: Choices) -> Values:
+        return first_known(counters.unknown, *map(read, choices))
+
+    counts = {name: first(counters.total, getattr(path, name)) for name in _COUNTS}
+    if path.unit != "l2" or not path.direction:  # between L1 and L2, bytes and sectors are counted at different ends
+        counts["sectors"] = first_known(counts["sectors"], counts["bytes"] / SECTOR_BYTES)
+    counts["bytes"] = first_known(counts["bytes"], counts["sectors"] * SECTOR_BYTES)
+    hits = first(lambda name: ratio(counters.total(f"{name}_lookup_hit"), counters.total(name)), path.sectors)
+    # Hits and totals come from separate replay passes, so their ratio can pass 1.
+    hit_rate = first_known(counters.get(*path.hit_percent) / 100, np.minimum(hits, 1))
+    return counts | {
+        "bytes_per_s": first_known(first(counters.rate, path.bytes), ratio(counts["bytes"], counters.seconds)),
+        "hit_rate": np.where(counts["sectors"] == 0, np.nan, hit_rate),
+        "share_of_peak": first_known(
+            counters.get(*path.peak_percent) / 100, first(counters.share_of_peak, path.wavefronts + path.bytes)
+        ),
+    }
+
+
+def _complete_totals(measures: dict[str, Measures]) -> None:
+    """A unit with no counter of its own is the sum of its paths, if both its reads and its writes are known."""
+    for unit, read, write in (("l1", "global_load", "global_store"), ("dram", "dram_read", "dram_write")):
+        parts = [measures[name] for name, path in PATHS.items() if path.unit == unit and path.direction]
+        for column in ("bytes", "bytes_per_s", "sectors", "requests"):
+            known = ~np.isnan(measures[read][column] + measures[write][column])
+            summed = np.where(known, sum_known(part[column] for part in parts), np.nan)
+            measures[unit][column] = first_known(measures[unit][column], summed)
+
+
+def _rows(counters: Counters, name: str, values: Measures, groups: np.ndarray) -> pd.DataFrame:
+    """A launch has a row for each unit, so that it is listed whatever it holds, and for each path that it measured."""
+    invocations = counters.launches["invocations"].to_numpy()
+    duration_ns = first_known(counters.launches["duration_ns"].to_numpy(), counters.seconds * invocations * 1e9)
+    table = pd.DataFrame(values | {count: values[count] * invocations for count in _COUNTS})
+    listed = table.notna().any(axis=1) | (not PATHS[name].direction)
+    return table.assign(group=groups, order=list(PATHS).index(name), launches=invocations, duration_ns=duration_ns)[
+        listed
+    ]
+
+
+def _absent(counters: Counters, measures: dict[str, Measures]) -> pd.DataFrame:
+    """Launches × the metrics that the diagram needs, true where one is lacking."""
+    counts = {f"{getattr(PATHS[name], count)[0]}.sum": measures[name][count] for name, count in ESSENTIAL.items()}
+    percentages = {
+        choices[0]: counters.get(*choices)
+        for path in PATHS.values()
+        for choices in (path.hit_percent, path.peak_percent)
+        if choices and not path.direction
+    }
+    return pd.DataFrame(counts | percentages, counters.index).isna()

@@ -1,0 +1,48 @@
+"""`kernelscope memory`."""
+
+import click
+import pandas as pd
+
+from kernelscope.analysis.grouping import By
+from kernelscope.analysis.memory import memory as analyse
+from kernelscope.catalog.memory_metrics import PATHS
+from kernelscope.cli.grouped import by_option, grouped_text, print_note
+from kernelscope.cli.options import format_option, with_profile
+from kernelscope.cli.output import Columns, print_table
+from kernelscope.model.profile import Profile
+
+_FIGURES: Columns = {
+    "bytes": ("Bytes", "byte"),
+    "bytes_per_s": ("Rate", "byte/s"),
+    "share_of_peak": ("Of peak", "share"),
+    "hit_rate": ("Hits", "share"),
+    "requests": ("Requests", ""),
+    "sectors_per_request": ("Sectors/req", ""),
+    "wavefronts": ("Wavefronts", ""),
+    "bank_conflicts": ("Conflicts", ""),
+}
+
+
+@click.command()
+@with_profile
+@by_option("launch")
+@format_option
+def memory(profile: Profile, by: By, output_format: str) -> None:
+    """Show the traffic between SM, shared memory, L1, L2 and DRAM."""
+    table = analyse(profile, by=by)
+    if output_format == "table":
+        click.echo(_text(table, by))
+    else:
+        print_table(table, output_format, {})
+    print_note(table.attrs["missing"], output_format)
+
+
+def _text(table: pd.DataFrame, by: By) -> str:
+    """Leaves out idle paths, and columns that the report cannot fill."""
+    counts = table[["bytes", "requests", "wavefronts"]]
+    idle = counts.notna().any(axis=1) & ~(counts > 0).any(axis=1)
+    rows = table[(table["path"] == "dram") | (~idle & table[list(_FIGURES)].notna().any(axis=1))]
+    labels = {name: "  " * bool(path.direction) + path.label for name, path in PATHS.items()}
+    figures = {name: column for name, column in _FIGURES.items() if rows[name].notna().any()}
+    cells = {name: rows[name].astype(object).where(rows[name].notna(), "") for name in figures}
+    return grouped_text(rows.assign(path=rows["path"].map(labels), **cells), by, {"path": ("Path", None), **figures})

@@ -1,0 +1,191 @@
+"""The memory diagram: units as boxes, and the traffic between them as arrows."""
+
+from typing import Any, NamedTuple
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+from bokeh.models import HoverTool
+
+from kernelscope.analysis.memory import combine
+from kernelscope.catalog.memory_metrics import PATHS
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.plots import style
+
+
+class _Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+class _Lane(NamedTuple):
+    """Where a pair of arrows runs: reads go up on the left of `x`, and writes go down on its right."""
+
+    x: float
+    bottom: float
+    top: float
+
+
+# Top to bottom, since a page gives a chart its height but may give it little width.
+_BOXES = {
+    "sm": _Box(2, 94, 98, 100),
+    "shared": _Box(2, 56, 46, 69),
+    "l1": _Box(50, 56, 98, 69),
+    "l2": _Box(2, 28, 98, 39),
+    "dram": _Box(2, 0, 98, 11),
+}
+_LANES = {"shared": _Lane(24, 69, 94), "l1": _Lane(74, 69, 94), "l2": _Lane(74, 39, 56), "dram": _Lane(74, 11, 28)}
+_TMA_LANE = _Lane(24, 39, 56)
+_TMA = ["tma_load", "tma_store"]
+_HALF_GAP = 1.8
+_LOADS = ((0.8, style.VERMILION), (0.5, style.ORANGE), (0, style.BLUE))
+_FIGURES = {
+    "bytes": ("Bytes", "byte"),
+    "bytes_per_s": ("Rate", "byte/s"),
+    "share_of_peak": ("Of peak", "share"),
+    "hit_rate": ("Hit rate", "share"),
+    "requests": ("Requests", ""),
+    "sectors_per_request": ("Sectors per request", ""),
+    "wavefronts": ("Wavefronts", ""),
+    "bank_conflicts": ("Bank conflicts", ""),
+}
+_TEXT = {"backend": "bokeh", "text_color": style.ANNOTATION_COLOUR, "text_font_size": "11px"}
+_MOST_KINDS = 2
+
+
+def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Element | hv.Overlay:
+    """All the rows of a `memory` table in one diagram. Filter the table, or the profile, to draw fewer launches."""
+    if table[list(_FIGURES)].isna().all(axis=None):
+        return style.notice(f"No memory traffic to draw. {table.attrs.get('missing', '')}")
+    totals = combine(table, ["path"]).reindex(list(PATHS))
+    layers = [*_units(totals), *_arrows(totals)]
+    launches, duration_ns = totals[["launches", "duration_ns"]].loc["dram"].tolist()
+    scope = f"{launches:,.0f} launch{'es' * (launches != 1)}, {format_quantity(duration_ns, 'ns')}"
+    return hv.Overlay(layers).opts(
+        **style.chart_options(height),
+        title=f"{scope} · orange from 50% of peak, red from 80%",
+        fontsize={"title": "9pt"},
+        xlim=(0, 100),
+        ylim=(-1, 101),
+        xaxis=None,
+        yaxis=None,
+        show_frame=False,
+        show_legend=False,
+        toolbar=None,
+    )
+
+
+def _units(totals: pd.DataFrame) -> list[hv.Element]:
+    rows = []
+    for unit, box in _BOXES.items():
+        row = totals.reindex([unit]).iloc[0]
+        name = "SM" if unit == "sm" else PATHS[unit].label
+        first = _phrases(row, share_of_peak="{} of peak", hit_rate="{} hits")
+        second = _phrases(row, bytes="{}", bytes_per_s="{}", bank_conflicts="{} bank conflicts")
+        lines = [first + second] if unit in ("l2", "dram") else [first, second]
+        text = "\n".join(" · ".join(line) for line in lines if line) or ("" if unit == "sm" else "not collected")
+        middle = (box.bottom + box.top) / 2
+        place = {"x": (box.left + box.right) / 2, "name_y": box.top - 3, "text_y": middle - 2}
+        rows.append(box._asdict() | place | {"name": name, "text": text, "colour": _colour(row)} | _tips(row))
+    units = pd.DataFrame(rows)
+    return [
+        hv.Rectangles(units, list(_Box._fields), ["name", "colour", *_FIGURES]).opts(
+            backend="bokeh", color="colour", line_color="colour", fill_alpha=0.12, line_width=2, tools=[_hover()]
+        ),
+        hv.Labels(units, ["x", "name_y"], ["name", "colour"]).opts(
+            backend="bokeh", text_color="colour", text_font_size="13px", text_font_style="bold"
+        ),
+        hv.Labels(units, ["x", "text_y"], "text").opts(**_TEXT),
+    ]
+
+
+def _arrows(totals: pd.DataFrame) -> list[hv.Element]:
+    lanes = [
+        (lane, [name for name, path in PATHS.items() if path.unit == unit and name not in _TMA])
+        for unit, lane in _LANES.items()
+    ]
+    lanes += [(_TMA_LANE, _TMA)] * bool((totals.loc[_TMA, "bytes"] > 0).any())
+    arrows = pd.DataFrame(
+        _arrow(lane, direction, totals.loc[[name for name in names if PATHS[name].direction == direction]])
+        for lane, names in lanes
+        for direction in ("read", "write")
+    )
+    volume = arrows["volume"].fillna(0)
+    arrows["width"] = 1.5 + 5.5 * np.sqrt(volume / (volume.max() or 1))
+    arrows["head"] = 7 + 1.6 * arrows["width"]
+    return [
+        hv.Segments(arrows, ["x", "y0", "x1", "y1"], ["name", "colour", "width", *_FIGURES]).opts(
+            backend="bokeh", color="colour", line_width="width", tools=[_hover()]
+        ),
+        hv.Points(arrows, ["x", "y1"], ["colour", "head", "marker"]).opts(
+            backend="bokeh", color="colour", size="head", marker="marker"
+        ),
+        *(
+            hv.Labels(arrows[arrows["align"] == align], ["text_x", "text_y"], "text").opts(text_align=align, **_TEXT)
+            for align in ("left", "right")
+        ),
+    ]
+
+
+def _arrow(lane: _Lane, direction: str, paths: pd.DataFrame) -> dict[str, Any]:
+    """One arrow stands for every kind of access that goes its way. It is coloured, and hovers, as the largest."""
+    reads = direction == "read"
+    x = lane.x + (-_HALF_GAP if reads else _HALF_GAP)
+    volumes = paths["bytes"].fillna(paths["wavefronts"] * 128)  # the most that a shared wavefront moves
+    used = paths.loc[volumes[volumes > 0].sort_values(ascending=False).index]
+    main = (used if len(used) else paths).iloc[0]
+    lines = [line for _, row in used.head(_MOST_KINDS).iterrows() for line in _caption(row, brief=len(used) > 1)]
+    lines += [f"and {len(used) - _MOST_KINDS} more"] * (len(used) > _MOST_KINDS)
+    return _tips(main) | {
+        "x": x,
+        "x1": x,
+        "y0": lane.bottom if reads else lane.top,
+        "y1": lane.top - 2.2 if reads else lane.bottom + 2.2,
+        "marker": "triangle" if reads else "inverted_triangle",
+        "name": PATHS[str(main.name)].label,
+        "volume": volumes.sum(),
+        "colour": _colour(main) if len(used) else style.GREY,
+        "text": "\n".join(lines) or ("none" if volumes.notna().any() else "n/a"),
+        "text_x": x + (-2 if reads else 2),
+        "text_y": (lane.bottom + lane.top) / 2,
+        "align": "right" if reads else "left",
+    }
+
+
+def _caption(row: pd.Series, *, brief: bool) -> list[str]:
+    path = PATHS[str(row.name)]
+    if path.unit == "shared":
+        figures = _phrases(row, requests="{} requests", wavefronts="{} wavefronts", share_of_peak="{} of peak")
+        return [path.label.removeprefix("Shared ").capitalize(), *(figures[:2] if brief else figures)]
+    amount = format_quantity(row["bytes"], "byte")
+    if row.name in _TMA:
+        return ["Of which by TMA", amount]
+    if path.unit == "l1":
+        lines = [path.label, " · ".join([amount, *_phrases(row, hit_rate="{} hits")])]
+        return lines + _phrases(row, sectors_per_request="{} sectors/request")
+    figures = _phrases(row, bytes_per_s="{}", share_of_peak="{} of peak", hit_rate="{} hits")
+    return [f"{path.direction.capitalize()}s {amount}", *figures]
+
+
+def _phrases(row: pd.Series, **patterns: str) -> list[str]:
+    """The figures that are known, each in its pattern."""
+    return [
+        pattern.format(format_quantity(row[name], _FIGURES[name][1]))
+        for name, pattern in patterns.items()
+        if pd.notna(row[name])
+    ]
+
+
+def _tips(row: pd.Series) -> dict[str, str]:
+    return {name: format_quantity(row[name], unit) for name, (_, unit) in _FIGURES.items()}
+
+
+def _hover() -> HoverTool:
+    tips = [("Path", "@name"), *((heading, f"@{name}") for name, (heading, _) in _FIGURES.items())]
+    return HoverTool(tooltips=tips, point_policy="follow_mouse", line_policy="interp")
+
+
+def _colour(row: pd.Series) -> str:
+    return next((colour for least, colour in _LOADS if row["share_of_peak"] >= least), style.GREY)
