@@ -1,0 +1,240 @@
+"""The command lines for nvcc, ncu and nsys. Nothing here runs anything."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.capture.filters import kernel_filter, nvtx_expressions
+from kernelscope.errors import ReportError
+from kernelscope.model.selection import as_patterns
+from kernelscope.model.tables import DURATION
+
+REPORT = "report.ncu-rep"
+DISCOVERY = "discover"
+"""The stem of the files that the first stage writes."""
+
+RANGE_MODES = ("range", "app-range")
+REPLAY_MODES = ("kernel", "application", *RANGE_MODES)
+
+_EXPORTS = {
+    "raw.csv": ("--page", "raw", "--csv", "--print-units", "base"),
+    "details.csv": ("--page", "details", "--csv", "--print-units", "base"),
+    "details.txt": ("--page", "details"),
+}
+_REDIRECTS = re.compile(r"-[oi].*|--(?:export|output|import|log-file)(?:=.*)?", re.DOTALL)
+_ARCHITECTURE = re.compile(r"--?(?:arch|gpu-architecture|gencode|generate-code)\b")
+_SHELL_SYNTAX = re.compile(r'[$`"\\\n]')
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command, and the file that takes its output."""
+
+    arguments: tuple[str, ...]
+    output: Path
+
+    def __str__(self) -> str:
+        errors = " 2>&1" if self.output.suffix == ".log" else ""
+        return f"{shlex.join(self.arguments)} > {shlex.quote(str(self.output))}{errors}"
+
+
+@dataclass(frozen=True)
+class Tools:
+    ncu: str = "ncu"
+    nsys: str = "nsys"
+    nvcc: str = "nvcc"
+
+
+@dataclass(frozen=True)
+class Program:
+    """An executable or a .cu file, followed by its arguments."""
+
+    words: tuple[str, ...]
+    nvcc_arguments: tuple[str, ...] = ()
+
+    @property
+    def is_source(self) -> bool:
+        return self.words[0].endswith(".cu")
+
+    def command(self, folder: Path) -> tuple[str, ...]:
+        executable = str(folder / "build" / Path(self.words[0]).stem) if self.is_source else self.words[0]
+        return (_not_an_option(executable), *self.words[1:])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which launches matter, in both stages."""
+
+    kernels: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    name_base: str = "demangled"
+    nvtx_include: tuple[str, ...] = ()
+    nvtx_exclude: tuple[str, ...] = ()
+    from_start: bool = True
+
+    def __post_init__(self) -> None:
+        as_patterns([*self.kernels, *self.exclude])
+
+
+@dataclass(frozen=True)
+class Collection:
+    """What ncu collects, and how. None leaves the choice to ncu."""
+
+    metric_arguments: tuple[str, ...] = ()
+    replay_mode: str | None = None
+    launch_skip: int = 0
+    launch_count: int | None = None
+    per_kernel: int | None = None
+    clock_control: str | None = None
+    cache_control: str | None = None
+    import_source: bool | None = None
+    ncu_arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tracing:
+    """How the first stage times kernels."""
+
+    tool: str = "auto"
+    trace: str | None = None
+    gpu_metrics_devices: str | None = None
+    gpu_metrics_set: str | None = None
+    gpu_metrics_frequency: int | None = None
+    nsys_arguments: tuple[str, ...] = ()
+    ncu_arguments: tuple[str, ...] = ()
+
+    @property
+    def needs_nsys(self) -> bool:
+        gpu_metrics = self.gpu_metrics_devices or self.gpu_metrics_set or self.gpu_metrics_frequency
+        return bool(self.trace or gpu_metrics or self.nsys_arguments)
+
+
+def compile_steps(tools: Tools, program: Program, folder: Path) -> list[Step]:
+    if not program.is_source:
+        return []
+    source, executable = _not_an_option(program.words[0]), program.command(folder)[0]
+    for path in (source, executable):
+        if _SHELL_SYNTAX.search(path.replace(os.sep, "/")):
+            raise ReportError(f'{path!r}: nvcc passes paths through a shell, so they cannot hold $, `, " or \\')
+    native = [] if any(map(_ARCHITECTURE.match, program.nvcc_arguments)) else ["-arch=native"]
+    arguments = (tools.nvcc, "-O3", "-lineinfo", *native, "-o", executable, source, *program.nvcc_arguments)
+    return [Step(arguments, folder / "build.log")]
+
+
+def profile_step(tools: Tools, program: Program, scope: Scope, collection: Collection, folder: Path) -> Step:
+    return _ncu_step(tools, program, scope, collection, folder / REPORT, folder / "program.log")
+
+
+def export_steps(tools: Tools, folder: Path) -> list[Step]:
+    report = _not_an_option(str(folder / REPORT))
+    return [Step((tools.ncu, "--import", report, *flags), folder / name) for name, flags in _EXPORTS.items()]
+
+
+def duration_step(tools: Tools, program: Program, scope: Scope, tracing: Tracing, folder: Path) -> Step:
+    """One metric takes one pass, so ncu replays nothing and need not save the GPU's memory."""
+    collection = Collection(
+        ("--metrics", DURATION), clock_control="none", cache_control="none", ncu_arguments=tracing.ncu_arguments
+    )
+    report, log = folder / f"{DISCOVERY}.ncu-rep", folder / f"{DISCOVERY}.log"
+    return _ncu_step(tools, program, Scope(from_start=scope.from_start), collection, report, log)
+
+
+def trace_step(tools: Tools, program: Program, scope: Scope, tracing: Tracing, folder: Path) -> Step:
+    _refuse_redirects("--nsys-arg", tracing.nsys_arguments)
+    apis = (tracing.trace or "cuda,nvtx").split(",")
+    implied_devices = "cuda-visible" if tracing.gpu_metrics_set or tracing.gpu_metrics_frequency else None
+    options = {
+        "--trace": ",".join(apis if any(api.startswith("cuda") for api in apis) else ["cuda", *apis]),
+        "--sample": "none",
+        "--cpuctxsw": "none",
+        "--cuda-graph-trace": "node",  # by default, the kernels inside a graph are not listed
+        "--capture-range": None if scope.from_start else "cudaProfilerApi",
+        "--capture-range-end": None if scope.from_start else "stop",
+        "--gpu-metrics-devices": tracing.gpu_metrics_devices or implied_devices,
+        "--gpu-metrics-set": tracing.gpu_metrics_set,
+        "--gpu-metrics-frequency": tracing.gpu_metrics_frequency,
+        "--export": "sqlite",
+        "--output": _output_path(folder / DISCOVERY),
+    }
+    overridden = {argument.partition("=")[0] for argument in tracing.nsys_arguments}
+    flags = [f"{flag}={value}" for flag, value in options.items() if value and flag not in overridden]
+    arguments = (tools.nsys, "profile", *flags, *tracing.nsys_arguments, *program.command(folder))
+    return Step(arguments, folder / f"{DISCOVERY}.log")
+
+
+def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collection, report: Path, log: Path) -> Step:
+    _refuse_redirects("--ncu-arg", collection.ncu_arguments)
+    ranges = collection.replay_mode in RANGE_MODES
+    if ranges:
+        _check_range_replay(scope, collection)
+    import_source = program.is_source and not ranges if collection.import_source is None else collection.import_source
+    options = {
+        "--replay-mode": collection.replay_mode,
+        "--clock-control": collection.clock_control,
+        "--cache-control": collection.cache_control,
+        "--import-source": "yes" if import_source else None,
+        # A range starts at cudaProfilerStart anyway.
+        "--profile-from-start": None if scope.from_start or ranges else "off",
+        **_launch_options(collection),
+    }
+    flags = [word for flag, value in options.items() if value for word in (flag, str(value))]
+    arguments = (
+        *(tools.ncu, "--export", _output_path(report)),
+        *collection.metric_arguments,
+        *scope_arguments(scope),
+        *flags,
+        *collection.ncu_arguments,
+        *program.command(report.parent),
+    )
+    return Step(arguments, log)
+
+
+def _launch_options(collection: Collection) -> dict[str, str | int | None]:
+    if not collection.per_kernel:
+        return {"--launch-skip": collection.launch_skip, "--launch-count": collection.launch_count}
+    invocations = range(collection.launch_skip + 1, collection.launch_skip + collection.per_kernel + 1)
+    return {"--kernel-id": ":::" + "|".join(map(str, invocations)), "--launch-count": collection.launch_count}
+
+
+def scope_arguments(scope: Scope) -> list[str]:
+    arguments = []
+    if scope.kernels:
+        name_base, expression = kernel_filter(scope.kernels, scope.name_base)
+        arguments += ["--kernel-name-base", name_base, "--kernel-name", expression]
+    arguments.append("--nvtx")
+    # ncu wants every inclusion before the first exclusion.
+    for flag, regions in (("--nvtx-include", scope.nvtx_include), ("--nvtx-exclude", scope.nvtx_exclude)):
+        for expression in dict.fromkeys(found for region in regions for found in nvtx_expressions(region)):
+            arguments += [f"{flag}={expression}"] if expression.startswith("-") else [flag, expression]
+    return arguments
+
+
+def _check_range_replay(scope: Scope, collection: Collection) -> None:
+    given = {
+        "--kernel or --top": scope.kernels,
+        "--per-kernel": collection.per_kernel,
+        "--nvtx-exclude": scope.nvtx_exclude,
+        "--import-source": collection.import_source,
+    }
+    if refused := [flag for flag, value in given.items() if value]:
+        raise ReportError(
+            f"--replay-mode {collection.replay_mode} measures whole ranges, and ncu takes no {refused[0]} with it: "
+            "choose ranges with --nvtx-include"
+        )
+
+
+def _refuse_redirects(option: str, arguments: tuple[str, ...]) -> None:
+    if refused := next(filter(_REDIRECTS.fullmatch, arguments), None):
+        raise ReportError(f"{option} {refused}: kernelscope chooses the files; place them with --out and --case")
+
+
+def _output_path(path: Path) -> str:
+    """ncu and nsys both expand macros such as %p."""
+    return _not_an_option(str(path)).replace("%", "%%")
+
+
+def _not_an_option(path: str) -> str:
+    """A leading - would start an option, and a leading @ would name a response file."""
+    return f".{os.sep}{path}" if path.startswith(("-", "@")) else path

@@ -1,0 +1,104 @@
+"""The first stage: times every kernel cheaply, through nsys or a duration-only pass of ncu."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from kernelscope.analysis.regions import regions
+from kernelscope.analysis.summary import summary
+from kernelscope.capture.case import DISCOVERED, Case, drafting
+from kernelscope.capture.commands import DISCOVERY, Collection, Scope, Step, Tracing, duration_step, trace_step
+from kernelscope.capture.environment import describe_environment, nsys_version
+from kernelscope.capture.failures import nsys_failure
+from kernelscope.capture.filters import within_regions
+from kernelscope.capture.job import Job
+from kernelscope.capture.notes import write_notes
+from kernelscope.capture.running import run
+from kernelscope.errors import ReportError
+from kernelscope.exports.cells import csv_text
+from kernelscope.model.profile import Profile
+from kernelscope.readers.loading import load
+
+_RESULTS = {"nsys": f"{DISCOVERY}.sqlite", "ncu": f"{DISCOVERY}.ncu-rep"}
+
+
+def discover(job: Job, tracing: Tracing, case: Case | None) -> Profile:
+    """Every launch of the program. Without a case, no file is kept."""
+    tool = choose_tool(job, tracing)
+    job.check(tool)
+    if case is None:
+        with TemporaryDirectory(prefix="kernelscope-") as scratch:
+            job.build(Path(scratch))
+            return time_kernels(job, tracing, tool, Path(scratch))
+    commands = [*job.build_commands(case.folder), str(timing_step(job, tracing, tool, case.folder))]
+    with drafting(case, DISCOVERED) as draft:
+        job.build(draft)
+        profile = time_kernels(job, tracing, tool, draft)
+        versions = {"nsys": nsys_version(job.tools)} if tool == "nsys" else {}
+        write_notes(
+            draft,
+            case,
+            job.scope,
+            stage=DISCOVERED,
+            report=_RESULTS[tool],
+            commands=commands,
+            environment=describe_environment(job.tools, profile) | versions,
+            continued={},
+            program=list(job.program.words),
+        )
+    return profile
+
+
+def discovery_commands(job: Job, tracing: Tracing, case: Case | None) -> list[str]:
+    folder = case.folder if case else Path("discovery")
+    return [*job.build_commands(folder), str(timing_step(job, tracing, choose_tool(job, tracing), folder))]
+
+
+def choose_tool(job: Job, tracing: Tracing) -> str:
+    if tracing.needs_nsys and (tracing.tool == "ncu" or tracing.ncu_arguments):
+        raise ReportError(
+            "--trace, --gpu-metrics-* and --nsys-arg are for nsys: drop them, or --tool ncu and --ncu-arg"
+        )
+    if tracing.tool != "auto":
+        return tracing.tool
+    if tracing.ncu_arguments:
+        return "ncu"
+    # The CUDA Toolkit puts a script named nsys on PATH even where Nsight Systems is not installed.
+    if tracing.needs_nsys or job.tools.nsys != "nsys" or nsys_version(job.tools):
+        return "nsys"
+    job.note("No working nsys is on PATH, so ncu times the kernels, one at a time. Nsight Systems is quicker.")
+    return "ncu"
+
+
+def timing_step(job: Job, tracing: Tracing, tool: str, folder: Path) -> Step:
+    return (trace_step if tool == "nsys" else duration_step)(job.tools, job.program, job.scope, tracing, folder)
+
+
+def time_kernels(job: Job, tracing: Tracing, tool: str, folder: Path) -> Profile:
+    """Leaves the trace and the full lists of kernels and regions in `folder`."""
+    step, result, name = timing_step(job, tracing, tool, folder), folder / _RESULTS[tool], job.program.words[0]
+    if tool == "ncu":
+        job.run_ncu(step, result, Scope(from_start=job.scope.from_start), Collection())
+    else:
+        outcome = run(step, job.echo)
+        if outcome.status or not result.is_file():
+            raise ReportError(nsys_failure(outcome, name, traced=result.is_file()))
+    try:
+        profile = load(result)
+    except ReportError as error:
+        cause = str(error).removeprefix(f"{result}: ").partition(";")[0]
+        raise ReportError(f"{name}: {cause}. Check that it uses the GPU, or try the other --tool") from error
+    if profile.launches.empty:
+        raise ReportError(f"{name} launched no kernel. Check its arguments")
+    (folder / "kernels.csv").write_text(csv_text(summary(profile)), encoding="utf-8")
+    if not profile.nvtx.empty:
+        (folder / "regions.csv").write_text(csv_text(regions(profile)), encoding="utf-8")
+    return profile
+
+
+def in_scope(profile: Profile, scope: Scope) -> Profile:
+    named = profile.select(include=scope.kernels, exclude=scope.exclude, name_base=scope.name_base)
+    selected = within_regions(named, scope.nvtx_include, scope.nvtx_exclude)
+    if selected.launches.empty:
+        longest = ", ".join(summary(profile)["short_name"][:5])
+        raise ReportError(f"no kernel matched the filters. The program's longest kernels are {longest}")
+    return selected

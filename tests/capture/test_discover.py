@@ -1,0 +1,148 @@
+"""`kernelscope discover`, and `record --top` after it."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import kernelscope as ks
+from tests.capture.machine import after, executable, kernelscope, record, write_trace
+
+CASE = Path("runs/profiles/a")
+LAUNCHES = [("copy", "_Z4copyv", 100), ("gemm", "_Z4gemmv", 500), ("relu", "_Z4reluv", 150), ("copy", "_Z4copyv", 250)]
+
+
+@pytest.fixture
+def traced(machine, tmp_path):
+    machine.install("nsys")
+    return machine.program(trace=write_trace(tmp_path / "trace.sqlite", *LAUNCHES))
+
+
+def discover(*arguments):
+    return kernelscope("discover", "--out", "runs", "--case", "a", *arguments)
+
+
+def profiled(machine):
+    call = machine.calls("ncu")[-1]
+    return *after(call, "--kernel-name-base"), *after(call, "--kernel-name")
+
+
+def test_nsys_ranks_kernels_and_leaves_no_file(machine, traced):
+    rows = json.loads(kernelscope("discover", "--format", "json", traced).stdout)
+
+    assert [(row["kernel"], row["launches"], row["duration_ns"]) for row in rows] == [
+        ("gemm", 1, 500),
+        ("copy", 2, 350),
+        ("relu", 1, 150),
+    ]
+    assert [row["running_share"] for row in rows] == pytest.approx([0.5, 0.85, 1])
+    assert (set(machine.files()), machine.calls("ncu")) == ({"app"}, [])
+
+
+def test_trace_and_gpu_metrics_options_are_passed_on(machine, traced):
+    options = ["--trace=nvtx,cublas", "--gpu-metrics-frequency=20000", "--nsys-arg=--sample=process-tree"]
+
+    kernelscope("discover", *options, "--no-profile-from-start", traced, "-n", 3)
+
+    (call,) = machine.calls("nsys")
+    implied = ["--trace=cuda,nvtx,cublas", "--gpu-metrics-devices=cuda-visible", "--capture-range=cudaProfilerApi"]
+    assert {*options[1:2], "--sample=process-tree", *implied} <= set(call)
+    assert "--sample=none" not in call
+    assert call[-3:] == [traced, "-n", "3"]
+
+
+def test_a_real_trace_lists_regions(machine, shared):
+    machine.install("nsys")
+    trace = shared / "public/nsightful/power_iteration__baseline.sqlite"
+
+    result = discover(machine.program(trace=trace))
+
+    assert "Region" in result.stdout
+    assert len(pd.read_csv(CASE / "regions.csv")) == len(ks.regions(ks.load(trace)))
+
+
+@pytest.mark.parametrize("broken_nsys", [False, True])
+def test_without_nsys_ncu_measures_only_durations(machine, broken_nsys):
+    if broken_nsys:
+        executable(machine.bin / "nsys", "#!/bin/sh\necho 'Error: Nsight Systems is not installed'\nexit 1\n")
+
+    result = kernelscope("discover", machine.program())
+
+    (call,) = machine.calls("ncu")
+    assert (after(call, "--metrics"), after(call, "--section")) == (["gpu__time_duration.sum"], [])
+    assert "No working nsys" in result.stderr
+    assert all(name in result.stdout for name in ["saxpy", "shift", "step/encoder/layer.0", "solver@iterate"])
+
+
+def test_the_case_keeps_the_trace_and_every_kernel(machine, traced):
+    result = discover("--top", 1, "--exclude", "gemm", traced)
+
+    assert "copy" in result.stdout
+    assert "gemm" not in result.stdout
+    assert "1 more kernels" in result.stderr
+    assert pd.read_csv(CASE / "kernels.csv")["kernel"].tolist() == ["gemm", "copy", "relu"]
+    assert (CASE / "discover.nsys-rep").is_file()
+    assert ks.load(CASE).launches["duration_ns"].tolist() == [100, 150, 250]
+    assert discover(traced).exit_code == 2
+
+
+def test_record_continues_a_discovered_case(machine, traced):
+    discover("--meta", "batch=8", traced)
+
+    result = record("--top", 2, traced)
+
+    assert "gemm, copy: 85% of kernel time, 3 launches" in result.stderr
+    assert profiled(machine) == ("mangled", "regex:^_Z4copyv$|^_Z4gemmv$")
+    assert len(machine.calls("nsys")) == 1
+    assert {"kernels.csv", "discover.sqlite", "report.ncu-rep"} <= {path.name for path in CASE.iterdir()}
+    assert "nsys profile" in (CASE / "README.md").read_text()
+    profile = ks.load(CASE)
+    assert (len(profile.launches), profile.reports["batch"].tolist()) == (15, [8])
+
+
+def test_top_discovers_by_itself_and_ranks_what_the_filters_leave(machine, traced):
+    record("--top", 1, "--exclude", "gemm", traced)
+
+    assert profiled(machine) == ("mangled", "_Z4copyv")
+    assert (CASE / "kernels.csv").is_file()
+
+
+def test_top_ranks_within_a_region(machine):
+    record("--top", 1, "--nvtx-include", "request 1", machine.program())  # saxpy twice and shift once
+
+    assert profiled(machine) == ("mangled", "_Z5saxpyfPKfPf")
+
+
+def test_overwriting_ranks_afresh(machine, traced):
+    record("--top", 1, traced)
+    record("--top", 1, "--overwrite", traced)
+
+    assert len(machine.calls("nsys")) == 2
+
+
+def test_a_trace_without_mangled_names_still_selects(machine, tmp_path):
+    machine.install("nsys")
+
+    record("--top", 1, machine.program(trace=write_trace(tmp_path / "old.sqlite", ("gemm", None, 5))))
+
+    assert profiled(machine) == ("function", "gemm")
+
+
+def test_a_failing_program_is_told_from_a_failing_nsys(machine, tmp_path):
+    machine.install("nsys")
+    trace = write_trace(tmp_path / "empty.sqlite")
+
+    assert "./app exited with code 3" in kernelscope("discover", machine.program(trace=trace, status=3)).stderr
+    assert "nsys wrote no trace: refused" in kernelscope("discover", machine.program(log="refused", status=1)).stderr
+    assert "no GPU work" in kernelscope("discover", machine.program(trace=trace)).stderr
+
+
+def test_a_filter_that_leaves_nothing_names_the_kernels(traced):
+    assert "longest kernels are gemm, copy, relu" in kernelscope("discover", "-k", "gem", traced).stderr
+
+
+@pytest.mark.parametrize("options", [["--case", "a"], ["--out", "runs"], ["--tool", "ncu", "--trace", "cuda"]])
+def test_options_that_would_have_no_effect_are_refused(machine, traced, options):
+    assert kernelscope("discover", *options, traced).exit_code == 2
+    assert machine.calls("nsys") == []
