@@ -35,8 +35,10 @@ def _thread_instructions(operation: str) -> str:
 def _flop_counts(precision: str, letter: str) -> dict[str, Equivalent]:
     parts = {kind: _thread_instructions(letter + kind) for kind in ("add", "mul", "fma")}
     total = Equivalent(((1.0, parts["add"]), (1.0, parts["mul"]), (2.0, parts["fma"])), "inst")
+    all_three = f"smsp__sass_thread_inst_executed_ops_{letter}add_{letter}mul_{letter}fma_pred_on"
     return {
         f"flop_count_{precision}": total,
+        f"flop_{precision}_efficiency": _sum("%", f"{all_three}.avg.pct_of_peak_sustained_elapsed"),
         **_same("inst", {f"flop_count_{precision}_{kind}": metric for kind, metric in parts.items()}),
     }
 
@@ -67,9 +69,6 @@ _STALLS = {
 }
 _PERCENTAGES = {
     "branch_efficiency": "smsp__sass_average_branch_targets_threads_uniform.pct",
-    "flop_dp_efficiency": "smsp__sass_thread_inst_executed_ops_dadd_dmul_dfma_pred_on.avg.pct_of_peak_sustained_elapsed",
-    "flop_hp_efficiency": "smsp__sass_thread_inst_executed_ops_hadd_hmul_hfma_pred_on.avg.pct_of_peak_sustained_elapsed",
-    "flop_sp_efficiency": "smsp__sass_thread_inst_executed_ops_fadd_fmul_ffma_pred_on.avg.pct_of_peak_sustained_elapsed",
     "gld_efficiency": "smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct",
     "gst_efficiency": "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct",
     "issue_slot_utilization": "smsp__issue_active.avg.pct_of_peak_sustained_active",

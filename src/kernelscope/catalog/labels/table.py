@@ -236,8 +236,12 @@ _ROOFLINE: Labels = {
             "sm__sass_thread_inst_executed_op_{op}_pred_on.sum.peak_sustained": (
                 "Theoretical Predicated-On {op} Thread Instructions Executed"
             ),
-            "derived__sm__sass_thread_inst_executed_op_{op}_pred_on_{times}": "Theoretical Predicated-On {op} Operations",
-            "derived__smsp__sass_thread_inst_executed_op_{op}_pred_on_{times}": "Predicated-On {op} Operations Per Cycle",
+            "derived__sm__sass_thread_inst_executed_op_{op}_pred_on_{times}": (
+                "Theoretical Predicated-On {op} Operations"
+            ),
+            "derived__smsp__sass_thread_inst_executed_op_{op}_pred_on_{times}": (
+                "Predicated-On {op} Operations Per Cycle"
+            ),
         }.items()
     },
 }

@@ -36,7 +36,7 @@ def renamed_by_version(labelled: Collection[str], values: Values) -> dict[str, s
 
 
 def _busy_is_over_elapsed_cycles(labelled: Collection[str], values: Values) -> bool:
-    """Issue Slots Busy is the issued IPC as a share of four, over active cycles at first and over elapsed ones later."""
+    """Issue Slots Busy is the issued IPC as a share of four: over active cycles at first, later over elapsed ones."""
     if any(name in labelled for name in _SINCE_BUSY_IS_ELAPSED):
         return True
     busy, issued, active, elapsed = values([_ISSUE_SLOTS, *_IPC]).T

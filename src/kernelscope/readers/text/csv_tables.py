@@ -14,6 +14,8 @@ from kernelscope.readers.text.table import Table, column_key
 
 _DELIMITERS = ",;\t|"
 _PREAMBLE_LINES = 3
+_NUMA_COLUMNS = 5
+_UNREAD = (Form.NCU_SOURCE, Form.NCU_SESSION, Form.NSYS_OTHER, Form.NVPROF_UNIFIED_MEMORY)
 _SCAN_BYTES = 2**20
 # Every known header has one of these cells, which spares splitting each line of a long log.
 _TELLING_CELL = re.compile(
@@ -104,8 +106,12 @@ def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, re
             reading.warn(f"the file is cut off, in the line {excerpt(last)}")
             end -= 1
     strings, codes = splitter.split(memoryview(data)[starts[header.line + 1] : starts[end]], end - header.line)
-    if splitter.damaged and header.form not in (Form.NCU_SOURCE, Form.NCU_SESSION, Form.NSYS_OTHER):
-        reading.skipped(len(splitter.damaged), "damaged row", splitter.damaged[0])
+    # With --print-details all, ncu prints the NUMA section as a table of its own in the middle of the CSV.
+    damaged = splitter.damaged
+    if any("NUMA ID" in line for line in damaged):
+        damaged = [line for line in damaged if len(split_line(line, header.delimiter)[0]) != _NUMA_COLUMNS]
+    if damaged and header.form not in _UNREAD:
+        reading.skipped(len(damaged), "damaged row", damaged[0])
     preamble = data[starts[max(header.line - _PREAMBLE_LINES, 0)] : starts[header.line]].decode()
     return Table(header.titles, strings, codes, preamble)
 

@@ -1,10 +1,11 @@
 """Says why a file holds no profile, and what went wrong during a capture that still left one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kernelscope.errors import ReportError
 from kernelscope.readers.inputs import NotAProfileError
+from kernelscope.readers.text.forms import Form
 from kernelscope.readers.text.reading import Reading
 
 _LISTED_AT_MOST = 5
@@ -35,15 +36,29 @@ _KNOWN_FAILURES = {
         "the capture failed because the profiler does not match the driver. Update the driver or use an older profiler"
     ),
 }
+_WITHOUT_LAUNCHES = {
+    Form.NCU_SOURCE: (
+        "ncu's source page, which has no launches or durations. Open the .ncu-rep itself, which also gives source "
+        "hotspots, or export it with --page raw"
+    ),
+    Form.NCU_SESSION: "ncu's session page, which has no launches. Open the .ncu-rep, or export it with --page raw",
+    Form.NSYS_OTHER: (
+        "an nsys report of API calls or NVTX ranges, which lists no kernels. Open the .sqlite export, or run "
+        "nsys stats --format csv --report with cuda_gpu_trace, cuda_gpu_kern_sum or nvtx_kern_sum"
+    ),
+}
 
 
-def explain_empty(data: bytes, status_lines: Sequence[str], reading: Reading, *, had_header: bool) -> ReportError:
+def explain_empty(data: bytes, status_lines: Sequence[str], forms: Collection[Form], reading: Reading) -> ReportError:
     """The error for a file in which no launch was found."""
     if data.lstrip().startswith(b"version https://git-lfs"):
         return reading.error("a Git LFS pointer, not the file itself. Fetch the file with git lfs pull")
     if cause := _failure(data, status_lines):
         return reading.error(cause)
-    if had_header:
+    for form, what in _WITHOUT_LAUNCHES.items():
+        if form in forms:
+            return reading.error(what)
+    if forms:
         detail = f" ({reading.warnings[0]})" if reading.warnings else ""
         return reading.error(f"the table has a header but no whole row of a launch{detail}")
     return _not_a_capture(data, status_lines, reading)
@@ -115,17 +130,10 @@ def _not_a_capture(data: bytes, status_lines: Sequence[str], reading: Reading) -
     if re.search(rb"(?m)^-+ .*\n(?:Kernel Name|File Path) .*\n|^Address +Source ", data) or any(
         "source is not available" in line for line in status_lines
     ):
-        return reading.error(SOURCE_PAGE)
+        return reading.error(_WITHOUT_LAUNCHES[Form.NCU_SOURCE])
     if re.search(rb"(?m)^(?:Launch|Session) Attribute +Value", data):
-        return reading.error(SESSION_PAGE)
+        return reading.error(_WITHOUT_LAUNCHES[Form.NCU_SESSION])
     if any(re.search("Profiling result|NVPROF is profiling", line) for line in status_lines):
         return reading.error("nvprof's output without a CSV table. Run nvprof with --csv --log-file FILE")
     what = "not a profile: it holds no output of ncu, nsys or nvprof" if data.strip() else "the file is empty"
     return NotAProfileError(f"{reading.path}: {what}")
-
-
-SOURCE_PAGE = (
-    "ncu's source page, which has no launches or durations. Open the .ncu-rep itself, which also gives source "
-    "hotspots, or export it with --page raw"
-)
-SESSION_PAGE = "ncu's session page, which has no launches. Open the .ncu-rep itself, or export it with --page raw"

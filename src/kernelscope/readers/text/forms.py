@@ -24,6 +24,10 @@ class Form(Enum):
     NVPROF_METRIC_TRACE = auto()
     NVPROF_UNIFIED_MEMORY = auto()
 
+    @property
+    def tool(self) -> str:
+        return self.name.partition("_")[0].lower()
+
 
 # A form, then what its header holds: one key of each word, where | parts the choices. The first match counts.
 _NAMED = "|".join(KERNEL_NAME)

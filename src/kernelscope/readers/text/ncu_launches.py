@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from kernelscope.readers.text import identity
 from kernelscope.readers.text.identity import each_distinct
-from kernelscope.readers.text.ncu_pages import IDENTITY, number_rows
+from kernelscope.readers.text.ncu_pages import IDENTITY
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.nvtx_cells import Range, nvtx_table, one_range, ranges_in_cells, split_renamed
 from kernelscope.readers.text.reading import Reading
+from kernelscope.readers.text.table import number_rows
 
 _KINDS = {"range": "range", "cmdlist": "range", "graph": "graph"}
 _SEVERITIES = {"INF": "info", "OK": "info", "OPT": "optimization", "WRN": "warning", "ERR": "error"}

@@ -13,7 +13,7 @@ from kernelscope.catalog.labels.lookup import is_metric_name, metrics_behind
 from kernelscope.readers.text.forms import KERNEL_NAME
 from kernelscope.readers.text.numbers import Codes, matches
 from kernelscope.readers.text.reading import Reading
-from kernelscope.readers.text.table import Table, split_unit
+from kernelscope.readers.text.table import Table, number_rows, split_unit
 
 _ATTRIBUTES = "pltypeplvalueclrtypecolormsgtypemsg"
 IDENTITY = {
@@ -73,6 +73,11 @@ def long_page(table: Table, reading: Reading) -> Page:
         )
     if not table.has(*KERNEL_NAME):
         raise reading.error(f"the table has no Kernel Name column. {_EXPORT_AGAIN}")
+    if table.has("invocations") and len(table) and table.codes[0].any() and not table.column(*KERNEL_NAME)[0]:
+        raise reading.error(
+            "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
+            "Use --print-summary per-kernel"
+        )
     table = _launch_rows(table, reading)
     label_columns = [table.column(*keys) for keys in (["sectionname"], ["bodyitemlabel"], ["metricname"])]
     label_columns.append(table.column("metricunit", "unit"))
@@ -119,16 +124,6 @@ def wide_page(table: Table, reading: Reading) -> Page:
         cells=table.codes[:, list(columns)].ravel(),
         rules=np.empty((0, 1 + len(RULE)), np.int32),
     )
-
-
-def number_rows(columns: list[NDArray[Any]]) -> tuple[Codes, NDArray[np.intp]]:
-    """Numbers the distinct rows of these columns of codes in order of appearance, and says where each first is."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        if column.any():
-            codes = pd.factorize(codes * (int(column.max()) + 1) + column)[0]
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    return codes.astype(np.int32), firsts
 
 
 def _is_metric(label: str, unit: str) -> bool:

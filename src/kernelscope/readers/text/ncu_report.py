@@ -13,10 +13,10 @@ from kernelscope.model.tables import DURATION
 from kernelscope.readers.ncu_rep.report_tables import add_launch_details
 from kernelscope.readers.text.ncu_launches import findings_table, launch_tables
 from kernelscope.readers.text.ncu_metrics import Cells, Metrics, read_metrics
-from kernelscope.readers.text.ncu_pages import RULE, Page, number_rows
+from kernelscope.readers.text.ncu_pages import RULE, Page
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.reading import Reading
-from kernelscope.readers.text.table import encode
+from kernelscope.readers.text.table import encode, number_rows
 
 # A GPU has one timer, so each of these is the same number.
 _DURATIONS = [DURATION, *(DURATION.replace("sum", rollup) for rollup in ("avg", "max", "min"))]
@@ -40,7 +40,7 @@ def ncu_report(pages: Sequence[Page], reading: Reading) -> Report | None:
         for name, codes in zip(RULE, page.rules.T[1:], strict=True)
     }
     return Report(
-        info={"tool": "ncu"},
+        info={},
         launches=add_launch_details(launches, metrics.table),
         metrics=metrics.table,
         catalog=metrics.catalog,

@@ -24,7 +24,7 @@ _PATTERNS = {".": _NUMBER.format(mark=r"\.", group=","), ",": _NUMBER.format(mar
 _THREE_DIGITS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MISSING = r"(?i)^(?:\(!\) *)?(?:|-+|—|–|\?|#?n/?a|n\.a\.|[-+]?nan(?:\(ind\))?|null|none|no data|#[a-z/0]+[!?])$"
 # ncu's mark of a doubtful value and a spreadsheet's guards; then per-instance values, their count, or a percent sign.
-_DECORATION = r"""^(?:\(!\) *|'|="?)|(?: \(.*\)| \{\d+\}| ?%|")$"""
+_DECORATION = r"""^(?:\(!\) *|'|="?)|(?: \(.*\)| ?\{\d+\}| ?%|")$"""
 _BLANK_GROUPING = r"(\d)[ \x{a0}\x{202f}\x{2009}'’](\d\d)"
 
 
@@ -104,7 +104,7 @@ def _settle(
     columns: Sequence[Column],
     reading: Reading,
 ) -> None:
-    """Corrects the values like 1,234 in place: by the user's option, the column's other cells, the file's, or the unit."""
+    """Corrects the values like 1,234 in place: by the option, the column's other cells, the file's, or the unit."""
     open_cells = np.flatnonzero(shows == _EITHER)
     texts, group = strings.take(cells[open_cells]), groups[open_cells]
     has_comma = matches(texts, "^[^ ]*,")

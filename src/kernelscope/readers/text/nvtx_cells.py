@@ -32,6 +32,11 @@ def ranges_in_cells(pushed: str, started: str, domain: str = "") -> tuple[Range,
     return tuple(ranges)
 
 
+def as_item(domain: str, name: str, *, started: bool) -> str:
+    """A range as ncu writes it into a CSV cell."""
+    return f' "{"0:" if started else ""}{domain}:{name}{":none" * 6}" '
+
+
 def split_renamed(name: str) -> tuple[str, str]:
     """(range, kernel) for `range/kernel`, as both tools print when asked to rename. The range is empty otherwise."""
     region, _, kernel = name.rpartition("/")

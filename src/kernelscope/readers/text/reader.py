@@ -1,18 +1,25 @@
 """Reads any text that ncu, nsys or nvprof prints, telling the form by its content."""
 
+from collections.abc import Callable, Sequence
+
 from kernelscope.errors import ReportError
 from kernelscope.model.assemble import Report
 from kernelscope.readers.inputs import Input
 from kernelscope.readers.text import failures
+from kernelscope.readers.text.aligned import aligned_tables
 from kernelscope.readers.text.csv_tables import Found, scan
 from kernelscope.readers.text.decoding import read_clean_text
 from kernelscope.readers.text.forms import Form
 from kernelscope.readers.text.log_prefixes import strip_log_prefix
+from kernelscope.readers.text.ncu_console import console_page
 from kernelscope.readers.text.ncu_pages import long_page, wide_page
 from kernelscope.readers.text.ncu_report import ncu_report
+from kernelscope.readers.text.nsys_stats import nsys_report
+from kernelscope.readers.text.nvprof import nvprof_report
 from kernelscope.readers.text.reading import Reading
+from kernelscope.readers.text.transposed import transposed_tables
 
-_PAGES = {Form.NCU_LONG: long_page, Form.NCU_WIDE: wide_page}
+_NCU_PAGES = {Form.NCU_LONG: long_page, Form.NCU_WIDE: wide_page}
 
 
 def read_text(source: Input, *, decimal: str | None = None) -> Report:
@@ -25,17 +32,49 @@ def read_text(source: Input, *, decimal: str | None = None) -> Report:
     reading = Reading(source.path, decimal)
     data = strip_log_prefix(read_clean_text(source))
     tables, status_lines = scan(data, reading)
-    report = _from_ncu(tables, reading)
+    report = _from_tables(tables, "csv", reading)
     if report is None:
-        raise failures.explain_empty(data, status_lines, reading, had_header=bool(tables))
+        report = _from_lines(data.decode().split("\n"), tables, reading)
+    if report is None:
+        raise failures.explain_empty(data, status_lines, {form for form, _ in tables}, reading)
     report.info.update(failures.capture_settings(status_lines), report=source.name, path=source.path)
     report.warnings = list(dict.fromkeys([*failures.capture_warnings(status_lines), *reading.warnings]))
     return report
 
 
-def _from_ncu(tables: list[Found], reading: Reading) -> Report | None:
-    pages = [_PAGES[form](table, reading) for form, table in tables if form in _PAGES]
-    report = ncu_report(pages, reading) if pages else None
+def _from_ncu_tables(tables: Sequence[Found], reading: Reading) -> Report | None:
+    pages = [_NCU_PAGES[form](table, reading) for form, table in tables if form in _NCU_PAGES]
+    return ncu_report(pages, reading) if pages else None
+
+
+_TOOLS: dict[str, Callable[[Sequence[Found], Reading], Report | None]] = {
+    "ncu": _from_ncu_tables,
+    "nsys": nsys_report,
+    "nvprof": nvprof_report,
+}
+
+
+def _from_tables(tables: Sequence[Found], layout: str, reading: Reading) -> Report | None:
+    for tool, read in _TOOLS.items():
+        if report := read([found for found in tables if found.form.tool == tool], reading):
+            if others := sorted({found.form.tool for found in tables} - {tool}):
+                reading.warn(
+                    f"only the output of {tool} is read. Put that of {' and '.join(others)} in a file of its own"
+                )
+            report.info.update(format=f"{tool}-{layout}", tool=tool)
+            return report
+    return None
+
+
+def _from_lines(lines: list[str], seen: list[Found], reading: Reading) -> Report | None:
+    """For the forms without a CSV header. Tables that hold no launch are added to `seen`, to explain a refusal."""
+    for layout, find in (("csv", transposed_tables), ("text", aligned_tables)):
+        tables = list(find(lines, reading))
+        if report := _from_tables(tables, layout, reading):
+            return report
+        seen += tables
+    page = console_page(lines, reading)
+    report = ncu_report([page], reading) if page else None
     if report:
-        report.info["format"] = "ncu-csv"
+        report.info.update(format="ncu-text", tool="ncu")
     return report

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,7 @@ def split_unit(title: str) -> tuple[str, str]:
 @lru_cache(maxsize=65536)
 def column_key(title: str) -> str:
     """A title without its unit, case and punctuation: `totaltime`. `Time (%)` keeps its sign, to differ from `Time`."""
-    name, unit = split_unit(title)
-    key = re.sub(r"[\W_]", "", name.lower())
+    key = re.sub(r"[\W_]", "", split_unit(title)[0].lower())
     return f"{key}%" if key == "time" and "%" in title else key
 
 
@@ -92,3 +92,13 @@ def encode(arrays: Sequence[pa.Array]) -> tuple[pa.Array, Codes]:
         again = trimmed.dictionary_encode()
         return again.dictionary, again.indices.to_numpy()[codes]
     return trimmed, codes
+
+
+def number_rows(columns: list[NDArray[Any]]) -> tuple[Codes, NDArray[np.intp]]:
+    """Numbers the distinct rows of these columns of codes in order of appearance, and says where each first is."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        if column.any():
+            codes = pd.factorize(codes * (int(column.max()) + 1) + column)[0]
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return codes.astype(np.int32), firsts
