@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from kernelscope.model.assemble import Report, assemble
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
@@ -41,3 +42,9 @@ def made_up(*launches, **info):
         ],
     )
     return assemble([report])
+
+
+def unpacked(stem):
+    """A sample as the bytes of a plain .ncu-rep."""
+    with zstandard.open(sample_path(stem)) as stream:
+        return stream.read()

@@ -124,6 +124,7 @@ def _concat(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _add_names(launches: pd.DataFrame) -> None:
+    launches["kernel"] = launches["kernel"].fillna("").replace("", "(unnamed)")
     kernels = launches["kernel"].unique()
     launches["short_name"] = launches["kernel"].map(short_names(kernels)).astype("str")
     functions = launches["kernel"].map({kernel: function_name(kernel) for kernel in kernels}).astype("str")

@@ -1,17 +1,19 @@
 """Kernel names: the bare function, a spelling that all tools share, and short names that stay distinct."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
 SHORT_NAME_LENGTH = 56
 
 _ANONYMOUS = re.compile(r"(?:\(anonymous namespace\)|<?unnamed>)::")
-_LITERAL_CAST = re.compile(r"\((?:[\w:]+ ?)+\)(?=-?\d)")
+_LITERAL_CAST = re.compile(r"\([\w: ]+\)(?=-?\d)")
 _SCOPE = re.compile(r"\b(?:\w+::)+")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"[\w.]+")
+_PIECE = re.compile(r"[A-Za-z\d]+")
+_MEANINGFUL_LENGTH = 12
 
 
 @lru_cache(maxsize=16384)
@@ -21,6 +23,8 @@ def _parts(kernel: str) -> tuple[str, str, str]:
     name = re.sub(r"(?<=>) (?=>)", "", name)
     name, parameters = _split_last_group(name, ")")
     name, template = _split_last_group(name, ">")
+    if template:  # only templates spell out their return type
+        name = name.rpartition(" ")[2]
     return (name, template, parameters) if name else (kernel, "", "")
 
 
@@ -50,16 +54,21 @@ def short_names(kernels: Iterable[str]) -> dict[str, str]:
     namesakes = defaultdict(list)
     for kernel in dict.fromkeys(kernels):
         namesakes[function_name(kernel)].append(kernel)
+    names = {
+        kernel: name
+        for function, group in namesakes.items()
+        for kernel, name in zip(group, _tell_apart(function, group), strict=True)
+    }
+    shortened = _shorten_all(names.values())
     result: dict[str, str] = {}
     repeats: dict[str, int] = defaultdict(int)
-    for function, group in namesakes.items():
-        for kernel, name in zip(group, _tell_apart(function, group), strict=True):
-            short = name = _shorten(name)
-            while short in repeats:
-                repeats[name] += 1
-                short = f"{name} #{repeats[name]}"
-            repeats[short] = 1
-            result[kernel] = short
+    for kernel, name in names.items():
+        short = stem = shortened[name]
+        while short in repeats:
+            repeats[stem] += 1
+            short = f"{stem} #{repeats[stem]}"
+        repeats[short] = 1
+        result[kernel] = short
     return result
 
 
@@ -69,33 +78,46 @@ def _tell_apart(function: str, kernels: list[str]) -> list[str]:
     for names in (templated, whole):
         if len(set(names)) == len(names) and max(map(len, names)) <= SHORT_NAME_LENGTH:
             return names
-    words = [_WORD.findall(name[len(function) :]) for name in whole]
-    return [f"{function}<{', '.join(chosen)}>" if chosen else function for chosen in _telling_words(words)]
-
-
-def _telling_words(words: list[list[str]]) -> list[list[str]]:
-    """For each name, the few words of its arguments that set it apart from the others."""
-    if len(words) == 1:
+    arguments = [_WORD.findall(name[len(function) :]) for name in whole]
+    names = []
+    for words, chosen in zip(arguments, _telling_words(arguments), strict=True):
         # Generic wrappers such as Kernel2 or elementwise_kernel say what they do in their longest argument.
-        return [[word for word in [max(words[0], key=len, default="")] if len(word) > 12]]
-    holders: dict[str, int] = defaultdict(int)
-    for name in words:
-        for word in set(name):
-            holders[word] += 1
-    chosen = [[min(name, key=lambda word: (holders[word], -len(word)))] if name else [] for name in words]
+        longest = max(words, key=len, default="")
+        if len(longest) > _MEANINGFUL_LENGTH and all(len(word) < 4 for word in chosen):
+            chosen = [longest, *chosen]
+        names.append(f"{function}<{', '.join(chosen)}>" if chosen else function)
+    return names
+
+
+def _telling_words(names: list[list[str]]) -> list[list[str]]:
+    """For each name, given as words, the few words that set it apart from the others."""
+    holders = Counter(word for words in names for word in set(words))
+    rarest = [min(words, key=lambda word: (holders[word], -len(word)), default="") for words in names]
+    chosen = [[word] if 0 < holders[word] < len(names) else [] for word in rarest]
     alike = defaultdict(list)
     for index, picks in enumerate(chosen):
         alike[tuple(picks)].append(index)
     for indexes in alike.values():
-        columns = zip(*(words[index] for index in indexes), strict=False)
+        columns = zip(*(names[index] for index in indexes), strict=False)
         for column in [column for column in columns if len(set(column)) > 1][:2]:
             for index, word in zip(indexes, column, strict=True):
                 chosen[index].append(word)
     return chosen
 
 
-def _shorten(name: str) -> str:
-    if len(name) <= SHORT_NAME_LENGTH:
-        return name
-    tail = SHORT_NAME_LENGTH // 2
-    return f"{name[: SHORT_NAME_LENGTH - tail - 1]}…{name[-tail:]}"
+def _shorten_all(names: Iterable[str]) -> dict[str, str]:
+    """Library kernels share long beginnings and ends, so names that would be cut alike keep what differs instead."""
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[_shorten(name, SHORT_NAME_LENGTH)].append(name)
+    result = {group[0]: cut for cut, group in alike.items() if len(group) == 1}
+    for group in (group for group in alike.values() if len(group) > 1):
+        for name, chosen in zip(group, _telling_words([_PIECE.findall(name) for name in group]), strict=True):
+            differs = _shorten("…".join(chosen), SHORT_NAME_LENGTH // 2)
+            result[name] = f"{name[: SHORT_NAME_LENGTH - len(differs) - 2]}…{differs}…"
+    return result
+
+
+def _shorten(name: str, length: int) -> str:
+    tail = length // 3
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"

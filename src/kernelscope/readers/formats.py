@@ -10,6 +10,7 @@ from kernelscope.readers.limits import MAX_TEXT_BYTES
 from kernelscope.readers.ncu_rep.container import MAGIC as NCU_MAGIC
 from kernelscope.readers.ncu_rep.reader import read_ncu_rep
 from kernelscope.readers.nsys_report import is_nsys_report, read_nsys_report
+from kernelscope.readers.text.reader import read_text
 
 
 def read_file(source: Input, *, engine: str, decimal: str | None) -> Report:
@@ -27,9 +28,6 @@ def read_file(source: Input, *, engine: str, decimal: str | None) -> Report:
     elif b"\0\0\0\0" in head[:256]:
         raise NotAProfileError(f"{source.path}: a binary file that is no Nsight Compute or Nsight Systems report")
     else:
-        # Imported here to keep the text parsers out of the start-up time of binary reports.
-        from kernelscope.readers.text.reader import read_text
-
         source = replace(source, limit=MAX_TEXT_BYTES)
         report = read_text(source, decimal=decimal)
     if source.cut_short:

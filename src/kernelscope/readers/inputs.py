@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import shutil
 import tempfile
 import weakref
@@ -69,7 +70,7 @@ class Input:
         weakref.finalize(source.opener, Path(spool).unlink, missing_ok=True)
         source.path = name
         try:
-            with open(descriptor, "wb") as copy:
+            with os.fdopen(descriptor, "wb") as copy:
                 while chunk := stream.read(_CHUNK):
                     source.size += copy.write(chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk)
                     check_size(name, source.size, source.limit)

@@ -157,6 +157,6 @@ def _nothing_selected(profile: Profile, described: str, filters: dict[str, objec
     wanted = str(filters["nvtx" if ranges_at_fault else "include"]).strip("[]'")
     shown = list(dict.fromkeys([*get_close_matches(wanted, known), *known]))[:6]
     hint = f"its {what} are {', '.join(shown)}{', …' if len(known) > len(shown) else ''}"
-    return ReportError(
-        f"{described}: no launch matches {stated}; {hint if known else 'it has no NVTX ranges (record with ncu --nvtx)'}"
-    )
+    if not known:
+        hint = "it has no NVTX ranges (record with ncu --nvtx)"
+    return ReportError(f"{described}: no launch matches {stated}; {hint}")

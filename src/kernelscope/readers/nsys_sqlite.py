@@ -121,7 +121,7 @@ def _launches(trace: _Trace, kernels: pd.DataFrame) -> pd.DataFrame:
         return pd.Series([shape_text(*size) for size in sizes.to_numpy().tolist()], index=sizes.index, dtype="str")
 
     columns = {
-        "kernel": trace.text(kernels["demangledName"]).fillna(short).fillna("(unnamed)"),
+        "kernel": trace.text(kernels["demangledName"]).fillna(short),
         "function": short,
         "mangled": trace.text(kernels["mangledName"]),
         "grid": shapes(_GRID),

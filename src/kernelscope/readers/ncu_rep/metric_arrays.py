@@ -15,7 +15,8 @@ from kernelscope.readers.ncu_rep import schema
 _NAME_TAG, _VALUE_TAG = 0x08, 0x12
 _DOUBLE_TAG, _UINT32_TAG, _UINT64_TAG = 0x19, 0x20, 0x28
 # Holds the longest plain start: tag, 3 bytes of id, tag, length, tag, 10 bytes of varint.
-_HEAD = 20
+_HEAD = 17
+_MAX_ID = 2**31 - 1
 
 Bytes = NDArray[np.uint8]
 
@@ -31,6 +32,8 @@ class MetricArrays(NamedTuple):
 class MetricDecoder:
     def __init__(self) -> None:
         self.texts: dict[bytes, int] = {}
+        # Every launch repeats the same long lists of metric names as text.
+        self._text_messages: dict[bytes, tuple[int, float, int]] = {}
 
     def decode(self, messages: list[bytes]) -> MetricArrays:
         count = len(messages)
@@ -52,17 +55,22 @@ class MetricDecoder:
         done[integers] = (length > 0) & (length + 1 == size[integers])
 
         arrays = MetricArrays(name_ids.astype(np.int32), values, np.full(count, -1, np.int32))
-        for index in np.flatnonzero(~done).tolist():
-            arrays.name_ids[index], arrays.values[index], arrays.text_ids[index] = self._decode_one(messages[index])
+        rest = np.flatnonzero(~done).tolist()
+        if rest:
+            decoded = [self._decode_one(messages[index]) for index in rest]
+            arrays.name_ids[rest], arrays.values[rest], arrays.text_ids[rest] = zip(*decoded, strict=True)
         return arrays
 
     def _decode_one(self, message: bytes) -> tuple[int, float, int]:
+        if known := self._text_messages.get(message):
+            return known
         metric = schema.parse("Metric", message)
-        name_id = min(metric.name_id, np.iinfo(np.int32).max)
+        name_id = min(metric.name_id, _MAX_ID)
         for field, value in metric.value.ListFields():
-            if field.name == "text":
-                return name_id, np.nan, self.texts.setdefault(value, len(self.texts))
-            return name_id, value, -1
+            if field.name != "text":
+                return name_id, value, -1
+            self._text_messages[message] = name_id, np.nan, self.texts.setdefault(value, len(self.texts))
+            return self._text_messages[message]
         return name_id, np.nan, -1
 
 

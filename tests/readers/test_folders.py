@@ -1,0 +1,105 @@
+"""Section files, exports beside their report, and recorded cases."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+import kernelscope as ks
+from tests.support import SAMPLES, sample_path
+
+HEADER = '"ID","Process ID","Process Name","Host Name","Kernel Name","Context","Stream","Section Name","Metric Name","Metric Unit","Metric Value"\n'  # noqa: E501
+SM, OCCUPANCY = "sm__throughput.avg.pct_of_peak_sustained_elapsed", "sm__warps_active.avg.pct_of_peak_sustained_active"
+
+
+def write(path, process, metric, unit, *values):
+    """A details page with one launch of `step` per value."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = [
+        f'"{launch}","{process}","app","h","step(float *)","1","7","Command line profiler metrics","{metric}","{unit}","{value}"\n'  # noqa: E501
+        for launch, value in enumerate(values)
+    ]
+    path.write_text(HEADER + "".join(rows))
+
+
+def timed(path, process, *microseconds):
+    write(path, process, "gpu__time_duration.sum", "us", *microseconds)
+
+
+def test_one_csv_per_section_is_one_launch():
+    profile = ks.load(SAMPLES / "six_sections")
+    assert profile.launches["report"].tolist() == ["speed_of_light.csv"]
+    assert profile.wide([SM, OCCUPANCY, "gpu__time_duration.sum"]).notna().all(axis=None)
+    assert profile.reports["merged_into"].notna().sum() == 5
+    assert profile.warnings.query("message.str.contains('duration')").empty
+
+
+def test_sections_merge_by_launch_and_kernel_folders_stay_apart(tmp_path):
+    for folder, time in {"kernel_2": 1, "kernel_10": 3}.items():
+        timed(tmp_path / folder / "ncu.section_SpeedOfLight.csv", 10, time, time + 1)
+        timed(tmp_path / folder / "ncu.details.csv", 11, time, time + 1)
+        write(tmp_path / folder / "ncu.section_Occupancy.csv", 12, OCCUPANCY, "%", 10 * time, 10 * time + 10)
+    profile = ks.load(tmp_path)
+    assert profile.launches["duration_ns"].tolist() == [1000, 2000, 3000, 4000]
+    assert profile.wide(OCCUPANCY)[OCCUPANCY].tolist() == [10, 20, 30, 40]
+
+
+def test_two_runs_of_one_program_stay_two(tmp_path):
+    timed(tmp_path / "first.csv", 10, 5.0)
+    timed(tmp_path / "second.csv", 10, 5.1)
+    timed(tmp_path / "third.csv", 11, 5.0)
+    assert ks.load(tmp_path).launches["duration_ns"].tolist() == [5000, 5100, 5000]
+
+
+def test_exports_beside_their_report_are_not_counted_again(tmp_path, ncu):
+    report = shutil.copy(sample_path("nvtx_awkward"), tmp_path)
+    (tmp_path / "exports").mkdir()
+    for name, flags in {"details.csv": ["--csv"], "exports/raw.csv": ["--csv", "--page", "raw"], "log.txt": []}.items():
+        (tmp_path / name).write_bytes(
+            subprocess.run([ncu, "-i", report, *flags], capture_output=True, check=True).stdout
+        )
+    profile = ks.load(tmp_path)
+    assert profile.launches["report"].tolist() == ["nvtx_awkward.ncu-repz"] * 15
+    assert profile.warnings["message"].str.contains("not counted again").sum() == 3
+    named = ks.load([report, tmp_path / "details.csv"])
+    assert len(named.launches) == 30
+    assert named.warnings["message"].str.contains("count them twice").any()
+
+
+def test_real_kernel_folders_and_twins(shared):
+    assert len(ks.load(shared / "public/llm-perf-opt").launches) == 2
+    assert len(ks.load(shared / "public/accelsim/algo64").launches) == 1
+    assert ks.load(shared / "public/accelsim/algo23").warnings["message"].str.contains("timed by").any()
+
+
+def case(root, name, **meta):
+    folder = root / "profiles" / name
+    folder.mkdir(parents=True)
+    shutil.copy(sample_path("nvtx_awkward"), folder / "profile.ncu-repz")
+    timed(folder / "kernels.csv", 1, 1.0)
+    content = {"schema_version": 1, "case": name, "report": "profile.ncu-repz", "settings": {}, **meta}
+    (folder / "meta.json").write_text(json.dumps(content))
+    return folder
+
+
+def test_a_case_gives_its_settings_and_applies_its_exclusions(tmp_path):
+    folder = case(tmp_path, "small", settings={"n": 64, "device": "mine"}, exclude=["regex:shift"])
+    profile = ks.load(tmp_path)
+    assert profile.reports[["case", "n", "meta_device"]].to_numpy().tolist() == [["small", 64, "mine"]]
+    assert profile.launches["function"].tolist() == ["saxpy"] * 6
+    assert len(ks.load(folder / "profile.ncu-repz").launches) == 6
+
+
+@pytest.mark.parametrize(("meta", "cause"), [({"schema_version": 2}, "newer kernelscope"), ({"exclude": 3}, "exclude")])
+def test_an_unusable_meta_json_is_a_warning(meta, cause, tmp_path):
+    profile = ks.load(case(tmp_path, "odd", **meta))
+    assert profile.warnings.query("report == 'meta.json'")["message"].str.contains(cause).any()
+
+
+def test_another_scripts_meta_json_gives_columns_but_nothing_about_the_machine(tmp_path):
+    timed(tmp_path / "ncu/raw.csv", 1, 1.0)
+    (tmp_path / "meta.json").write_text(json.dumps({"shape": {"m": 8}, "hostname": "box", "command": "ncu ./app"}))
+    reports = ks.load(tmp_path).reports
+    assert reports["shape.m"].tolist() == [8]
+    assert not {"hostname", "command"} & set(reports)
