@@ -80,6 +80,7 @@ CAUSES = {
             figure("Global atomic sectors", "", names.ATOMIC_SECTORS[1]),
             figure("Shared atomic wavefronts", "", names.SHARED_ATOMIC_WAVEFRONTS),
             figure("Busiest L2 atomic unit", "%", names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS),
+            figure("L2 throughput", "%", limiters.L2),
         ),
     ),
     "local_memory": Cause(
@@ -88,13 +89,18 @@ CAUSES = {
         (
             figure("Local-memory sectors", "", *limiters.LOCAL_SECTORS, "local_sectors"),
             figure("Spill requests", "", names.SPILL_REQUESTS),
+            figure("Time spent writing to L2", "ns", "l2_inbound_busy_ns"),
             figure("Registers per thread", "", names.REGISTERS),
         ),
     ),
     "divergence": Cause(
         "Divergence",
         "More threads of a warp work on each instruction.",
-        (figure("Working threads per warp", "", *names.WORKING_THREADS), _INSTRUCTIONS),
+        (
+            figure("Working threads per warp", "", *names.WORKING_THREADS),
+            figure("Branch efficiency", "%", names.UNIFORM_BRANCHES),
+            _INSTRUCTIONS,
+        ),
         ("atomics", "tensor_cores"),
     ),
     "coalescing": Cause(
@@ -130,7 +136,9 @@ CAUSES = {
         (
             figure("Global load requests", "", names.LOAD_REQUESTS),
             figure("Global store requests", "", names.STORE_REQUESTS),
+            figure("Load and store unit busy time", "ns", "lsu_busy_ns"),
             _INSTRUCTIONS,
+            figure("Threads", "", "threads"),
         ),
         (*_REWRITES, "data_reuse"),
     ),

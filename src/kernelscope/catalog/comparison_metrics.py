@@ -42,6 +42,8 @@ ATOMIC_SECTORS = tuple(f"l1tex__t_sectors_pipe_lsu_mem_global_op_{access}.sum" f
 BUSIEST_ATOMIC_UNIT = "lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed"
 ATOMIC_UNITS = f"lts__d_atomic_input_cycles_active{ELAPSED}"
 TMA_BYTES = "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"
+L2_INBOUND, L2_OUTBOUND = (f"lts__{link}_cycles_active{ELAPSED}" for link in ("xbar2lts", "lts2xbar"))
+UNIFORM_BRANCHES = "smsp__sass_average_branch_targets_threads_uniform.pct"
 SPILL_REQUESTS = "derived__local_spilling_requests"
 LSU_BUSY = (
     f"l1tex__lsuin_requests{ELAPSED}",

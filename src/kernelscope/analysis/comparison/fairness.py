@@ -117,5 +117,6 @@ def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideA
         yield (
             "problem_size",
             pair,
-            f"{pairs['label'][pair]}{where}: {counts} operations per launch. The problem size or the algorithm differs.",
+            f"{pairs['label'][pair]}{where}: {counts} operations per launch. "
+            "The problem size or the algorithm differs.",
         )

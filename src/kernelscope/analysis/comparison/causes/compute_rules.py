@@ -44,20 +44,24 @@ def precision(contrast: Contrast) -> Estimate:
     width = _width_factor(contrast)
     if width > 1.3:
         estimates += [amdahl(contrast.exposure("execution"), width, "execution"), contrast.through_memory(width)]
-    return max(*estimates, contrast.through_memory(storage_factor(contrast)))
+    return max(*estimates, contrast.through_memory(_storage_factor(contrast)))
 
 
-def storage_factor(contrast: Contrast) -> float:
-    """The same operations on inputs and outputs that both take fewer bytes: the stored type is narrower."""
+def _storage_factor(contrast: Contrast) -> float:
+    """The same operations on inputs and outputs that all take fewer bytes: the stored type is narrower."""
     slow, fast = contrast.slow, contrast.fast
     same_job = contrast.ratio("operations") if slow.operations * fast.operations > 0 else contrast.ratio("threads")
-    needed = over(needed_sectors(slow), needed_sectors(fast))
-    factor = least(contrast.ratio("stored_sectors"), needed, contrast.ratio("dram_read"))
-    return factor if _HALVED < factor < 9 and same_job < 1.3 and slow.launches == fast.launches else 1.0
+    factors = [contrast.ratio("stored_sectors"), contrast.ratio("dram_read")]
+    factors.append(over(needed_sectors(slow), needed_sectors(fast)))
+    narrower = all(_HALVED < factor < 9 for factor in factors)
+    return min(factors) if narrower and same_job < 1.3 and slow.launches == fast.launches else 1.0
 
 
 def divergence(contrast: Contrast) -> Estimate:
     factor = least(lane_factor(contrast), contrast.ratio("instructions"))
+    slow, fast = contrast.slow, contrast.fast
+    if math.isnan(factor) and slow.divergent_branches > max(0.05, 2 * fast.divergent_branches):
+        return amdahl(contrast.exposure("execution"), contrast.ratio("instructions"), "execution", inferred=True)
     # A warp that takes its paths in turn also waits for each path's loads in turn.
     in_turn = amdahl(contrast.waiting("memory_stalls"), least(factor, contrast.utilisation_gain), "latency")
     issued = amdahl(most(contrast.exposure("execution"), contrast.pressure("lsu")), factor, "execution")

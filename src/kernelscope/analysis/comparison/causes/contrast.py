@@ -63,6 +63,7 @@ def amdahl(exposure: float, factor: float, resource: str, *, inferred: bool = Fa
 class Contrast:
     slow: Signals
     fast: Signals
+    same_kernels: bool
 
     @property
     def speedup(self) -> float:
@@ -119,12 +120,12 @@ class Contrast:
 
     def waiting(self, stalls: str) -> float:
         """The share of the slow side's warp time. Warps at a barrier wait for whatever holds up the others."""
-        return least(over(getattr(self.slow, stalls), 1 - min(self.slow.barrier_stalls, 0.99)), 1)
+        return least(over(getattr(self.slow, stalls), 1 - min(known(self.slow.barrier_stalls, 0), 0.99)), 1)
 
     def exposure(self, resource: str) -> float:
         """The share of the slow side's time that depends on a resource, by its throughput or by waiting for it."""
         if resource == "execution":
-            waits = self.waiting("execution_stalls") + self.waiting("shared_stalls") * least(self._special_share, 1)
+            waits = self.waiting("execution_stalls") + known(self.waiting("shared_stalls"), 0) * self._special_share
         elif resource == "shared":
             return most(self.exposure("l1"), self.waiting("shared_stalls"))
         else:

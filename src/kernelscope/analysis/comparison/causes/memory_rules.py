@@ -19,6 +19,7 @@ from kernelscope.analysis.comparison.causes.contrast import (
 from kernelscope.analysis.comparison.causes.signals import Signals
 
 _CLEAR_FACTOR = 1.3
+_TRACE = 0.005  # of a unit's peak
 _SCALAR_SECTORS = 4.5  # a request for 32 words of 4 bytes takes 4 sectors
 
 
@@ -32,7 +33,7 @@ def coalescing(contrast: Contrast) -> Estimate:
 def data_reuse(contrast: Contrast) -> Estimate:
     slow, fast = contrast.slow, contrast.fast
     waste = _waste_factor(contrast)
-    inferred = math.isnan(waste)
+    inferred = math.isnan(waste + slow.requests + fast.requests)
     waste = growth(known(waste, _inferred_waste_factor(contrast)))
     asked = over(needed_sectors(slow), needed_sectors(fast))
     if math.isnan(asked):
@@ -45,23 +46,17 @@ def data_reuse(contrast: Contrast) -> Estimate:
 
 
 def vectorization(contrast: Contrast) -> Estimate:
-    before, after = (
-        over(needed_sectors(side) - side.tma_sectors, side.requests) for side in (contrast.slow, contrast.fast)
-    )
-    same_data = over(needed_sectors(contrast.slow), needed_sectors(contrast.fast)) < _CLEAR_FACTOR
-    # A broadcast takes few sectors too, and giving it up is no widening.
-    if not (same_data or after > _SCALAR_SECTORS) or not contrast.fast.requests > 0:
-        return Estimate()
-    factor = least(over(after, before) / growth(lane_factor(contrast)), contrast.ratio("requests"))
+    inferred = math.isnan(contrast.ratio("requests"))
+    factor = _inferred_widening(contrast) if inferred else _widening(contrast)
     if not factor > _CLEAR_FACTOR:
         return Estimate()
     # Wider requests also put more bytes in flight, which helps as long as DRAM has room.
-    in_flight = amdahl(contrast.waiting("memory_stalls"), least(factor, contrast.utilisation_gain), "latency")
+    waits = known(contrast.waiting("memory_stalls"), 1)
     return max(
-        in_flight,
+        amdahl(waits, least(factor, contrast.utilisation_gain), "latency"),
         amdahl(contrast.exposure("l1"), least(factor, contrast.work_ratio("l1")), "l1"),
         amdahl(contrast.exposure("execution"), least(factor, contrast.ratio("instructions")), "execution"),
-    )
+    )._replace(inferred=inferred)
 
 
 def bank_conflicts(contrast: Contrast) -> Estimate:
@@ -83,13 +78,24 @@ def shared_traffic(contrast: Contrast) -> Estimate:
 
 
 def local_memory(contrast: Contrast) -> Estimate:
-    if not contrast.ratio("local_sectors") > _CLEAR_FACTOR:
-        return Estimate()
-    return contrast.through_memory(_local_factor(contrast))
+    slow, fast = contrast.slow, contrast.fast
+    if not math.isnan(contrast.ratio("local_sectors")):
+        return contrast.through_memory(
+            _local_factor(contrast) if contrast.ratio("local_sectors") > _CLEAR_FACTOR else 1
+        )
+    # Tuning leaves the output alone, so many times the stores with no tile to explain them are stores to the stack.
+    factor = least(contrast.work_ratio("l2_inbound"), contrast.work_ratio("lsu"))
+    stores = factor > 2 and slow.l2_inbound > slow.l2_outbound / 2 and not slow.atomic > _TRACE
+    alike = slow.launches == fast.launches and not fast.shared_bytes > slow.shared_bytes
+    return contrast.through_memory(factor if stores and alike else 1, inferred=True)
 
 
 def atomics(contrast: Contrast) -> Estimate:
     slow = contrast.slow
+    if math.isnan(slow.atomic) and math.isnan(slow.atomic_sectors):
+        # A GPU full of warps in which L2 is the busiest unit, and nearly idle, queues at a few addresses.
+        queueing = slow.achieved * slow.sm_active > 0.25 and most(slow.sm, slow.dram) < slow.l2 < 0.1
+        return amdahl(1, contrast.utilisation_gain if queueing else 1, "l2", inferred=True)
     # An L2 slice applies one atomic per cycle to an address, so only the busiest slice shows contention.
     serial = known(slow.atomic, least(over(slow.atomic_sectors, slow.time_ns * 1e-9 * slow.sm_clock), 1))
     weight = most(over(slow.atomic_sectors, slow.global_sectors) if slow.atomic_sectors else 0, 2 * serial)
@@ -125,8 +131,29 @@ def _inferred_waste_factor(contrast: Contrast) -> float:
         traffic = most(traffic, contrast.work_ratio("l1"))
     factor = traffic / growth(_request_ratio(contrast))
     # Wasted sectors pass through L1. More misses with no more work in L1 are a matter of locality.
-    wasted_in_l1 = not contrast.work_ratio("l1") < 1.1
+    # A new tile adds requests of its own, which hide how far the global ones fell.
+    tiled = contrast.fast.shared_bytes > contrast.slow.shared_bytes and _request_ratio(contrast) > 1.1
+    in_l1 = contrast.work_ratio("l1") / growth(_request_ratio(contrast))
+    wasted_in_l1 = not in_l1 < (2 * _CLEAR_FACTOR if tiled else _CLEAR_FACTOR)
     return factor if factor > _CLEAR_FACTOR and wasted_in_l1 else 1.0
+
+
+def _widening(contrast: Contrast) -> float:
+    slow, fast = contrast.slow, contrast.fast
+    before, after = (over(needed_sectors(side) - side.tma_sectors, side.requests) for side in (slow, fast))
+    same_data = over(needed_sectors(slow), needed_sectors(fast)) < _CLEAR_FACTOR
+    # A broadcast takes few sectors too, and giving it up is no widening.
+    if not (same_data or after > _SCALAR_SECTORS) or not fast.requests > 0:
+        return 1.0
+    return least(over(after, before) / growth(lane_factor(contrast)), contrast.ratio("requests"))
+
+
+def _inferred_widening(contrast: Contrast) -> float:
+    """Far fewer requests that move as much through L1 and L2."""
+    fewer = known(contrast.work_ratio("lsu"), least(contrast.work_ratio("sm"), contrast.ratio("threads")))
+    same_data = contrast.work_ratio("l2") < 1.5 and contrast.slow.shared_bytes == contrast.fast.shared_bytes
+    factor = over(fewer / growth(lane_factor(contrast)), growth(contrast.work_ratio("l1")))
+    return fewer if same_data and factor > 1.7 else 1.0
 
 
 def _request_ratio(contrast: Contrast) -> float:

@@ -48,6 +48,8 @@ class Finding:
     resource: str = ""
     inferred: bool = False
     consequence_of: str = ""
+    delta_ns: float = 0.0
+    """The part of the candidate's time, less the baseline's, that it accounts for."""
 
 
 def rank(contrast: Contrast) -> list[Finding]:

@@ -40,12 +40,17 @@ def load_imbalance(contrast: Contrast) -> Estimate:
 def synchronization(contrast: Contrast) -> Estimate:
     """Waiting that shrank in step with the rest is no cause, so only the fall in its share counts."""
     before, after = contrast.slow.barrier_stalls, contrast.fast.barrier_stalls
+    if math.isnan(after) and contrast.fast.warp_cycles > 0:
+        # A details page names no stall for a kernel that stalls little.
+        return amdahl(1, over(1, 1 - before), "latency", inferred=True)
     return amdahl(1, over(1 - after, 1 - before), "latency")
 
 
 def latency_hiding(contrast: Contrast) -> Estimate:
-    """By Little's law, the same warps issue faster only if each waits less."""
-    return _concurrency(contrast, contrast.ratio("warp_cycles"))
+    """By Little's law, the same warps issue faster only if each waits less for the results that it depends on."""
+    slow = contrast.slow
+    waits = slow.memory_stalls + slow.shared_stalls + slow.execution_stalls
+    return amdahl(waits, least(contrast.ratio("warp_cycles"), contrast.utilisation_gain), "latency")
 
 
 def _concurrency(contrast: Contrast, factor: float) -> Estimate:

@@ -7,12 +7,12 @@ _IN_STEP = 1.5
 
 
 def fusion(contrast: Contrast) -> Estimate:
-    return _launches_gone(contrast) if contrast.slow.kernels > contrast.fast.kernels else Estimate()
+    return _launches_gone(contrast) if _fused(contrast) else Estimate()
 
 
 def launch_count(contrast: Contrast) -> Estimate:
-    """The same job in fewer launches of as many kernels."""
-    return Estimate() if contrast.slow.kernels > contrast.fast.kernels else _launches_gone(contrast)
+    """The same job in fewer launches."""
+    return Estimate() if _fused(contrast) else _launches_gone(contrast)
 
 
 def problem_size(contrast: Contrast) -> Estimate:
@@ -36,6 +36,12 @@ def hardware(contrast: Contrast) -> Estimate:
 
 def clock(contrast: Contrast) -> Estimate:
     return Estimate() if _other_gpu(contrast) else _more_capacity(contrast)
+
+
+def _fused(contrast: Contrast) -> bool:
+    """Fewer kernels, or a new one that does in one pass over the data what took several."""
+    one_pass = not contrast.same_kernels and contrast.ratio("dram_bytes") > _IN_STEP
+    return contrast.slow.kernels > contrast.fast.kernels or one_pass
 
 
 def _other_gpu(contrast: Contrast) -> bool:

@@ -28,14 +28,23 @@ _STALLS = {
 }
 # The tensor pipe as a whole also runs ordinary FP16 instructions on some GPUs. These count only matrix ones.
 _MATRIX_PIPE = re.compile(rf"sm__pipe_tensor_(op|type|subpipe)_\w*mma\w*_cycles_active{limiters.ELAPSED}")
+_SOURCE_COUNTERS = "derived__smsp__inst_executed_op_branch_pct"
 _IPC = ("sm__inst_executed.avg.per_cycle_active", "sm__inst_issued.avg.per_cycle_active")
 _CYCLES = ("sm__cycles_active.avg", "gpc__cycles_elapsed.max", "sm__cycles_elapsed.avg")
 _READ = (
     *(*names.INSTRUCTIONS, *names.WORKING_THREADS, *names.DRAM_READ, *names.FP16_BUSY, *names.ATOMIC_SECTORS),
-    *(*names.LSU_BUSY, *names.SHARED_PER_BLOCK, *_IPC, *_CYCLES, limiters.GLOBAL_STORE_SECTORS, names.WARP_CYCLES),
+    *(
+        *names.LSU_BUSY,
+        *names.SHARED_PER_BLOCK,
+        *_IPC,
+        _SOURCE_COUNTERS,
+        *_CYCLES,
+        limiters.GLOBAL_STORE_SECTORS,
+        names.WARP_CYCLES,
+    ),
     *(names.LOAD_REQUESTS, names.STORE_REQUESTS, names.SHARED_ATOMIC_WAVEFRONTS, names.TMA_BYTES),
     *(names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS, names.SPILL_REQUESTS, names.EXCESS_SECTORS),
-    *(names.EXCESS_WAVEFRONTS, "launch__thread_count"),
+    *(names.EXCESS_WAVEFRONTS, "launch__thread_count", names.L2_INBOUND, names.L2_OUTBOUND, names.UNIFORM_BRANCHES),
 )
 
 
@@ -74,6 +83,8 @@ class Signals:
     l2: float
     l1: float
     lsu: float
+    l2_inbound: float
+    l2_outbound: float
     atomic: float
     sm: float
     execution: float
@@ -90,6 +101,7 @@ class Signals:
     # Other rates and settings
     warp_cycles: float
     sector_waste: float
+    divergent_branches: float
     sm_active: float
     coverage: float
     """The share of SM time that the grid's blocks can use, if all take equally long."""
@@ -128,21 +140,28 @@ class _Source:
         self._launches = profile.launches
         self.index = self._values.index
         self._active = np.minimum(ratio(self._get(_CYCLES[0]), self._get(*_CYCLES[1:])), 1)
+        # A details page shows excess sectors and wavefronts only in rules, which stay silent where there are none.
+        judged = self.index.isin(profile.findings["launch"]) & ~np.isnan(self._get(_SOURCE_COUNTERS))
+        self._no_complaint = np.where(judged, 0.0, np.nan)
         self._blocks = first_known(self._measures["blocks"], self._size("grid"))
 
     def utilisation(self) -> dict[str, Values]:
         busy = {unit: self._measures[f"{unit}_pct"] / 100 for unit in ("dram", "l2", "l1", "sm", "issue")}
         pipes = {pipe: self._measures[f"{pipe}_pipe_pct"] / 100 for pipe in _ARITHMETIC}
         issue = first_known(busy["issue"], self._get(*_IPC) * np.nan_to_num(self._active, nan=1) / _SCHEDULERS)
+        uniform = self._get(names.UNIFORM_BRANCHES)  # 0 for a kernel without branches
         return busy | {
             "issue": issue,
             "execution": np.where(np.isnan(issue), np.nan, np.fmax.reduce([issue, *pipes.values()])),
             "lsu": self._get(*names.LSU_BUSY) / 100,
+            "l2_inbound": self._get(names.L2_INBOUND) / 100,
+            "l2_outbound": self._get(names.L2_OUTBOUND) / 100,
+            "divergent_branches": np.where(uniform > 0, 1 - uniform / 100, uniform),
             "atomic": self._get(names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS) / 100,
             "fp16": np.fmax(pipes["fp16"], self._get(names.FP16_BUSY[-1]) / 100),
             "tensor": first_known(np.fmax.reduce([self._get(name) for name in self._matrix]) / 100, pipes["tensor"]),
             **{pipe: pipes[pipe] for pipe in ("fp64", "xu")},
-            "sector_waste": np.where(self._get(names.EXCESS_SECTORS) == 0, 0, self._measures["wasted_sector_share"]),
+            "sector_waste": first_known(self._measures["wasted_sector_share"], self._no_complaint),
         }
 
     def concurrency(self) -> dict[str, Values]:
@@ -186,14 +205,16 @@ class _Source:
         return {
             "requests": self._get(names.LOAD_REQUESTS) + self._get(names.STORE_REQUESTS),
             "global_sectors": sectors,
-            "excess_sectors": first_known(sectors * measures["wasted_sector_share"], self._get(names.EXCESS_SECTORS)),
+            "excess_sectors": first_known(
+                sectors * measures["wasted_sector_share"], self._get(names.EXCESS_SECTORS), self._no_complaint
+            ),
             "stored_sectors": self._get(limiters.GLOBAL_STORE_SECTORS),
             "tma_sectors": np.nan_to_num(self._get(names.TMA_BYTES)) / SECTOR_BYTES,  # most GPUs have no such unit
             "local_sectors": first_known(measures["local_sectors"], 4 * self._get(names.SPILL_REQUESTS)),
             "atomic_sectors": sum_known(map(self._get, names.ATOMIC_SECTORS)),
             "shared_wavefronts": wavefronts,
             "excess_wavefronts": first_known(
-                wavefronts * measures["excess_wavefront_share"], self._get(names.EXCESS_WAVEFRONTS)
+                wavefronts * measures["excess_wavefront_share"], self._get(names.EXCESS_WAVEFRONTS), self._no_complaint
             ),
             "shared_atomics": self._get(names.SHARED_ATOMIC_WAVEFRONTS),
             "dram_bytes": measures["dram_bytes"],
@@ -227,7 +248,8 @@ def _stall_groups(profile: Profile) -> dict[str, Values]:
         found = stall_shares(profile, basis)
         usable = ((found.held > 0) & ~found.totals["relative"].astype(bool)).to_numpy()
         for group, reasons in _STALLS.items():
-            choices[group].append(np.where(usable, np.nansum(found.shares[reasons].to_numpy(float), axis=1), np.nan))
+            shares = sum_known(found.shares[reasons].to_numpy(float).T)
+            choices[group].append(np.where(usable, np.nan_to_num(shares) if basis == "rule" else shares, np.nan))
         if usable.all():
             break
     return {group: first_known(*values) for group, values in choices.items()}

@@ -15,6 +15,7 @@ from kernelscope.analysis.comparison.causes.signals import Signals, signal_table
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.causes import CAUSES
+from kernelscope.model.names import canonical_name
 from kernelscope.model.tables import conform
 
 _FIGURE = {"metric": "str", "label": "str", "unit": "str", "baseline_value": "float64", "candidate_value": "float64"}
@@ -30,7 +31,7 @@ _ESSENTIAL = {
     "theoretical": limiters.THEORETICAL_OCCUPANCY,
     "thread_instructions": limiters.ACTIVE_THREADS,
     "memory_stalls": "smsp__average_warps_issue_stalled_*",
-    "excess_sectors": names.EXCESS_SECTORS,
+    "sector_waste": names.EXCESS_SECTORS,
     "excess_wavefronts": names.EXCESS_WAVEFRONTS,
     "requests": names.LOAD_REQUESTS,
     "local_sectors": limiters.LOCAL_LOAD_SECTORS,
@@ -75,13 +76,16 @@ class _Side:
         )
 
     def figures(self, pair: int, signals: Signals) -> dict[Any, Any]:
-        busy = {f"{level}_busy_ns": getattr(signals, level) * signals.time_ns for level in MEMORY_LEVELS}
+        busy = {
+            f"{level}_busy_ns": getattr(signals, level) * signals.time_ns
+            for level in (*MEMORY_LEVELS, "lsu", "l2_inbound")
+        }
         return self._metrics[pair] | vars(signals) | busy | {"operand_bits": operand_bits(signals)}
 
 
 def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The causes table and the evidence table."""
-    changed = pairs[pairs["verdict"].isin(_CHANGED)]
+    changed = pairs[pairs["verdict"].isin(_CHANGED) | pairs["per_launch_verdict"].isin(_CHANGED)]
     causes: list[Row] = []
     evidence: list[Row] = []
     lacking: dict[str, None] = {}
@@ -103,21 +107,26 @@ def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages
 
 def _explain_pair(pair: dict[Any, Any], old: _Side, new: _Side) -> tuple[list[Finding], list[Row], list[str]]:
     number = pair["pair"]
-    counted = math.isclose(pair["candidate_ns"], pair["candidate_per_launch_ns"] * new.rounds(number))
-    repeats = over(old.rounds(number), new.rounds(number))
-    whole = counted and repeats != 1 and _same_job(old.signals(number, whole=True), new.signals(number, whole=True))
+    rounds = old.rounds(number), new.rounds(number)
+    # With per_launch, the candidate's time stands for as many rounds as the baseline ran.
+    uneven = rounds[0] != rounds[1] and math.isclose(pair["candidate_ns"], pair["candidate_per_launch_ns"] * rounds[1])
+    whole = uneven and _same_job(old.signals(number, whole=True), new.signals(number, whole=True))
     before, after = old.signals(number, whole=whole), new.signals(number, whole=whole)
     figures = [old.figures(number, before), new.figures(number, after)]
-    contrast = Contrast(before, after) if pair["verdict"] == "faster" else Contrast(after, before)
-    if whole or repeats == 1 or not counted:
-        findings = rank(contrast)
-    else:
-        findings = _with_repeats(contrast, max(pair["speedup"], 1 / pair["speedup"]), pair["per_launch_verdict"])
+    slow, fast = (before, after) if before.time_ns > after.time_ns else (after, before)
+    kernels = [set(map(canonical_name, pair[f"{side}_kernels"])) for side in ("baseline", "candidate")]
+    contrast = Contrast(slow, fast, same_kernels=kernels[0] == kernels[1])
+    if uneven and not whole:
+        findings = _with_repeats(pair, contrast, min(rounds))
         figures[0]["launches"], figures[1]["launches"] = pair["baseline_launches"], pair["candidate_launches"]
-    missing = [
-        name for signal, name in _ESSENTIAL.items() if math.isnan(getattr(before, signal) + getattr(after, signal))
-    ]
-    return findings, figures, missing
+    else:
+        findings = _apportioned(contrast, pair["delta_ns"], 1) if pair["verdict"] in _CHANGED else []
+    lacking = [name for signal, name in _ESSENTIAL.items() if math.isnan(getattr(slow, signal) + getattr(fast, signal))]
+    return findings, figures, lacking if findings and findings[0].cause != "launch_count" else []
+
+
+def _apportioned(contrast: Contrast, delta_ns: float, weight: float) -> list[Finding]:
+    return [replace(found, share=found.share * weight, delta_ns=found.share * delta_ns) for found in rank(contrast)]
 
 
 def _same_job(before: Signals, after: Signals) -> bool:
@@ -128,14 +137,16 @@ def _same_job(before: Signals, after: Signals) -> bool:
     return 1 / _SAME_WORK < factor < _SAME_WORK and abs(math.log(factor)) < abs(math.log(repeats)) / 2
 
 
-def _with_repeats(contrast: Contrast, total_speedup: float, launch_verdict: str) -> list[Finding]:
-    """The total changed by the number of launches times the time of each. Each factor takes its logarithmic share."""
-    each = math.log(contrast.speedup) / math.log(total_speedup) if 0 < contrast.speedup < math.inf else 0
-    each = min(each, 1) if launch_verdict in _CHANGED and each > 0 else 0
-    findings = [replace(finding, share=finding.share * each) for finding in rank(contrast)] if each else []
-    if each < 1:
-        findings.insert(0, Finding("launch_count", 1 - each, 1 - each))
-    return sorted(findings, key=lambda finding: -finding.share)
+def _with_repeats(pair: dict[Any, Any], contrast: Contrast, common_rounds: float) -> list[Finding]:
+    """The rounds that both sides ran changed by the kernel's causes, and the other rounds by the launch count."""
+    kernel_ns = (pair["candidate_per_launch_ns"] - pair["baseline_per_launch_ns"]) * common_rounds
+    count_ns = pair["delta_ns"] - kernel_ns
+    weight = abs(kernel_ns) / (abs(kernel_ns) + abs(count_ns))
+    findings = _apportioned(contrast, kernel_ns, weight) if pair["per_launch_verdict"] in _CHANGED else []
+    count = Finding("launch_count", 1 - weight, 1 - weight, delta_ns=count_ns)
+    # Where the two cancel out, the news is the change in the kernel.
+    count_leads = pair["verdict"] in _CHANGED and weight < 0.5
+    return [count, *findings] if count_leads else [*findings, count]
 
 
 def _evidence(cause: str, before: Row, after: Row) -> Iterator[Row]:
@@ -157,7 +168,7 @@ def _cause_row(pair: dict[Any, Any], priority: int, finding: Finding, missing: l
         "priority": priority,
         "cause": finding.cause,
         "share": finding.share,
-        "accounts_for_ns": finding.share * pair["delta_ns"],
+        "accounts_for_ns": finding.delta_ns,
         "resource": finding.resource,
         "consequence_of": finding.consequence_of,
         "confidence": "" if unexplained else "inferred" if finding.inferred else "measured",

@@ -8,6 +8,8 @@ from itertools import pairwise
 from kernelscope.analysis.comparison.matching.likeness import (
     CONVINCING,
     Likeness,
+    adds_a_word,
+    completes,
     same_operations,
     same_shape,
     unrelated,
@@ -126,12 +128,20 @@ class Alignment:
 
     def _belongs(self, unit: Unit, neighbour: Unit, pair: Pair, side: int) -> bool:
         own, other = pair.sides[side], pair.sides[1 - side]
-        if pair.matched_by in _SETTLED or len(other) != 1 or len(own) >= _LARGEST_GROUP or neighbour not in self._open:
+        if (
+            pair.matched_by == "override"
+            or len(other) != 1
+            or len(own) >= _LARGEST_GROUP
+            or neighbour not in self._open
+        ):
+            return False
+        if completes(unit, own, other[0]):
+            return True
+        if pair.matched_by in _SETTLED:
             return False
         if self._likeness.name(unit, other[0]) >= CONVINCING:
-            return True
-        if same_operations([*own, unit], other) and not same_operations(own, other):
-            return True
+            # A namesake that adds no word to the pair and has the same shape is one more variant, not one more part.
+            return adds_a_word(unit, own, other[0]) or not same_shape(unit, other[0])
         named = self._likeness.name(neighbour, other[0]) >= CONVINCING
         return not named and same_shape(unit, neighbour) and unit.count == neighbour.count
 

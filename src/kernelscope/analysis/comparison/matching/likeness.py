@@ -106,6 +106,17 @@ def same_operations(baseline: list[Unit], candidate: list[Unit]) -> bool:
     return _factor(before, after, _NOTABLE_OPERATIONS) < _SAME_OPERATIONS
 
 
+def completes(unit: Unit, parts: list[Unit], whole: Unit) -> bool:
+    """Whether `unit` does just the operations that `whole` does beyond `parts`. Such counts are exact."""
+    lacking = whole.work.operations - sum(part.work.operations for part in parts)
+    return unit.work.operations > _NOTABLE_OPERATIONS and _factor(lacking, unit.work.operations, 0) < _SAME_BYTES
+
+
+def adds_a_word(unit: Unit, parts: list[Unit], whole: Unit) -> bool:
+    """Whether `unit` accounts for a word of `whole`'s name that `parts` do not: `relu` in `bias_relu`."""
+    return bool((_words(unit.name) & _words(whole.name)).difference(*(_words(part.name) for part in parts)))
+
+
 def unrelated(old: Unit, new: Unit) -> bool:
     """Whether the arithmetic and the input both say that these are different jobs. Tuning may change one of them."""
     operations = _factor(old.work.operations, new.work.operations, _NOTABLE_OPERATIONS)
