@@ -1,102 +1,66 @@
-"""Time, throughput, limiters and stalls for each NVTX region.
-
-ncu runs kernels one at a time and stores no NVTX timestamps, so a region's time is summed kernel time, not wall time.
-"""
-
-import re
-from collections import defaultdict
-from functools import cache
+"""Time, throughput, limiters and stalls for each NVTX region."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
-from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, RangePath, path_text
-from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.analysis.bottlenecks import bottlenecks
+from kernelscope.analysis.region_tree import region_times
+from kernelscope.analysis.stalls import stalls
+from kernelscope.catalog.stall_reasons import ISSUING
+from kernelscope.model.profile import Profile
 
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?![A-Za-z\d])|(?<=[A-Za-z])\d+$")
-# Here the number is part of the name: fp16 and fp32 are no siblings to fold.
-_DATA_TYPE = re.compile(r"(?:^|[\W_])(?:[bt]?fp?|u?int|float|bfloat)\d+$", re.IGNORECASE)
-_OUTSIDE = RangePath(DEFAULT_DOMAIN, PUSH_POP, ())
+__all__ = ["TIME_NOTE", "region_times", "regions"]
 
-COLUMNS = ["region", "name", "path", "depth", "domain", "kind", "launches", "duration_ns", "self_ns", "share"]
+TIME_NOTE = "A region's time is summed kernel time, not wall time."
 
-
-def region_times(profile: Profile, *, fold: bool = False) -> tuple[pd.DataFrame, list[NDArray[np.int64]]]:
-    """The tree in display order, and for each row the ids of all launches inside it."""
-    launches = profile.launches
-    launches = launches[~launches["failed"]].set_index("launch")
-    around = launch_paths(profile)
-    direct: dict[RangePath, list[int]] = defaultdict(list)
-    for launch in launches.index.tolist():
-        for found in dict.fromkeys(around.get(launch, [_OUTSIDE])):
-            direct[found].append(launch)
-    if fold:
-        direct = _folded(direct)
-    inside: dict[RangePath, list[int]] = defaultdict(list)
-    for found, members in direct.items():
-        for depth in range(1, len(found.path) + 1) or [0]:
-            inside[found._replace(path=found.path[:depth])] += members
-
-    size = int(launches.index.max()) + 1 if len(launches) else 0
-    duration = launches["duration_ns"].reindex(range(size)).to_numpy()
-    invocations = launches["invocations"].reindex(range(size), fill_value=0).to_numpy()
-    order = _display_order(list(inside))
-    members_of = [np.unique(inside[found]) for found in order]
-    rows = []
-    for found, members in zip(order, members_of, strict=True):
-        timed = not np.isnan(duration[members]).all()
-        own = np.unique(np.array(direct.get(found, []), np.int64))
-        rows.append(
-            {
-                "region": path_text(found.path) if found.path else OUTSIDE_RANGES,
-                "name": found.path[-1] if found.path else OUTSIDE_RANGES,
-                "path": found.path,
-                "depth": max(len(found.path) - 1, 0),
-                "domain": found.domain,
-                "kind": found.kind,
-                "launches": invocations[members].sum(),
-                "duration_ns": np.nansum(duration[members]) if timed else np.nan,
-                "self_ns": np.nansum(duration[own]) if timed else np.nan,
-            }
-        )
-    table = pd.DataFrame(rows, columns=COLUMNS).astype({"duration_ns": "float64", "self_ns": "float64"})
-    table["share"] = table["duration_ns"] / launches["duration_ns"].sum()
-    return table, members_of
-
-
-def _display_order(regions: list[RangePath]) -> list[RangePath]:
-    """Depth first, siblings by first launch, the default domain first and launches outside every range last."""
-    first_seen = {found: position for position, found in enumerate(regions)}
-
-    def key(found: RangePath) -> tuple[object, ...]:
-        ancestry = [first_seen[found._replace(path=found.path[: depth + 1])] for depth in range(len(found.path))]
-        return not found.path, found.kind != PUSH_POP, found.domain != DEFAULT_DOMAIN, found.domain, ancestry
-
-    return sorted(regions, key=key)
-
-
-def _folded(direct: dict[RangePath, list[int]]) -> dict[RangePath, list[int]]:
-    """Merges siblings that differ only in a number, such as layer_0 and layer_1, into `layer_*`."""
-
-    @cache
-    def pattern(name: str) -> str:
-        return name if _DATA_TYPE.search(name) else _NUMBER.sub("*", name)
-
-    def shape(found: RangePath, depth: int) -> tuple[str, ...]:
-        return found.domain, found.kind, *map(pattern, found.path[: depth + 1])
-
-    names: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for found in direct:
-        for depth, name in enumerate(found.path):
-            names[shape(found, depth)].add(name)
-    merged: dict[RangePath, list[int]] = defaultdict(list)
-    for found, members in direct.items():
-        path = (pattern(name) if len(names[shape(found, depth)]) > 1 else name for depth, name in enumerate(found.path))
-        merged[found._replace(path=tuple(path))] += members
-    return merged
+_THROUGHPUTS = ["sm_pct", "memory_pct", "dram_pct"]
 
 
 def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
-    return region_times(profile, fold=fold)[0]
+    """One row per NVTX region, in tree order, and one for the launches outside every range.
+
+    Repeated ranges merge. `fold` also merges numbered siblings, such as `layer_0` and `layer_1`, into `layer_*`.
+    `duration_ns` is summed kernel time, not wall time; `self_ns` is the part outside the region's children.
+    Throughputs are weighted by time. `limiter_mix` and `stall_mix` map limiters and stall reasons to their shares.
+    """
+    table, members = region_times(profile, fold=fold)
+    limits = bottlenecks(profile)
+    launches = limits.set_index("launch")
+    rows = np.repeat(table.index, [len(ids) for ids in members])
+    inside = np.concatenate([np.zeros(0, np.int64), *members])
+    weights = launches["duration_ns"].fillna(launches["launches"]).loc[inside].to_numpy(float)
+
+    def weighted(values: pd.DataFrame) -> pd.DataFrame:
+        values = values.reindex(inside).astype("float64").set_axis(rows)
+        totals = values.mul(weights, axis=0).groupby(level=0).sum(min_count=1)
+        return totals / values.notna().mul(weights, axis=0).groupby(level=0).sum()
+
+    limiter_mix = _as_dicts(weighted(pd.get_dummies(launches["limiter"])))
+    stall_mix = _as_dicts(weighted(_stall_shares(profile)))
+    table = table.join(weighted(launches[_THROUGHPUTS])).assign(
+        limiter=_first_keys(limiter_mix),
+        limiter_mix=limiter_mix,
+        top_stall=_first_keys(stall_mix),
+        stall_mix=stall_mix,
+    )
+    no_ranges = "" if len(profile.nvtx) or profile.launches.empty else "No NVTX ranges. Collect with: ncu --nvtx"
+    table.attrs["missing"] = no_ranges or limits.attrs["missing"]
+    return table
+
+
+def _stall_shares(profile: Profile) -> pd.DataFrame:
+    """Launches × reasons, from the one basis that most launches have, since counters and samples must not mix."""
+    table = stalls(profile)
+    if len(table):
+        table = table[table["basis"] == table.drop_duplicates("launch")["basis"].mode().iloc[0]]
+    return table.pivot(index="launch", columns="reason", values="share").fillna(0)
+
+
+def _as_dicts(shares: pd.DataFrame) -> list[dict[str, float]]:
+    """Largest share first."""
+    named = (zip(shares.columns, row, strict=True) for row in shares.to_numpy().tolist())
+    return [dict(sorted((pair for pair in row if pair[1] > 0), key=lambda pair: -pair[1])) for row in named]
+
+
+def _first_keys(mixes: list[dict[str, float]]) -> pd.Series:
+    return pd.Series([next((key for key in mix if key != ISSUING), None) for mix in mixes], dtype="str")

@@ -29,3 +29,11 @@ def summary(profile: Profile) -> pd.DataFrame:
         }
     )
     return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()
+
+
+def transfer_summary(profile: Profile) -> pd.DataFrame:
+    """Copies and memsets by direction, longest first. The rate is summed bytes over summed time."""
+    totals = profile.transfers.groupby("direction")[["invocations", "bytes", "duration_ns"]].sum(skipna=False)
+    table = totals.rename(columns={"invocations": "transfers"})
+    table["bytes_per_s"] = table["bytes"] * 1e9 / table["duration_ns"].where(table["duration_ns"] > 0)
+    return table.sort_values("duration_ns", ascending=False).reset_index()

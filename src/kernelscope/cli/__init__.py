@@ -11,6 +11,7 @@ from kernelscope.errors import ReportError
 _COMMANDS = (
     "serve",
     "summary",
+    "transfers",
     "regions",
     "bottlenecks",
     "opportunities",

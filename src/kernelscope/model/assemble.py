@@ -42,7 +42,7 @@ class Report:
 def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] = ()) -> Profile:
     """One Profile of `reports`, whose `report` names must differ. `skipped` adds warnings about unread files."""
     names = [report.info["report"] for report in reports]
-    found = [_launch_table(report) for report in reports]
+    found = [conform(report.launches, tables.LAUNCHES) for report in reports]
     counts = [len(table) for table in found]
     launches = pd.concat(found, ignore_index=True)
     launches["launch"] = all_ids = np.arange(len(launches))
@@ -95,14 +95,6 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
     return Profile(record)
 
 
-def _launch_table(report: Report) -> pd.DataFrame:
-    frame = pd.DataFrame(report.launches)
-    defaults = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
-    return conform(
-        frame.assign(**{name: value for name, value in defaults.items() if name not in frame}), tables.LAUNCHES
-    )
-
-
 def _placed(table: pd.DataFrame, report: str, ids: Ids) -> pd.DataFrame:
     if "report" in table:
         table["report"] = pd.Series(report, index=table.index, dtype="str")
@@ -149,7 +141,7 @@ def _timing_warnings(launches: pd.DataFrame) -> list[dict[str, str]]:
             more = f" and {len(group) - 5} more" if len(group) > 5 else ""
             message = f"failed or untimed, and left out of totals: launch {listed}{more}"
         else:
-            message = f"no launch has a duration: collect it with ncu --metrics {tables.DURATION}"
+            message = f"no launch has a duration; ncu collects it with --metrics {tables.DURATION}"
         notes.append({"report": str(report), "message": message})
     return notes
 

@@ -64,23 +64,30 @@ TRANSFERS: Schema = {
     "bytes": "float64",
     "duration_ns": "float64",
     "bytes_per_s": "float64",
+    "invocations": "int64",
 }
 WARNINGS: Schema = {"report": "str", "message": "str"}
 
+_DEFAULTS = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
+
 
 def conform(rows: Rows | None, schema: Schema) -> pd.DataFrame:
-    """`rows` with the schema's columns first and in its types. Absent columns are added as missing values."""
+    """`rows` with the schema's columns first and in its types. Absent columns get their default, or are missing."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
     frame = frame.reset_index(drop=True)
     columns = {
-        name: frame[name].astype(pd.api.types.pandas_dtype(dtype)) if name in frame else _missing(len(frame), dtype)
+        name: frame[name].astype(pd.api.types.pandas_dtype(dtype))
+        if name in frame
+        else _missing(name, len(frame), dtype)
         for name, dtype in schema.items()
     }
     columns.update({name: frame[name] for name in frame.columns if name not in schema})
     return pd.DataFrame(columns, copy=False)
 
 
-def _missing(length: int, dtype: str) -> pd.Series:
+def _missing(name: str, length: int, dtype: str) -> pd.Series:
+    if name in _DEFAULTS:
+        return pd.Series(_DEFAULTS[name], index=pd.RangeIndex(length), dtype=dtype)
     if dtype == "category":
         return pd.Series(pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype="str")))
     return pd.Series(None, index=pd.RangeIndex(length), dtype=dtype)

@@ -160,7 +160,9 @@ def _transfers(trace: _Trace) -> pd.DataFrame:
     copies["direction"] = copies["copyKind"].map(_DIRECTIONS).astype("str").fillna("other")
     memsets = trace.table(f"{_ACTIVITY}MEMSET", ["start", "end", "bytes"]).assign(direction="memset")
     events = pd.concat([copies, memsets], ignore_index=True).sort_values("start", kind="stable")
-    table = events[["direction", "bytes"]].astype({"bytes": "float64"}).assign(duration_ns=_duration(events))
+    table = (
+        events[["direction", "bytes"]].astype({"bytes": "float64"}).assign(duration_ns=_duration(events), invocations=1)
+    )
     return table.assign(bytes_per_s=table["bytes"] * 1e9 / table["duration_ns"].where(table["duration_ns"] > 0))
 
 

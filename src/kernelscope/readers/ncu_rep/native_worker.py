@@ -12,6 +12,8 @@ from typing import Any
 
 _TYPES = {1: "counter", 2: "ratio", 3: "throughput"}
 _KINDS = {0: "kernel", 1: "range", 2: "range", 3: "graph"}
+# The module numbers the types of rule messages differently from the file.
+_STORED_MESSAGE_TYPES = {1: 1, 2: 4, 3: 2, 4: 3}
 _NAN = float("nan")
 
 
@@ -81,7 +83,8 @@ def everything(report: Any) -> dict[str, Any]:
             text_ids.append(texts.setdefault(value, len(texts)) if isinstance(value, str) else -1)
         counts.append(len(names) - before)
         ranges += [(launch, *row) for row in _ranges(action.nvtx_state())]
-        rules += [[launch, *_rule(rule)] for rule in action.rule_results_as_dicts() if "rule_message" in rule]
+        results = action.rule_results_as_dicts()
+        rules += [[launch, *_rule(rule)] for rule in results if rule.get("rule_message", {}).get("message")]
     return {
         "launches": launches,
         "meanings": {name: meaning for name, (_, meaning) in meanings.items()},
@@ -102,7 +105,7 @@ def _rule(rule: dict[str, Any]) -> list[Any]:
     note, estimate = rule["rule_message"], rule.get("speedup_estimation", {})
     return [
         rule["rule_identifier"].encode(),
-        int(note["type"]),
+        _STORED_MESSAGE_TYPES.get(int(note["type"]), 0),
         note["message"].encode(),
         estimate.get("speedup", _NAN),
         int(estimate.get("type", 0)),

@@ -1,0 +1,120 @@
+"""The NVTX tree as an icicle chart."""
+
+from typing import Any
+
+import holoviews as hv
+import pandas as pd
+from bokeh.models import CustomJS
+
+from kernelscope.analysis.regions import TIME_NOTE
+from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
+from kernelscope.plots.bottlenecks import LIMITER_COLOURS
+from kernelscope.plots.ranked_bars import LEGEND_OPTIONS, hover_tips, literal_texts
+from kernelscope.plots.style import chart_options, literal, notice
+
+_ROW_PIXELS = 30
+_TIPS = {"Region": "region", "Time": "time", "Self": "self_time", "Launches": "launches", "Limiter": "limiter_label"}
+# Cuts each name to the pixels that its bar has at the current size and zoom.
+_FIT_LABELS = """
+const {start, end} = figure.x_range, data = source.data;
+const perUnit = (figure.inner_width || 800) / (end - start);
+const lefts = Array.from(data.x0, (x0) => Math.max(x0, start));
+const text = Array.from(data.name, (name, row) => {
+    const room = Math.floor(((Math.min(data.x1[row], end) - lefts[row]) * perUnit - 8) / 6.6);
+    return name.length <= room ? name : room > 3 ? name.slice(0, room - 1) + "…" : "";
+});
+source.data = {...data, x: lefts, text};
+"""
+
+
+def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
+    """A bar per row of `regions`, as wide as its time, under its parent and coloured by what limits most of it."""
+    if not (table["duration_ns"] > 0).any():
+        return notice(table.attrs.get("missing") or "No launch has a duration.")
+    bars, bands = _layout(table[table["duration_ns"] > 0])
+    bars = literal_texts(bars, ["name", "region"])
+    keys = list(dict.fromkeys(["region", "domain", *_TIPS.values()]))
+    layers = [
+        hv.Rectangles(group, ["x0", "y0", "x1", "y1"], keys, label=group["limiter_label"].iloc[0]).opts(
+            backend="bokeh",
+            color=LIMITER_COLOURS[str(limiter)],
+            line_color="white",
+            line_width=0.5,
+            show_legend=True,
+            tools=[hover_tips(_TIPS)],
+        )
+        for limiter, group in bars.groupby("limiter", sort=False)
+    ]
+    texts = bars.assign(
+        x=bars["x0"], y=(bars["y0"] + bars["y1"]) / 2, text=bars["name"].where(bars["share"] > 0.12, "")
+    )
+    texts["ink"] = texts["limiter"].map(LIMITER_COLOURS).map(_ink)
+    labels = hv.Labels(texts, ["x", "y"], ["text", "name", "x0", "x1", "ink"]).opts(
+        backend="bokeh", text_align="left", text_font_size="12px", text_color="ink", hooks=[_fit_labels(texts)]
+    )
+    rows = bars["y1"].max()
+    options = chart_options(
+        height=int(_ROW_PIXELS * rows) + 90 + 18 * (len(layers) // 3),
+        xlim=(0, bars["x1"].max()),
+        ylim=(0, rows),
+        invert_yaxis=True,
+        yaxis="left" if len(bands) > 1 else None,
+        yticks=bands,
+        ylabel="",
+        xlabel=f"% of kernel time. {TIME_NOTE}",
+        title="",
+        shared_axes=False,
+        default_tools=["xpan", "xwheel_zoom", "reset"],
+        **LEGEND_OPTIONS,
+    )
+    return hv.Overlay([*layers, labels]).opts(**options)
+
+
+def _layout(table: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[float, str]]]:
+    """Adds each bar's corners. Every domain, and its start/end ranges, gets a band of rows of its own."""
+    parts, bands, top = [], [], 0.0
+    for _, band in table.groupby(["domain", "kind"], sort=False):
+        free: dict[tuple[str, ...], float] = {(): 0.0}  # where the next child of each parent starts
+        lefts = []
+        for path, share in zip(band["path"], band["share"], strict=True):
+            left = free[path[:-1]]
+            free[path] = left
+            free[path[:-1]] = left + 100 * share
+            lefts.append(left)
+        parts.append(band.assign(x0=lefts, y0=top + band["depth"]))
+        domain, kind = band["domain"].iloc[0], band["kind"].iloc[0]
+        name = ("default" if domain == DEFAULT_DOMAIN else domain) + ("" if kind == PUSH_POP else ", start/end")
+        bands.append((top + 0.5, literal(name)))
+        top += band["depth"].max() + 1.3
+    bars = pd.concat(parts)
+    limiter = bars["limiter"] if "limiter" in bars else pd.Series("unknown", bars.index)
+    times = zip(bars["duration_ns"], bars["share"], strict=True)
+    return bars.assign(
+        x1=bars["x0"] + 100 * bars["share"],
+        y1=bars["y0"] + 1,
+        limiter=limiter,
+        limiter_label=limiter.map(LIMITER_LABELS),
+        time=[f"{format_quantity(time, 'ns')} ({format_quantity(share, 'share')})" for time, share in times],
+        self_time=[format_quantity(time, "ns") for time in bars["self_ns"]],
+    ), bands
+
+
+def _ink(background: str) -> str:
+    red, green, blue = bytes.fromhex(background.removeprefix("#"))
+    return "black" if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else "white"
+
+
+def _fit_labels(texts: pd.DataFrame) -> Any:
+    def hook(plot: Any, _: Any) -> None:
+        figure, source = plot.state, plot.handles["source"]
+        figure.background_fill_alpha = figure.border_fill_alpha = figure.outline_line_alpha = 0
+        plot.handles["glyph"].x_offset = 5
+        source.data.update({column: texts[column].tolist() for column in ("name", "x0", "x1")})
+        fit = CustomJS(args={"figure": figure, "source": source}, code=_FIT_LABELS)
+        figure.js_on_change("inner_width", fit)
+        for edge in ("start", "end"):
+            figure.x_range.js_on_change(edge, fit)
+
+    return hook
