@@ -22,6 +22,10 @@ _MEASURES = [
     "wavefronts",
     "bank_conflicts",
 ]
+_PATH_TABLE = pd.DataFrame(
+    [{"path": name, "unit": path.unit, "direction": path.direction or None} for name, path in PATHS.items()],
+    dtype="str",
+)
 _NAMES = [name for path in PATHS.values() for field in path if isinstance(field, tuple) for name in field]
 _PATTERN = f"({'|'.join(_NAMES)})(_lookup_hit)?(\\.|$)"
 
@@ -42,16 +46,11 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     groups = pd.Index(identity[by]).get_indexer(pd.Index(counters.launches[by]))
     rows = pd.concat([_rows(counters, name, values, groups) for name, values in measures.items()], ignore_index=True)
     table = combine(rows, ["group", "order"]).reset_index()
-    paths = pd.DataFrame([(name, path.unit, path.direction or None) for name, path in PATHS.items()], dtype="str")
     absent = _absent(counters, measures)
-    parts = [
-        identity.drop(columns=["launches", "duration_ns"]).take(table["group"]),
-        table[["launches", "duration_ns"]],
-        paths.set_axis(["path", "unit", "direction"], axis=1).take(table["order"]),
-        table[_MEASURES],
-        advice_by_group(grouping, absent, MEMORY_NEEDS).rename("missing").take(table["group"].to_numpy()),
-    ]
-    result = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    names = identity.drop(columns=["launches", "duration_ns"])
+    advice = advice_by_group(grouping, absent, MEMORY_NEEDS).reset_index(drop=True).rename("missing")
+    result = table.join(names, on="group").join(_PATH_TABLE, on="order").join(advice, on="group")
+    result = result[[*names.columns, "launches", "duration_ns", *_PATH_TABLE.columns, *_MEASURES, "missing"]]
     result.attrs["missing"] = MEMORY_NEEDS.advice(absent.columns[absent.any()])
     return result
 

@@ -104,7 +104,7 @@ INSTRUCTION_TENSOR_ROOFLINE = "derived__smsp__inst_executed_pipe_tensor_x512"
 """Marks the older tensor section, which applies Volta's figure to every GPU."""
 UNTYPED_TENSOR = "tensor_untyped"
 TENSOR_ACTIVITY = r"sm(sp)?__(pipe_tensor\w*_cycles_active|inst_executed_pipe_tensor\w*)\.avg\.pct"
-IDLE_TENSOR_PERCENT = 1.0
+IDLE_TENSOR_PERCENT = 3.0
 """Compilers load constants with HFMA2.MMA, so activity below this does not prove tensor work."""
 
 _TENSOR_COUNTER = re.compile(

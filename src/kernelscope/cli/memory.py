@@ -6,11 +6,13 @@ import pandas as pd
 from kernelscope.analysis.grouping import By
 from kernelscope.analysis.memory import memory as analyse
 from kernelscope.catalog.memory_metrics import PATHS
-from kernelscope.cli.grouped import by_option, grouped_text, print_note
+from kernelscope.cli import prose
+from kernelscope.cli.grouped import grouped_text, longest_groups
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table
 from kernelscope.model.profile import Profile
 
+_GROUPS = 10
 _FIGURES: Columns = {
     "bytes": ("Bytes", "byte"),
     "bytes_per_s": ("Rate", "byte/s"),
@@ -25,16 +27,18 @@ _FIGURES: Columns = {
 
 @click.command()
 @with_profile
-@by_option("launch")
+@prose.by_option
+@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
 @format_option
-def memory(profile: Profile, by: By, output_format: str) -> None:
+def memory(profile: Profile, by: By, top: int | None, output_format: str) -> None:
     """Show the traffic between SM, shared memory, L1, L2 and DRAM."""
-    table = analyse(profile, by=by)
+    whole = analyse(profile, by=by)
+    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format))
     if output_format == "table":
         click.echo(_text(table, by))
     else:
         print_table(table, output_format, {})
-    print_note(table.attrs["missing"], output_format)
+    prose.print_notes([cut, whole.attrs["missing"]], output_format)
 
 
 def _text(table: pd.DataFrame, by: By) -> str:

@@ -5,11 +5,13 @@ import click
 from kernelscope.analysis.grouping import By
 from kernelscope.analysis.occupancy import occupancy as analyse
 from kernelscope.catalog.occupancy_metrics import cap_label
-from kernelscope.cli.grouped import by_option, group_names, grouped_text, print_note
+from kernelscope.cli import prose
+from kernelscope.cli.grouped import grouped_text, longest_groups
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table, printable
 from kernelscope.model.profile import Profile
 
+_GROUPS = 30
 _COLUMNS: Columns = {
     "theoretical_pct": ("Theoretical", "%"),
     "achieved_pct": ("Achieved", "%"),
@@ -23,16 +25,19 @@ _COLUMNS: Columns = {
 
 @click.command()
 @with_profile
-@by_option("launch")
+@prose.by_option
+@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
 @format_option
-def occupancy(profile: Profile, by: By, output_format: str) -> None:
+def occupancy(profile: Profile, by: By, top: int | None, output_format: str) -> None:
     """Show theoretical and achieved occupancy, and what caps it."""
-    table = analyse(profile, by=by)
+    whole = analyse(profile, by=by)
+    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format))
     if output_format == "table":
         click.echo(grouped_text(table.assign(capped_by=table["capped_by"].map(cap_label)), by, _COLUMNS))
-        advised = table[table["advice"] != ""]
-        lines = dict.fromkeys(map("{}: {}".format, group_names(advised, by), advised["advice"]))
+        advised = prose.with_region_names(table[table["advice"] != ""])
+        names = advised["region" if by == "region" else "short_name"]
+        lines = dict.fromkeys(map("{}: {}".format, names, advised["advice"]))
         click.echo("".join(f"\n{printable(line)}" for line in lines), nl=bool(lines))
     else:
         print_table(table, output_format, {})
-    print_note(table.attrs["missing"], output_format)
+    prose.print_notes([cut, whole.attrs["missing"]], output_format)

@@ -10,12 +10,14 @@ from kernelscope.analysis.roofline import Roofline, select_points
 from kernelscope.analysis.roofline import roofline as analyse
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
-from kernelscope.cli.grouped import by_option, grouped_text, print_note
+from kernelscope.cli import prose
+from kernelscope.cli.grouped import grouped_text, longest_groups
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table, table_text
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 
+_GROUPS = 30
 _CEILING = re.compile(r"(\w+)=(\d*\.?\d+(?:[eE][+-]?\d+)?)([kMGTP]?)")
 _POINTS: Columns = {
     "work": ("Work", None),
@@ -36,7 +38,7 @@ _CEILINGS: Columns = {
 
 @click.command()
 @with_profile
-@by_option("launch")
+@prose.by_option
 @click.option(
     "--level",
     "levels",
@@ -59,6 +61,7 @@ _CEILINGS: Columns = {
     help="Set a roof in operations or bytes per second, such as fp32=19.5T or dram=1555G. Repeatable.",
 )
 @click.option("--list-ceilings", is_flag=True, help="Print every roof in place of the points.")
+@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
 @format_option
 def roofline(
     profile: Profile,
@@ -67,21 +70,23 @@ def roofline(
     precisions: tuple[str, ...],
     given: tuple[str, ...],
     list_ceilings: bool,
+    top: int | None,
     output_format: str,
 ) -> None:
     """Show how far each kernel is from its compute or memory roof."""
     result = analyse(profile, by=by, ceilings=dict(map(_parse_ceiling, given)))
     default = None if output_format == "table" else "all"
     points = select_points(result.points, levels or default, precisions or default)
+    rows, cut = longest_groups(_every_group(result, points), by, prose.row_limit(top, _GROUPS, output_format))
     if list_ceilings:
         print_table(_with_peaks(result.ceilings) if default is None else result.ceilings, output_format, _CEILINGS)
     elif output_format == "table":
-        click.echo("\n\n".join(_sections(result, points)) or "No launches.")
+        click.echo("\n\n".join(_sections(result, rows)) or "No launches.")
     else:
-        print_table(_every_group(result, points), output_format, {})
+        print_table(rows, output_format, {})
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    print_note(result.missing, output_format)
+    prose.print_notes(["" if list_ceilings else cut, result.missing], output_format)
 
 
 def _parse_ceiling(text: str) -> tuple[str, float]:
@@ -94,15 +99,12 @@ def _parse_ceiling(text: str) -> tuple[str, float]:
 def _every_group(result: Roofline, points: pd.DataFrame) -> pd.DataFrame:
     """The points, then the groups without one, whose `note` says why."""
     rows = pd.concat([points.astype({"main": "boolean"}), result.unplaced.rename(columns={"reason": "note"})])
-    return _with_utilization(rows, result)
-
-
-def _with_utilization(rows: pd.DataFrame, result: Roofline) -> pd.DataFrame:
     keys = [result.by, "device"]
     return rows.merge(result.utilization[[*keys, *_UTILIZATION]], on=keys, how="left")
 
 
-def _sections(result: Roofline, points: pd.DataFrame) -> list[str]:
+def _sections(result: Roofline, rows: pd.DataFrame) -> list[str]:
+    points, unplaced = rows.dropna(subset="precision"), rows[rows["precision"].isna()]
     sections = []
     if len(points):
         used = result.ceilings["ceiling"].isin(points["compute_ceiling"]) | result.ceilings["level"].isin(
@@ -111,12 +113,12 @@ def _sections(result: Roofline, points: pd.DataFrame) -> list[str]:
         sections.append(_points_text(points, result.by))
         sections += [table_text(_with_peaks(result.ceilings[used]), _CEILINGS)] * bool(used.any())
     elif len(result.points):
-        sections.append(f"No points match. The report has {', '.join(result.points['precision'].unique())}.")
-    if len(result.unplaced):
+        sections.append(f"No points to show. The report has {', '.join(result.points['precision'].unique())}.")
+    if len(unplaced):
         fallback = result.basis == "utilization"
         heading = "Not a roofline: SM and DRAM throughput as shares of peak." if fallback else "Not on the roofline:"
-        columns = {**(_UTILIZATION if len(result.utilization) else {}), "reason": ("Why", None)}
-        sections.append(f"{heading}\n{grouped_text(_with_utilization(result.unplaced, result), result.by, columns)}")
+        columns = {**(_UTILIZATION if len(result.utilization) else {}), "note": ("Why", None)}
+        sections.append(f"{heading}\n{grouped_text(unplaced, result.by, columns)}")
     return sections
 
 

@@ -61,7 +61,7 @@ def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Element | hv
         return style.notice(f"No memory traffic to draw. {table.attrs.get('missing', '')}")
     totals = combine(table, ["path"]).reindex(list(PATHS))
     layers = [*_units(totals), *_arrows(totals)]
-    launches, duration_ns = totals[["launches", "duration_ns"]].loc["dram"].tolist()
+    launches, duration_ns = (float(totals[name]["dram"]) for name in ("launches", "duration_ns"))
     scope = f"{launches:,.0f} launch{'es' * (launches != 1)}, {format_quantity(duration_ns, 'ns')}"
     return hv.Overlay(layers).opts(
         **style.chart_options(height),
@@ -161,7 +161,7 @@ def _caption(row: pd.Series, *, brief: bool) -> list[str]:
         return [path.label.removeprefix("Shared ").capitalize(), *(figures[:2] if brief else figures)]
     amount = format_quantity(row["bytes"], "byte")
     if row.name in _TMA:
-        return ["Of which by TMA", amount]
+        return [f"TMA: {amount}", f"of the {path.direction}s"]
     if path.unit == "l1":
         lines = [path.label, " · ".join([amount, *_phrases(row, hit_rate="{} hits")])]
         return lines + _phrases(row, sectors_per_request="{} sectors/request")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
+from kernelscope.analysis.roofline import nvprof
 from kernelscope.catalog import roofline_metrics as catalog
 from kernelscope.model.profile import Profile
 
@@ -17,7 +18,7 @@ _PATTERN = "|".join(
         r"(derived__)?sm(sp)?__(sass_thread_inst_executed_op_[dfh](add|mul|fma)|inst_executed_pipe_tensor)",
         r"sm(sp)?__ops_path_tensor\w*\.sum",
         r"device__attribute_(multiprocessor_count|(memory_)?clock_rate|global_memory_bus_width)$",
-        r"flop_count_",
+        nvprof.PATTERN,
         catalog.TENSOR_ACTIVITY,
         *(f"{counter}\\." for ways in catalog.LEVELS.values() for way in ways for counter in way.counters),
         *catalog.DERIVED_BYTES,
@@ -60,6 +61,7 @@ def read_counters(profile: Profile) -> Counters:
         elif found := _DERIVED_MULTIPLE.match(name):
             suffix = "peak_sustained" if found[2] == "sm" else "per_cycle_elapsed"
             counters.define(f"{found[1]}.sum.{suffix}", counters.get(name) / int(found[3]))
+    nvprof.complete(counters)
     return counters
 
 

@@ -1,5 +1,7 @@
 """The roofline of a profile, put together device by device."""
 
+import functools
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -7,9 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.counters import Counters
+from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.analysis.roofline import gaps as notes
+from kernelscope.analysis.roofline import nvprof
 from kernelscope.analysis.roofline.ceilings import ceiling_table, check_given, with_device_peak, with_given
 from kernelscope.analysis.roofline.counts import operation_flows, read_counters, traffic_flows
 from kernelscope.analysis.roofline.points import Groups, place
@@ -63,16 +66,16 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     """
     given = dict(ceilings or {})
     check_given(given)
+    profile, seconds = nvprof.join_runs(profile)
     launches = Grouping(profile, by).launches
     devices = launches["device_name"].fillna("CC " + launches["compute_capability"]).fillna("GPU")
     members = {str(name): ids for name, ids in launches["launch"].groupby(devices, sort=False)} or {"GPU": devices[:0]}
-    parts = [_device_part(take_launches(profile, ids), name, by, given) for name, ids in members.items()]
+    parts = [_device_part(take_launches(profile, ids), name, by, given, seconds) for name, ids in members.items()]
     points, roofs, unplaced, utilization = (
-        pd.concat(tables, ignore_index=True) for tables in zip(*(part[:4] for part in parts), strict=True)
+        _stacked([getattr(part, table) for part in parts])
+        for table in ("points", "ceilings", "unplaced", "utilization")
     )
-    names, needs = [name for part in parts for name in part.missing], Needs()
-    for part in parts:
-        needs |= part.needs
+    needs = functools.reduce(operator.or_, (part.needs for part in parts))
     return Roofline(
         by=by,
         basis="operations" if len(points) else "utilization" if len(utilization) else "none",
@@ -81,12 +84,17 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         unplaced=unplaced,
         utilization=utilization,
         warnings=_warnings(points, unplaced, by),
-        missing=needs.advice(names),
+        missing=needs.advice(name for part in parts for name in part.missing),
     )
 
 
-def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, float]) -> _Part:
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, ignore_index=True)
+
+
+def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, float], seconds: pd.Series) -> _Part:
     counters = read_counters(profile)
+    counters.seconds = first_known(seconds.reindex(counters.index).to_numpy(float), counters.seconds)
     groups = Groups(Grouping(profile, by), counters)
     operations, traffic = (
         [with_device_peak(with_given(flow, given), groups.weights) for flow in flows]

@@ -76,7 +76,7 @@ def roofline_chart(
         xformatter=CustomJSTickFormatter(code=_SI_TICKS),
         yformatter=CustomJSTickFormatter(code=_SI_TICKS),
         show_legend=legend,
-        legend_position="bottom_right",
+        legend_position="bottom",
         legend_opts={"background_fill_alpha": 0, "border_line_alpha": 0, "click_policy": "none"},
     )
 
@@ -142,6 +142,7 @@ def _title(result: Roofline, shown: pd.DataFrame, with_baseline: bool) -> str:
     devices = shown["device"].unique()
     parts = [devices[0].removeprefix("NVIDIA ") if len(devices) == 1 else f"{len(devices)} devices", "size: time"]
     parts += ["hollow: baseline"] * with_baseline
+    parts += ["no ceilings known"] * bool(shown["roof_ops_per_s"].isna().all())
     if len(result.unplaced):
         parts.append(f"{len(result.unplaced)} not placed")
     if result.warnings:

@@ -7,7 +7,7 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh.models import Arrow, ColumnDataSource, CustomJS, HoverTool, VeeHead
+from bokeh.models import Arrow, ColumnDataSource, CustomJS, HoverTool, VeeHead  # type: ignore[attr-defined]
 
 from kernelscope.analysis.grouping import OUTSIDE_RANGES
 from kernelscope.catalog.quantities import format_quantity
@@ -51,7 +51,7 @@ def points(table: pd.DataFrame, axes: list[str], by: str, tips: Sequence[tuple[s
         name for name in dict.fromkeys([by, "size", *mapped, *(column for _, column in tips)]) if name not in axes
     ]
     hover = HoverTool(tooltips=[(heading, f"@{{{column}}}") for heading, column in tips], limit=3)
-    defaults = {"fill_alpha": 0.7 if len(table) < _CROWD else 0.35, "nonselection_alpha": 0.3}
+    defaults = {"fill_alpha": 0.7} if len(table) < _CROWD else {"fill_alpha": 0.25, "line_alpha": 0.25}
     return hv.Points(table[axes + values], axes, values).opts(
         backend="bokeh", size="size", tools=[hover], hooks=[_tagged("points")], **defaults | style
     )
