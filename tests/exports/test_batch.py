@@ -159,7 +159,7 @@ def test_a_profile_without_metrics_or_launches_says_what_is_missing(tmp_path, in
     page = ks.export.batch_report(made_up({"kernel": "bare"}).select(include=include), tmp_path)
     assert not list(tmp_path.rglob("*.png"))
     assert "Time: n/a" in page.read_text()
-    assert "ncu --metrics gpu__time_duration.sum" in page.read_text()
+    assert "--metrics gpu__time_duration.sum" in page.read_text()
 
 
 def test_nothing_is_written_if_a_folder_of_the_users_is_in_the_way(small, tmp_path):

@@ -92,3 +92,12 @@ def test_duckdb_queries_many_runs_at_once(tmp_path):
     with duckdb.connect() as database:
         rows = database.execute(query, files).fetchall()
     assert rows == [(night, 100 * night + 50, 7 * night + 1) for night in range(1, 21)]
+
+
+def test_duckdb_reads_text_values_when_the_first_run_has_none(tmp_path):
+    worded = Report({"report": "b"}, [{"kernel": "k"}], [{"launch": 0, "metric": "mode", "text": "all"}])
+    ks.export.parquet(made_up({"kernel": "k", "metrics": {"count": 1.0}}), tmp_path / "a")
+    ks.export.parquet(assemble([worded]), tmp_path / "b")
+    with duckdb.connect() as database:
+        texts = database.execute("SELECT text FROM read_parquet(?)", [str(tmp_path / "*" / "metrics.parquet")])
+        assert texts.fetchall() == [(None,), ("all",)]

@@ -95,7 +95,11 @@ class _Tree:
         """Indexed by node and by `launches["profile"]`."""
         ids = {place: position for position, place in enumerate(self._nodes)}
         above = [[ids[place[:depth]] for depth in range(1, len(place) + 1)] for place in launches["place"]]
-        rows = launches.assign(node=above).explode("node", ignore_index=True).astype({"node": "int64"})
+        rows = (
+            launches.assign(node=pd.Series(above, launches.index))
+            .explode("node", ignore_index=True)
+            .astype({"node": "int64"})
+        )
         keys = [rows["node"], rows["profile"]]
         inclusive = rows[self.counts].groupby(keys).sum(skipna=False)
         leaves = [ids[place] for place in self._nodes if place[-1].type == "kernel"]

@@ -21,7 +21,7 @@ def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> 
 
     An earlier export there is replaced. Absolute paths are cut to the file's name, unless `keep_paths`.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     check_replaceable(folder, FILE_NAMES.values() if is_export(folder) else ())
     export = secrets.token_hex(8)
     with whole_folder(folder) as draft:
@@ -37,6 +37,11 @@ def _write(frame: pd.DataFrame, path: Path, stamp: dict[str, object]) -> None:
     for name in mixed:
         frame[name] = pd.Series([_json_cell(cell) for cell in frame[name]], dtype="str")
     table = pa.Table.from_pandas(frame, preserve_index=False)
+    # A column without categories would get no type, and a query over many exports needs the same type in each.
+    for name in frame.select_dtypes("category").columns:
+        codes, categories = frame[name].cat.codes.to_numpy(), frame[name].cat.categories.tolist()
+        column = pa.DictionaryArray.from_arrays(codes, pa.array(categories, pa.string()), mask=codes < 0)
+        table = table.set_column(table.column_names.index(name), name, column)
     metadata = {**table.schema.metadata, STAMP_KEY: json.dumps({**stamp, "json_columns": mixed})}
     pq.write_table(
         table.replace_schema_metadata(metadata),

@@ -1,7 +1,6 @@
 """parsed_metrics.json, as parsed_metrics.schema.json describes it."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -54,6 +53,7 @@ def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = 
 
     `metrics` (names or globs) narrows the metrics. Absolute paths are cut to the file's name, unless `keep_paths`.
     """
+    path = Path(path).expanduser()
     held = metric_names(profile)
     names = chosen_metrics(held, metrics) or held
     limits, advice = bottlenecks(profile), opportunities(profile)
@@ -75,7 +75,7 @@ def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = 
     with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         _write(stream, document)
         stream.write("\n")
-    return Path(path)
+    return path
 
 
 def _summary(profile: Profile) -> dict[str, Any]:
@@ -111,11 +111,13 @@ def _launch_metrics(profile: Profile, launches: pd.DataFrame, names: list[str]) 
     metrics = metrics[metrics["metric"].isin(names)]
     ids = launches["launch"].to_numpy()
     bounds = np.searchsorted(metrics["launch"].to_numpy(), [ids, ids + 1])
-    for launch, start, end in zip(json_records(launches[_LAUNCH]), *bounds, strict=True):
-        rows = metrics.iloc[start:end]
-        cells = zip(rows["metric"].tolist(), rows["value"].tolist(), rows["text"].tolist(), strict=True)
-        values = {name: value if math.isfinite(value) else json_value(text) for name, value, text in cells}
-        yield launch | {"values": values}
+    keys = metrics["metric"].cat.categories.to_numpy(object)
+    texts = np.append(metrics["text"].cat.categories.to_numpy(object), np.array([None]))  # A missing text's code is -1.
+    key_codes, text_codes = (metrics[name].cat.codes.to_numpy() for name in ("metric", "text"))
+    numbers = metrics["value"].to_numpy()
+    for launch, rows in zip(json_records(launches[_LAUNCH]), map(slice, *bounds), strict=True):
+        values = np.where(np.isfinite(numbers[rows]), numbers[rows], texts[text_codes[rows]])
+        yield launch | {"values": dict(zip(keys[key_codes[rows]], values, strict=True))}
 
 
 def _write(stream: TextIO, value: Any, indent: str = "") -> None:

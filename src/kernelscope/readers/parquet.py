@@ -125,7 +125,8 @@ def _read_table(path: Path, table: str) -> tuple[pd.DataFrame, str]:
         for name in stamp["json_columns"]:
             frame[name] = pd.Series([json.loads(cell) for cell in frame[name]], dtype=object)
         for name in frame.select_dtypes("category").columns:
-            frame[name] = frame[name].cat.rename_categories(frame[name].cat.categories.astype("str"))
+            # Arrow gives an empty list of categories another type.
+            frame[name] = pd.Categorical.from_codes(frame[name].cat.codes, frame[name].cat.categories.astype("str"))
         return tables.conform(frame, SCHEMAS[table]), stamp["export"]
     except ReportError:
         raise

@@ -30,7 +30,7 @@ def batch_report(
     Returns the path of batch_report.md, which leads to the rest. `metrics` (names or globs) narrows the tables and
     the histograms. `progress` is called with the fraction of the images drawn so far.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     chosen = chosen_metrics(metric_names(profile), metrics)
     for name in ("regions", "histograms", "rooflines") if images else ("regions",):
         check_indexed(folder / name)

@@ -1,7 +1,7 @@
 """Charts whose axes and roofs are drawn once, and then stamped with the points of one kernel after another."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,11 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.roofline_metrics import precision_label, rate_unit
 from kernelscope.exports.batch.lettering import write
 
-LEVELS = {"dram": ("DRAM", "o", "-"), "l2": ("L2", "s", "--"), "l1": ("L1", "^", ":")}
+LEVELS: dict[str, tuple[str, str, Literal["-", "--", ":"]]] = {
+    "dram": ("DRAM", "o", "-"),
+    "l2": ("L2", "s", "--"),
+    "l1": ("L1", "^", ":"),
+}
 """level: (label, marker, line style)"""
 NEUTRAL = "#0072B2"
 

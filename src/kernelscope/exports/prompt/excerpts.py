@@ -27,7 +27,7 @@ class Sources:
     """The files that the user gave and those that reports embed, and which of their lines were printed already."""
 
     def __init__(self, given: Iterable[PathLike]) -> None:
-        self._lines = {str(path): _lines(_read(Path(path))) for path in given}
+        self._lines = {str(path): _lines(_read(Path(path).expanduser())) for path in given}
         self._given = list(self._lines)
         self._printed: set[Place] = set()
 

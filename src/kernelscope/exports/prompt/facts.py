@@ -24,8 +24,12 @@ from kernelscope.model.profile import (
     source_providers,
     take_launches,
 )
+from kernelscope.model.tables import DURATION
 
 Row = dict[Any, Any]
+
+# Reading a kernel's source lines starts a process, and few readers act on more kernels than this.
+MOST_DETAILED = 10
 
 _LONGEST_NAME = 160
 _FINDINGS, _HOT_LINES, _STALLS = 3, 5, 3
@@ -56,6 +60,10 @@ class Facts:
             "records"
         )
         self._findings = opportunities(profile)
+        examples = take_launches(profile, table["launch"][:MOST_DETAILED])
+        reasons = stalls(examples)
+        self._stalls = reasons[~reasons["issuing"] & (reasons["share"] >= _SMALLEST_SHARE)]
+        self._points = roofline(examples).points
         self.missing: str = table.attrs["missing"] or self._findings.attrs["missing"]
 
     def run(self) -> str:
@@ -78,7 +86,10 @@ class Facts:
 
     def headline(self, kernel: Row) -> str:
         limiter = f"Limiter: {LIMITER_LABELS[kernel['limiter']]} ({kernel['evidence']})."
-        return f"\n## {code(_clipped(kernel['kernel']))}\n{_time(kernel)}. {limiter}"
+        return f"\n## {code(kernel['short_name'])}\n{_time(kernel)}. {limiter}"
+
+    def signature(self, kernel: Row) -> str:
+        return "" if kernel["kernel"] == kernel["short_name"] else f"Full name: {code(_clipped(kernel['kernel']))}"
 
     def measurements(self, kernel: Row) -> list[str]:
         alone = take_launches(self._profile, [kernel["launch"]])
@@ -89,11 +100,10 @@ class Facts:
         lines = [f"Launch {launch['launch']}: {', '.join([each, *shape])}."]
         if metrics := _metrics(alone):
             lines.append(f"Metrics: {'; '.join(metrics)}.")
-        reasons = stalls(alone).query("not issuing and share >= @_SMALLEST_SHARE")[:_STALLS].to_dict("records")
-        if reasons:
+        if reasons := self._stalls[self._stalls["launch"] == launch["launch"]][:_STALLS].to_dict("records"):
             shares = (f"{row['reason']} {row['share']:.0%}" for row in reasons)
             lines.append(f"Stalls, as shares of warp cycles: {', '.join(shares)}.")
-        if points := roofline(alone).points.to_dict("records"):
+        if points := self._points[self._points["launch"] == launch["launch"]].to_dict("records"):
             lines.append(f"Roofline: {verdict(points)}.")
         return lines
 
@@ -136,7 +146,7 @@ def _finding(row: Row) -> str:
 def _metrics(launch: Profile) -> list[str]:
     held = metric_names(launch)
     units = launch.catalog.set_index("metric")["unit"].fillna("")
-    shown = {name: (name, units[name]) for name in held if len(held) <= _FEW_METRICS} | KEY_METRICS
+    shown = {name: (name, units[name]) for name in held if len(held) <= _FEW_METRICS and name != DURATION} | KEY_METRICS
     values = metric_values(launch, list(shown)).iloc[0].dropna()
     return [f"{label} {format_quantity(values[name], unit)}" for name, (label, unit) in shown.items() if name in values]
 
