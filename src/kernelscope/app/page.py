@@ -1,0 +1,52 @@
+"""The served page: the dashboard, with uploads and the snapshot button."""
+
+import base64
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+from typing import Any
+
+import panel as pn
+
+from kernelscope.app.library import Sources, shared_library
+from kernelscope.app.visit import Visit
+from kernelscope.errors import ReportError
+from kernelscope.exports.snapshot import snapshot_html
+from kernelscope.views.component import Dashboard
+from kernelscope.views.runs import Progress
+from kernelscope.views.state import State
+
+logger = logging.getLogger(__name__)
+
+
+class ServedDashboard(Dashboard):
+    def __init__(self, visit: Visit) -> None:
+        super().__init__(visit, visit.start(), served=True, sizing_mode="stretch_both", margin=0)
+        self._visit = visit
+
+    def _requests(self, progress: Progress) -> Mapping[str, Callable[..., Any]]:
+        return {
+            **super()._requests(progress),
+            "upload": lambda name, offset, data: self._visit.receive(name, offset, base64.b64decode(data)),
+            "uploaded": lambda: self._visit.finish_upload(progress),
+            "snapshot": lambda state, source: self._snapshot(State.from_query(state), source, progress),
+        }
+
+    def _snapshot(self, state: State, source: bool, progress: Progress) -> dict[str, str]:
+        stems = [PurePath(name).stem for name in (state.baseline, state.candidate) if name]
+        html = snapshot_html(self._visit, state, source=source, progress=progress)
+        return {"name": f"{'-vs-'.join(stems)}.html", "html": html}
+
+
+def page(sources: Sources) -> pn.viewable.Viewable:
+    """One visitor's page."""
+    try:
+        library = shared_library(sources)
+        library.rescan()
+    except ReportError as error:
+        logger.error("%s", error)
+        return pn.pane.Str(f"Error: {error}", margin=20)
+    visit = Visit(library)
+    if pn.state.curdoc:
+        pn.state.on_session_destroyed(lambda _: visit.close())
+    return ServedDashboard(visit)

@@ -1,0 +1,39 @@
+"""Holds a snapshot's pages compactly: what pages share is stored once, and the whole is compressed."""
+
+import base64
+import gzip
+import zlib
+from typing import Any
+
+from kernelscope.views.blocks import to_json
+
+_SHARED_FROM = 160  # characters; a reference to anything shorter saves nothing
+
+
+class Store:
+    def __init__(self) -> None:
+        self._positions: dict[str, int] = {}
+        self._meter = zlib.compressobj()
+        self.compressed_bytes = 0
+        """Of the parts so far, short by what the compressor still buffers."""
+
+    def share(self, value: Any) -> Any:
+        """`value` with each large dict replaced by {"@": its position among the parts}."""
+        if isinstance(value, list | tuple):
+            nested = bool(value) and isinstance(value[0], dict | list | tuple)
+            return [self.share(item) for item in value] if nested else value
+        if not isinstance(value, dict):
+            return value
+        # A Bokeh document shares nothing with others, since its models have ids of their own.
+        text = to_json(value if "roots" in value else {key: self.share(item) for key, item in value.items()})
+        if len(text) < _SHARED_FROM:
+            return value
+        if text not in self._positions:
+            self._positions[text] = len(self._positions)
+            self.compressed_bytes += len(self._meter.compress(text.encode()))
+        return {"@": self._positions[text]}
+
+    def packed(self, content: dict[str, Any]) -> str:
+        """`content` and the parts, as gzipped JSON in base 64."""
+        text = f'{{"parts":[{",".join(self._positions)}],{to_json(content).removeprefix("{")}'
+        return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()

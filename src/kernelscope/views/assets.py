@@ -1,0 +1,29 @@
+"""The browser's half of the views, read from `static/`."""
+
+import re
+from pathlib import Path
+
+_STATIC = Path(__file__).with_name("static")
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
+
+
+def stylesheet() -> str:
+    return (_STATIC / "style.css").read_text(encoding="utf-8")
+
+
+def script(entry: str) -> str:
+    """The module `entry` and all that it imports, as one module, since a notebook or a snapshot has no server.
+
+    The modules then share one scope, so their top-level names must differ.
+    """
+    sources: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in sources:
+            text = (_STATIC / name).read_text(encoding="utf-8")
+            for imported in _IMPORT.findall(text):
+                add(imported)
+            sources[name] = _IMPORT.sub("", text)
+
+    add(entry)
+    return "\n".join(sources.values())

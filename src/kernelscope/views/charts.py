@@ -1,0 +1,53 @@
+"""A HoloViews plot as a chart block: a Bokeh document that needs no Python. `static/chart.js` shows it."""
+
+import html
+import re
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import holoviews as hv
+from bokeh.document import Document
+from bokeh.models import ColumnDataSource, Plot
+
+from kernelscope.plots.style import ANNOTATION_COLOUR
+from kernelscope.views.blocks import Block, Changes, notice
+
+_WEBGL_FROM = 2_000
+# HoloViews keeps the options of all plots in one global tree.
+_DRAWING = threading.Lock()
+
+
+def chart(
+    draw: Callable[[], Any],
+    *,
+    column: str | None = None,
+    targets: Mapping[Any, Changes] | None = None,
+    go: Changes | None = None,
+    highlight: bool = False,
+) -> Block | None:
+    """Shows what `draw` returns. A click sets `go`, and what `targets` holds for the glyph's value of `column`."""
+    with _DRAWING:
+        plot = draw()
+        if isinstance(plot, hv.Div):
+            return notice(html.unescape(re.sub(r"<[^>]*>", "", plot.data)))
+        figure = hv.render(plot, backend="bokeh")
+    # WebGL takes long to start, and pays only with many points.
+    if all(len(values) < _WEBGL_FROM for source in figure.select(ColumnDataSource) for values in source.data.values()):
+        for part in figure.select(Plot):
+            part.output_backend = "canvas"
+    document = Document()
+    document.add_root(figure)
+    content = dict(document.to_json(deferred=False))
+    # These describe every Panel component that the process has imported, and no chart uses them.
+    content.pop("defs", None)
+    return {
+        "kind": "chart",
+        "document": content,
+        "height": (figure.height or 0) if isinstance(figure, Plot) else 0,
+        "annotation_colour": ANNOTATION_COLOUR,
+        "column": column,
+        "targets": {str(value): changes for value, changes in (targets or {}).items()},
+        "go": go,
+        "highlight": highlight,
+    }

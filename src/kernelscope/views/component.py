@@ -1,0 +1,60 @@
+"""The Panel component that shows the views, and answers its browser's requests for them."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from kernelscope.errors import ReportError
+from kernelscope.views import assets
+from kernelscope.views.blocks import to_json
+from kernelscope.views.pages import card_blocks, page
+from kernelscope.views.runs import Progress, Runs
+from kernelscope.views.state import State
+
+logger = logging.getLogger(__name__)
+# Off the event loop, so that one visitor's slow report does not stall the others.
+_WORKERS = ThreadPoolExecutor(max_workers=8, thread_name_prefix="kernelscope")
+
+
+class Dashboard(JSComponent):
+    start = param.String(doc="The state to open with, as JSON.")
+    served = param.Boolean(doc="Whether it fills the page, keeps its state in the URL, and takes uploads.")
+
+    _esm = assets.script("live.js")
+    _stylesheets: ClassVar = [assets.stylesheet()]
+
+    def __init__(self, runs: Runs, start: State, **params: Any) -> None:
+        super().__init__(start=to_json(start.query()), **params)
+        self._runs = runs
+
+    def _requests(self, progress: Progress) -> Mapping[str, Callable[..., Any]]:
+        return {
+            "page": lambda state: page(self._runs, State.from_query(state), progress),
+            "card": lambda state, card: card_blocks(self._runs, State.from_query(state), card),
+        }
+
+    async def _handle_msg(self, data: str) -> None:  # type: ignore[override]
+        message = json.loads(data)
+        loop = asyncio.get_running_loop()
+
+        def progress(text: str, fraction: float) -> None:
+            loop.call_soon_threadsafe(self._send_msg, to_json({"id": message["id"], "progress": [text, fraction]}))
+
+        self._send_msg(await loop.run_in_executor(_WORKERS, self._answer, message, progress))
+
+    def _answer(self, message: dict[str, Any], progress: Progress) -> str:
+        try:
+            result = self._requests(progress)[message["request"]](**message["args"])
+            return to_json({"id": message["id"], "result": result})
+        except ReportError as error:
+            return to_json({"id": message["id"], "error": str(error)})
+        except Exception as error:
+            # The browser waits for an answer, so a fault must reach it too.
+            logger.exception("kernelscope could not answer a request for %s", message["request"])
+            return to_json({"id": message["id"], "error": f"Internal error ({type(error).__name__}): see the log."})

@@ -1,0 +1,31 @@
+"""`kernelscope.dashboard`: the dashboard as the value of a notebook's cell."""
+
+import sys
+
+import panel as pn
+
+from kernelscope.model.profile import Profile
+from kernelscope.views.component import Dashboard
+from kernelscope.views.runs import GivenRuns
+
+
+def dashboard(*profiles: Profile, height: int = 760) -> pn.viewable.Viewable:
+    """The dashboard of one run, of a baseline and a candidate, or of the steps of a tuning series.
+
+    It shows inline in JupyterLab. In a script, call `.servable()` on it and run the script with `panel serve`.
+    """
+    runs = GivenRuns(profiles)
+    if _in_notebook():
+        _load_extension()
+    return Dashboard(runs, runs.start(), height=height, sizing_mode="stretch_width", margin=0)
+
+
+def _in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
+
+
+def _load_extension() -> None:
+    """Inline, since the default fetches Bokeh and Panel from a CDN."""
+    if not pn.extension._loaded:
+        pn.extension(inline=True)

@@ -1,0 +1,128 @@
+// A titled card of blocks. `views/blocks.py` describes them.
+
+import { meter, swatch } from "./cells.js";
+import { Chart } from "./chart.js";
+import { control } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { Table } from "./table.js";
+
+export class Card {
+  constructor(app) {
+    this.app = app;
+    this.charts = [];
+    this.header = h("header");
+    this.body = h("div.body");
+    this.element = h("section.card", {}, this.header, this.body);
+  }
+
+  // A slow card comes without blocks. It keeps what it showed, dimmed, until they arrive.
+  describe(spec) {
+    this.id = spec.id;
+    this.element.dataset.card = spec.id;
+    this.element.style.gridColumn = `span ${spec.span}`;
+    this.element.classList.toggle("bare", !spec.title);
+    this.element.classList.add("waiting");
+    this.body.style.minHeight = this.body.hasChildNodes() ? "" : "120px";
+    fill(
+      this.header,
+      h("h2", {}, spec.title),
+      h("span.note", { title: spec.note }, spec.note),
+      h(
+        "div.controls",
+        {},
+        spec.controls.map((found) => control(found, this.app)),
+      ),
+    );
+  }
+
+  async show(blocks) {
+    this.removeCharts();
+    fill(
+      this.body,
+      blocks.map((block, index) => this.draw(block, index)),
+    );
+    this.body.style.minHeight = "";
+    await Promise.all(this.charts.map((chart) => chart.mount()));
+    this.element.classList.remove("waiting");
+  }
+
+  removeCharts() {
+    for (const chart of this.charts.splice(0)) chart.remove();
+  }
+
+  draw(block, index) {
+    if (block.kind === "table") return new Table(block, this.app, this.app.memory(`${this.id}/${index}`)).element;
+    if (block.kind !== "chart")
+      return { stats, facts, remarks, notice, legend, name, buttons }[block.kind](block, this.app);
+    this.charts.push(new Chart(block, this.app));
+    return this.charts.at(-1).element;
+  }
+}
+
+function stats({ items }, app) {
+  const tile = ({ label, value, detail, tone, colour, help, go }) =>
+    h(
+      go ? "button.stat" : "div.stat",
+      { title: help, onclick: go && (() => app.go(go)) },
+      h("span.muted", {}, colour && swatch(colour), label),
+      h("strong", { class: tone, title: help ?? value }, value),
+      h("span.muted", { title: help ?? detail }, detail),
+    );
+  return h("div.stats", {}, items.map(tile));
+}
+
+function facts({ items }, app) {
+  const line = ({ label, value, help, fraction, colour, go }) =>
+    h(
+      "div",
+      {
+        title: help,
+        class: go && (go.reason === app.state.reason ? "link chosen" : "link"),
+        onclick: go && (() => app.go(go)),
+      },
+      h("dt", {}, label),
+      h(
+        "dd",
+        { class: value === "n/a" && "absent" },
+        fraction != null && meter(fraction, colour),
+        h("span", {}, value),
+      ),
+    );
+  return h("dl.facts", {}, items.map(line));
+}
+
+function remarks({ items, height }, app) {
+  const remark = ({ title, subject, badge, tone, text, help, go }) =>
+    h(
+      go ? "button.remark" : "div.remark",
+      { title: help, onclick: go && (() => app.go(go)) },
+      h("div", {}, h("strong", {}, title), h("code", {}, subject), h("span", { class: tone ?? "muted" }, badge)),
+      h("p", {}, text),
+    );
+  return h("div.remarks", { style: { maxHeight: height } }, items.map(remark));
+}
+
+export function notice({ text, tone }) {
+  const [, words, command] = /^(.*?:) (ncu --[^\n]*)$/s.exec(text) ?? [null, text, null];
+  return h("p.notice", { class: tone, role: tone === "bad" && "alert" }, words, command && h("code", {}, command));
+}
+
+function legend({ items }) {
+  return h(
+    "div.legend",
+    {},
+    items.map(([label, colour]) => h("span", {}, swatch(colour), label)),
+  );
+}
+
+function name({ title, text }) {
+  return h("div.name", {}, h("h1", {}, title), text !== title && h("code", { title: text }, text));
+}
+
+function buttons({ items, form }, app) {
+  return h(
+    form ? "div.form" : "div.controls.wrapping",
+    {},
+    items.map((found) => control(found, app)),
+  );
+}

@@ -1,0 +1,114 @@
+// Shows a HoloViews plot that Python rendered to a Bokeh document, themes it, and links it to the other views.
+
+import { h } from "./dom.js";
+
+export class Chart {
+  constructor(block, app) {
+    Object.assign(this, { block, app });
+    this.element = h("div.chart", { style: { minHeight: `${block.height}px` } });
+  }
+
+  // Bokeh measures its container, so this waits until the element is in the page.
+  async mount() {
+    this.document = Bokeh.require("document").Document.from_json(structuredClone(this.block.document));
+    for (const source of this.models("ColumnDataSource")) {
+      this.narrow(source);
+      this.highlight(source);
+    }
+    for (const plot of this.models("Figure")) {
+      plot.on_event("tap", (event) => this.follow(this.targetAt(event)));
+      plot.on_event("mousemove", (event) => this.element.classList.toggle("link", Boolean(this.targetAt(event))));
+    }
+    this.applyTheme();
+    this.drawn = Bokeh.embed.add_document_standalone(this.document, this.element);
+    this.views = await this.drawn;
+    this.element.chart = this;
+  }
+
+  async remove() {
+    await this.drawn;
+    this.document.clear();
+    const position = Bokeh.documents.indexOf(this.document);
+    if (position >= 0) Bokeh.documents.splice(position, 1);
+  }
+
+  models(...types) {
+    return [...this.document.all_models].filter((model) => types.some((type) => model.type.endsWith(type)));
+  }
+
+  // A snapshot holds one chart of all launches, and each region keeps its own.
+  narrow(source) {
+    const launches = source.get_column("launch");
+    const { keep } = this.block;
+    if (!keep || !launches) return;
+    const kept = (values) => Array.from(values).filter((_, row) => keep.has(Number(launches[row])));
+    source.data = Object.fromEntries(source.columns().map((name) => [name, kept(source.get_column(name))]));
+  }
+
+  target(source, row) {
+    const { column, targets } = this.block;
+    const value = column && source.get_column(column)?.[row];
+    return value != null && Object.hasOwn(targets, value) ? { ...this.block.go, ...targets[value] } : null;
+  }
+
+  highlight(source) {
+    const { kernel } = this.app.state;
+    if (!kernel || !this.block.highlight || !source.get_column(this.block.column)) return;
+    const rows = Array.from({ length: source.length }, (_, row) => row);
+    const chosen = rows.filter((row) => this.target(source, row)?.kernel === kernel);
+    for (const renderer of this.models("GlyphRenderer").filter((found) => found.data_source === source)) {
+      renderer.nonselection_glyph = null;
+      if (renderer.glyph.type !== "Scatter") continue;
+      const { x, y, size, marker, fill_color } = renderer.glyph;
+      renderer.selection_glyph = new renderer.glyph.constructor({ x, y, size, marker, fill_color, line_width: 3 });
+    }
+    source.selected.indices = chosen;
+  }
+
+  targetAt({ sx, sy }) {
+    for (const renderer of this.models("GlyphRenderer").reverse()) {
+      if (!renderer.visible || !this.block.column || !renderer.data_source.get_column(this.block.column)) continue;
+      const view = this.views?.find_one(renderer);
+      const row = view?.glyph._hit_point && view.hit_test({ type: "point", sx, sy })?.indices.at(-1);
+      const target = row != null && this.target(renderer.data_source, row);
+      if (target) return target;
+    }
+    return null;
+  }
+
+  follow(target) {
+    if (target) this.app.go(target);
+  }
+
+  applyTheme() {
+    const style = getComputedStyle(this.element);
+    const [text, muted, line, card] = ["text", "muted", "line", "card"].map((name) =>
+      style.getPropertyValue(`--${name}`).trim(),
+    );
+    const set = (types, values) => this.models(...types).forEach((model) => model.setv(values));
+    set(["Figure"], { background_fill_color: null, border_fill_color: null, outline_line_color: null });
+    set(["Axis"], {
+      axis_label_text_color: muted,
+      axis_label_text_font_style: "normal",
+      major_label_text_color: text,
+      axis_line_color: line,
+      major_tick_line_color: line,
+      minor_tick_line_color: null,
+    });
+    set(["Legend"], { label_text_color: text, title_text_color: muted, background_fill_color: card });
+    set(["Legend"], { border_line_color: null, inactive_fill_color: card });
+    set(["ColorBar"], { major_label_text_color: text, title_text_color: muted, background_fill_color: null });
+    set(["Title"], { text_color: muted, text_font_style: "normal" });
+    set(["Toolbar"], { logo: null, autohide: true });
+    for (const grid of this.models("Grid").filter((found) => found.grid_line_color)) {
+      grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 });
+    }
+    this.annotations ??= this.models("Text").filter(
+      (glyph) => glyph.text_color?.value === this.block.annotation_colour,
+    );
+    this.annotations.forEach((glyph) => glyph.setv({ text_color: muted }));
+    for (const { selection_glyph: glyph, data_source: source } of this.models("GlyphRenderer")) {
+      if (source.selected.indices.length && glyph?.type === "Scatter") glyph.line_color = text;
+    }
+  }
+}

@@ -1,0 +1,48 @@
+// Inputs that each set one field of the state. `views/blocks.py` describes them.
+
+import { h } from "./dom.js";
+
+const SEGMENTS_UP_TO = 4;
+
+export function control(spec, app) {
+  const input = { choice, entry, action }[spec.kind](spec, app);
+  if (!spec.label || spec.kind === "action") return input;
+  return h("div.control", { title: spec.help }, h("span.muted", {}, spec.label), input);
+}
+
+function choice({ field, label, value, options, reset, menu }, app) {
+  const choose = (chosen) => app.go({ ...reset, [field]: chosen });
+  if (menu || options.length > SEGMENTS_UP_TO) return select(label || field, options, value, choose);
+  const buttons = options.map(([key, text]) =>
+    h("button", { "aria-pressed": String(key === value), onclick: () => choose(key) }, text),
+  );
+  return h("div.segments", { role: "group", "aria-label": label || field }, buttons);
+}
+
+export function select(label, options, value, choose) {
+  return h(
+    "select",
+    { "aria-label": label, onchange: (event) => choose(event.target.value) },
+    options.map(([key, text]) => h("option", { value: key, selected: key === value }, text)),
+  );
+}
+
+// With `append`, what is typed joins a semicolon-separated list instead of replacing the field.
+function entry({ field, label, value, placeholder, suggestions, append, prefix, width }, app) {
+  const id = suggestions.length ? `suggestions-${field}` : null;
+  const onchange = ({ target }) => {
+    const typed = (prefix ?? "") + target.value.trim();
+    app.go({ [field]: append ? [app.state[field], typed].filter(Boolean).join(";") : typed });
+  };
+  const attributes = { value, placeholder, onchange, list: id, spellcheck: "false", style: { width } };
+  const input = h("input", { ...attributes, type: "text", "aria-label": label || placeholder });
+  if (!id) return input;
+  const list = h("datalist", { id });
+  const offer = () => list.append(...suggestions.map(([key, text]) => h("option", { value: key }, text)));
+  input.addEventListener("focus", offer, { once: true });
+  return [input, list];
+}
+
+function action({ label, go, help }, app) {
+  return h("button.quiet", { title: help, onclick: () => app.go(go) }, label);
+}

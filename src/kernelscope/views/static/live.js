@@ -1,0 +1,76 @@
+// The entry point under Panel, in the served app and in notebooks. Python answers each request with one message.
+
+import { App } from "./shell.js";
+
+const CHUNK_BYTES = 4 * 1024 * 1024;
+
+export function render({ model }) {
+  const pending = new Map();
+  // A notebook can show one dashboard twice, and both views then hear every answer.
+  const caller = Math.random().toString(36).slice(2);
+  let count = 0;
+  const ask = (request, args) =>
+    new Promise((resolve, reject) => {
+      const id = `${caller}-${count++}`;
+      pending.set(id, { resolve, reject });
+      model.send_msg(JSON.stringify({ id, request, args }));
+    });
+
+  const host = {
+    page: (state) => ask("page", { state }),
+    card: (state, card) => ask("card", { state, card }),
+  };
+  if (model.served) {
+    host.snapshot = (state, source) => ask("snapshot", { state, source });
+    host.upload = async (file) => {
+      for (let offset = 0; offset === 0 || offset < file.size; offset += CHUNK_BYTES) {
+        app.progress(`Uploading ${file.name}`, offset / file.size);
+        await ask("upload", { offset, data: await base64(file.slice(offset, offset + CHUNK_BYTES)), name: file.name });
+      }
+      return ask("uploaded", {});
+    };
+  }
+  const app = new App(host, { ownsPage: model.served });
+
+  model.on("msg:custom", (text) => {
+    const { id, result, error, progress } = JSON.parse(text);
+    if (!pending.has(id)) return;
+    if (progress) return app.progress(...progress);
+    if (error) pending.get(id).reject(new Error(error));
+    else pending.get(id).resolve(result);
+    pending.delete(id);
+  });
+  model.on("remove", () => app.discardCards());
+  if (model.served) {
+    acceptDrops(app);
+    model.document.on_event("connection_lost", () =>
+      app.progress("The server is gone. Reload to come back to this view."),
+    );
+  }
+  whenConnected(model, () => app.start(JSON.parse(model.start)));
+  return app.element;
+}
+
+// Events sent before Bokeh has finished its first layout do not reach the server.
+function whenConnected(model, start) {
+  if (model.document.is_idle) setTimeout(start);
+  else model.document.idle.connect(() => setTimeout(start));
+}
+
+function acceptDrops(app) {
+  app.element.addEventListener("dragover", (event) => event.preventDefault());
+  app.element.addEventListener("drop", (event) => {
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    app.upload([...event.dataTransfer.files]);
+  });
+}
+
+function base64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}

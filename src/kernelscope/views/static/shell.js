@@ -1,0 +1,272 @@
+// The page around the cards: runs, tabs, filters, region tree, breadcrumb, theme and history.
+// A host answers `page(state)` and `card(state, id)`: Python when live, the file itself in a snapshot.
+
+import { meter, swatch } from "./cells.js";
+import { Card, notice } from "./card.js";
+import { control, select } from "./controls.js";
+import { download, fill, h } from "./dom.js";
+import { Table } from "./table.js";
+
+const THEME_KEY = "kernelscope-theme";
+// The page of one kernel or pair has nothing to narrow, so a filter leads on to the list that it came from.
+const LIST_OF = { kernel: "kernels", pair: "compare" };
+
+export class App {
+  constructor(host, { ownsPage }) {
+    Object.assign(this, { host, ownsPage, state: {}, cards: new Map(), memories: new Map(), visit: 0 });
+    this.parts = {
+      top: h("header.top"),
+      tabs: h("nav.tabs", { "aria-label": "Views" }),
+      status: h("div.status", { role: "status" }),
+      side: h("aside"),
+      crumbs: h("nav.crumbs", { "aria-label": "Breadcrumb" }),
+      notes: h("div.notes"),
+      grid: h("div.grid"),
+    };
+    const { top, tabs, status, side, crumbs, notes, grid } = this.parts;
+    this.main = h("main", {}, crumbs, notes, grid);
+    this.element = h("div.app", { class: ownsPage && "whole-page" }, top, tabs, status, side, this.main);
+    this.setTheme(preferredTheme());
+    if (ownsPage) window.addEventListener("popstate", () => this.open(stateInUrl(), "replaceState"));
+  }
+
+  start(state) {
+    const linked = this.ownsPage ? stateInUrl() : {};
+    return this.open(linked.baseline ? linked : { ...state, ...linked }, "replaceState");
+  }
+
+  go(changes) {
+    const narrows = ["region", "include", "exclude"].some((field) => field in changes);
+    const onward = narrows ? { view: LIST_OF[this.state.view] ?? this.state.view, pair: "" } : {};
+    return this.open({ ...this.state, ...onward, ...changes }, "pushState");
+  }
+
+  memory(key) {
+    if (!this.memories.has(key)) this.memories.set(key, {});
+    return this.memories.get(key);
+  }
+
+  async open(state, historyMethod) {
+    const visit = ++this.visit;
+    this.element.setAttribute("aria-busy", "true");
+    await this.reporting(async () => {
+      const page = await this.host.page(state);
+      if (visit !== this.visit) return;
+      const moved = ["view", "launch", "pair"].some((field) => page.state[field] !== this.state[field]);
+      if (page.state.view !== this.state.view) this.discardCards();
+      this.state = page.state;
+      if (this.ownsPage) this.record(historyMethod, page.frame.title);
+      this.drawFrame(page.frame);
+      if (moved) this.main.scrollTop = 0;
+      await this.drawCards(page.cards, visit);
+    });
+    if (visit === this.visit) this.element.setAttribute("aria-busy", "false");
+  }
+
+  async reporting(work) {
+    try {
+      await work();
+    } catch (error) {
+      this.parts.notes.prepend(notice({ text: error.message, tone: "bad" }));
+      this.main.scrollTop = 0;
+    }
+    this.progress(null);
+  }
+
+  progress(text, fraction) {
+    fill(this.parts.status, text && h("div", {}, h("span", {}, text), fraction != null && meter(fraction)));
+  }
+
+  record(method, title) {
+    const query = `?${new URLSearchParams(this.state)}`;
+    document.title = title;
+    if (query !== location.search) history[method](null, "", query);
+  }
+
+  discardCards(keep = []) {
+    for (const [id, card] of this.cards) {
+      if (keep.includes(id)) continue;
+      card.removeCharts();
+      card.element.remove();
+      this.cards.delete(id);
+    }
+  }
+
+  async drawCards(specs, visit) {
+    this.discardCards(specs.map(({ id }) => id));
+    specs.forEach((spec, index) => {
+      if (!this.cards.has(spec.id)) this.cards.set(spec.id, new Card(this));
+      const card = this.cards.get(spec.id);
+      card.describe(spec);
+      const present = this.parts.grid.children[index];
+      if (present !== card.element) this.parts.grid.insertBefore(card.element, present ?? null);
+    });
+    const drawing = specs.filter(({ blocks }) => blocks).map(({ id, blocks }) => this.cards.get(id).show(blocks));
+    // One at a time, so that the next click never queues behind a page that the reader has left.
+    for (const { id } of specs.filter(({ blocks }) => !blocks)) {
+      const blocks = await this.host
+        .card(this.state, id)
+        .catch(({ message }) => [{ kind: "notice", text: message, tone: "bad" }]);
+      if (visit !== this.visit) return;
+      drawing.push(this.cards.get(id).show(blocks));
+    }
+    await Promise.all(drawing);
+  }
+
+  drawFrame(frame) {
+    const { top, tabs, side, crumbs, notes } = this.parts;
+    fill(top, h("span.brand", {}, "kernelscope"), this.runPickers(frame), h("div.actions", {}, this.actions()));
+    fill(
+      tabs,
+      [...frame.tabs, ["kernel", this.state.kernel]].map((tab) => this.tab(tab)),
+    );
+    fill(
+      side,
+      frame.filters.map((spec) => control(spec, this)),
+      frame.tree && new Table(frame.tree, this, this.memory("tree")).element,
+      h("p.muted", {}, frame.footnote),
+    );
+    fill(crumbs, this.crumbs(frame), h("span.muted", {}, frame.extent));
+    fill(notes, frame.notices.map(notice), folded(frame.warnings, "warning"), folded(frame.omissions, "omission"));
+  }
+
+  tab([view, title]) {
+    if (!title) return null;
+    const current = view === this.state.view || (view === "compare" && this.state.view === "pair");
+    return h(
+      "button",
+      { class: `tab-${view}`, "aria-current": current && "page", onclick: () => this.go({ view }) },
+      title,
+    );
+  }
+
+  crumbs(frame) {
+    const steps = frame.crumbs.map(([text, go]) =>
+      h("button.crumb", { title: text, onclick: () => this.go(go) }, text),
+    );
+    const chips = frame.chips.map(([text, go]) =>
+      h("button.chip", { title: "Remove", onclick: () => this.go(go) }, text),
+    );
+    return [steps, chips];
+  }
+
+  runPickers({ runs, colours }) {
+    const { baseline, candidate = "" } = this.state;
+    const forget = { launch: "", pair: "", matches: "", side: "" };
+    const picker = (field, label, options, value) =>
+      h(
+        "label.run",
+        {},
+        candidate && swatch(colours[field]),
+        h("span.muted", {}, label),
+        runs.length
+          ? select(label, options, value, (name) =>
+              this.go({ ...forget, [field]: name, view: "", kernel: "", region: "" }),
+            )
+          : h("strong", {}, value),
+      );
+    const options = runs.map((run) => [run, run]);
+    const swap = () => this.go({ ...forget, baseline: candidate, candidate: baseline });
+    return [
+      picker("baseline", candidate ? "Baseline" : "Report", options, baseline),
+      candidate && runs.length > 0 && h("button.quiet", { onclick: swap }, "Swap"),
+      (candidate || runs.length > 1) &&
+        picker("candidate", candidate ? "Candidate" : "Compare with", [["", "none"], ...options], candidate),
+    ];
+  }
+
+  actions() {
+    const other = () => (this.element.dataset.theme === "dark" ? "light" : "dark");
+    const toggle = () => {
+      this.setTheme(other());
+      storage()?.setItem(THEME_KEY, this.element.dataset.theme);
+    };
+    return [
+      this.host.upload && this.uploadButton(),
+      this.host.snapshot && this.snapshotMenu(),
+      h("button.quiet.theme", { onclick: toggle, title: "Light or dark", "aria-label": "Light or dark" }),
+    ];
+  }
+
+  uploadButton() {
+    const input = h("input", {
+      type: "file",
+      multiple: true,
+      hidden: true,
+      onchange: () => this.upload([...input.files]),
+    });
+    const title = "Upload one report, or two to compare. You can also drop files on the page.";
+    return [input, h("button.quiet", { title, onclick: () => input.click() }, "Open…")];
+  }
+
+  upload(files) {
+    return this.reporting(async () => {
+      const names = [];
+      for (const file of files) names.push(await this.host.upload(file));
+      if (names.length) await this.open({ baseline: names[0], candidate: names[1] ?? "" }, "pushState");
+    });
+  }
+
+  snapshotMenu() {
+    const save = (source) =>
+      this.reporting(async () => {
+        menu.open = false;
+        this.progress("Writing the snapshot…");
+        const { name, html } = await this.host.snapshot(this.state, source);
+        download(name, "text/html", html);
+      });
+    const menu = h(
+      "details.menu",
+      {},
+      h("summary", { title: "One HTML file of this view and its filters, which opens offline" }, "Snapshot"),
+      h(
+        "div",
+        {},
+        h("button", { onclick: () => save(false) }, "Save without source text"),
+        h("button", { onclick: () => save(true) }, "Save with source text and SASS"),
+      ),
+    );
+    return menu;
+  }
+
+  setTheme(theme) {
+    this.element.dataset.theme = theme;
+    for (const card of this.cards.values()) card.charts.forEach((chart) => chart.applyTheme());
+  }
+}
+
+function folded(texts, noun) {
+  if (!texts.length) return null;
+  const title =
+    noun === "omission" ? "What this snapshot leaves out" : `${texts.length} ${noun}${texts.length > 1 ? "s" : ""}`;
+  const summary = h("summary", {}, title, noun === "warning" && h("span.muted", {}, texts[0]));
+  return h(
+    "details.notice",
+    { class: noun },
+    summary,
+    h(
+      "ul",
+      {},
+      texts.map((text) => h("li", {}, text)),
+    ),
+  );
+}
+
+function stateInUrl() {
+  return Object.fromEntries(new URLSearchParams(location.search));
+}
+
+// Sandboxed previews, as in mail clients, throw on any access to storage. The theme is then not remembered.
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
+function preferredTheme() {
+  const lab = document.body.dataset.jpThemeLight;
+  if (lab) return lab === "true" ? "light" : "dark";
+  return storage()?.getItem(THEME_KEY) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+}

@@ -1,0 +1,122 @@
+"""A DataFrame as a table block, column by column. `static/table.js` draws it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelscope.views.blocks import Block, Changes, legend
+
+_SHARE_DECIMALS = 4
+_LEGEND_ABOVE = 0.02
+
+
+@dataclass(frozen=True)
+class Column:
+    """Shows the frame's column `key`. `tips`, `tones` and `units` name further columns, with a value for each row."""
+
+    key: str
+    title: str
+    unit: str | None = None
+    """As for `format_quantity`, or `id`, `×`, or `+` and a unit for a signed change. None for text."""
+    style: str | None = None
+    """For text: `name`, `path`, `long` and `code` are cut to fit, and `wrap` takes more lines."""
+    bar: bool = False
+    help: str | None = None
+    tips: str | None = None
+    tones: str | None = None
+    units: str | None = None
+    labels: Mapping[str, str] | None = None
+    colours: Mapping[str, str] | None = None
+
+    def encode(self, frame: pd.DataFrame) -> Block:
+        values = frame[self.key]
+        block = {"key": self.key, "title": self.title, "unit": self.unit, "style": self.style, "help": self.help}
+        extras = {name: _vector(frame[key]) for name in ("tips", "tones", "units") if (key := getattr(self, name))}
+        if self.colours:
+            extras["colours"] = _vector(values.map(dict(self.colours)))
+        if self.bar:
+            extras["bar"] = {"%": 100, "share": 1}.get(self.unit or "") or _largest(values)
+        shown = values.map(dict(self.labels)).fillna(values) if self.labels else values
+        return {**block, **extras, "tips_key": self.tips, "values": _vector(shown)}
+
+
+@dataclass(frozen=True)
+class Mix:
+    """A stacked bar in each row. `shares` has the frame's index and a column for each part."""
+
+    title: str
+    shares: pd.DataFrame
+    labels: Mapping[str, str]
+    colours: Mapping[str, str]
+
+    def encode(self, frame: pd.DataFrame) -> Block:
+        shares = self.shares.reindex(frame.index).astype(float).round(_SHARE_DECIMALS)
+        parts = [
+            {"label": self.labels.get(part, part), "colour": self.colours[part], "values": _vector(shares[part])}
+            for part in shares.columns[(shares > 0).any()]
+        ]
+        return {"title": self.title, "parts": parts}
+
+    def legend(self) -> Block:
+        visible = self.shares.columns[(self.shares > _LEGEND_ABOVE).any()]
+        return legend({self.labels.get(part, part): self.colours[part] for part in visible})
+
+
+def table(
+    frame: pd.DataFrame,
+    columns: Sequence[Column | Mix | None],
+    *,
+    links: Mapping[str, str] | None = None,
+    go: Changes | None = None,
+    chosen_by: str | None = None,
+    chosen_among: str | None = None,
+    height: str = "",
+    download: str = "",
+    depths: str | None = None,
+) -> Block:
+    """A click on a row sets `go`, and each state field in `links` to that row's value in the column it names.
+
+    Rows that agree with the state in the field `chosen_by` are marked; `chosen_among` names a column of several such
+    values, one to a line. `download` names a CSV file and adds the search box. `depths` names a column that makes the
+    rows a tree.
+    """
+    return {
+        "kind": "table",
+        "rows": len(frame),
+        "columns": [column.encode(frame) for column in columns if column],
+        "links": {field: _vector(frame[key]) for field, key in (links or {}).items()},
+        "go": go,
+        "chosen_by": chosen_by,
+        "chosen_among": _vector(frame[chosen_among]) if chosen_among else None,
+        "height": height,
+        "download": download,
+        "depths": frame[depths].tolist() if depths else None,
+    }
+
+
+def held(frame: pd.DataFrame, *columns: Column) -> list[Column]:
+    """The columns that have a value in any row."""
+    return [column for column in columns if column.key in frame and frame[column.key].notna().any()]
+
+
+def _largest(values: pd.Series) -> float:
+    largest = values.astype(float).abs().max()
+    return float(largest) if 0 < largest < np.inf else 1.0
+
+
+def _vector(values: pd.Series) -> Any:
+    """Numbers as a list. Text as codes into its distinct values, since long names repeat."""
+    if pd.api.types.is_numeric_dtype(values):
+        numbers = values.to_numpy(float, na_value=np.nan)
+        finite = np.isfinite(numbers)
+        whole = np.where(finite & (np.abs(numbers) < 2**53), numbers, 0).astype(np.int64)
+        listed = (whole if (whole == numbers)[finite].all() else numbers).astype(object)
+        listed[~finite] = None
+        return listed.tolist()
+    if values.dtype == object and any(isinstance(value, float) and value == value for value in values):
+        return [value if value == value and value not in (np.inf, -np.inf) else None for value in values]
+    codes, levels = pd.factorize(values)
+    return {"codes": codes.tolist(), "levels": [str(level) for level in levels]}

@@ -1,0 +1,129 @@
+"""One pair of a comparison: its causes with their evidence, and both sides next to each other."""
+
+import json
+from collections.abc import Iterator
+
+import pandas as pd
+
+from kernelscope.analysis.comparison import Comparison
+from kernelscope.analysis.comparison.display import evidence_text, signed_time
+from kernelscope.catalog.causes import CAUSES
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.errors import ReportError
+from kernelscope.plots import comparison as plots
+from kernelscope.views import blocks
+from kernelscope.views.blocks import Block, Card
+from kernelscope.views.charts import chart
+from kernelscope.views.scene import Scene
+from kernelscope.views.tables import Column, table
+from kernelscope.views.topics import common, pairing
+from kernelscope.views.topics.comparison import side_stats, speedup_stat, warning_notices
+from kernelscope.views.topics.pairing import CAUSE_TITLES, CHANGE_TONES, SIDES
+
+_KERNELS_OFFERED = 6
+
+
+def cards(scene: Scene) -> Iterator[Card]:
+    result = pairing.comparison(scene)
+    pairs = result.pairs
+    if not (scene.state.pair.isdecimal() and int(scene.state.pair) < len(pairs)):
+        raise ReportError(f"This comparison has no pair {scene.state.pair}. Choose one under Comparison.")
+    pair = int(scene.state.pair)
+    row = pairs.iloc[pair]
+    yield Card("pair", "", lambda: _heading(result, row))
+    yield Card(
+        "pair-causes", "Causes", lambda: _causes(result, row), note="ranked by the change each accounts for", span=6
+    )
+    if scene.brief:
+        return
+    yield Card("side-by-side", "Side by side", lambda: [_side_by_side(result, pair)], span=6)
+    yield Card("pair-stalls", "Stalls", lambda: [chart(lambda: plots.paired_stalls(result, pair))], slow=True)
+    yield Card("pair-roofline", "Roofline", lambda: [chart(lambda: plots.roofline_arrows(result, pair))], slow=True)
+    yield Card("diff", "All metrics", lambda: [_diff(result, pair)], note="coloured where better is defined", slow=True)
+    if not scene.offline:
+        yield Card(
+            "match", "Match", lambda: _overriding(scene, result, row), note="applies to every launch of the kernels"
+        )
+
+
+def _heading(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+    where = f" in {row['region']}" if row["region"] else ""
+    yield blocks.name(row["label"], f"pair {row['pair']}{where}, matched by {row['matched_by']}")
+    each = " → ".join(format_quantity(row[f"{side}_per_launch_ns"], "ns") for side in SIDES)
+    repeated = any(row[f"{side}_per_launch_ns"] < row[f"{side}_ns"] for side in SIDES)
+    per_launch = blocks.stat("Per launch", each, row["per_launch_verdict"]) if repeated else None
+    yield blocks.stats(speedup_stat("Time", row), *side_stats(row), per_launch)
+    yield blocks.buttons(*_kernel_links(result, row["pair"]))
+    warnings = result.warnings
+    yield from warning_notices(warnings.loc[warnings["pair"].isin([row["pair"]]), "message"])
+
+
+def _kernel_links(result: Comparison, pair: int) -> Iterator[Block]:
+    launches = result.launches
+    longest = launches[launches["pair"] == pair].sort_values("duration_ns", ascending=False)
+    for side in SIDES:
+        own = longest[longest["side"] == side].drop_duplicates("kernel").head(_KERNELS_OFFERED)
+        for name, launch, kernel in own[["short_name", "launch", "kernel"]].to_numpy().tolist():
+            go = {"view": "kernel", "side": side, "kernel": name, "launch": str(launch), "reason": ""}
+            yield blocks.action(f"{side.title()}: {name} ›", go, f"Open its page, with source lines\n{kernel}")
+
+
+def _causes(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+    causes, evidence = (found[found["pair"] == row["pair"]] for found in (result.causes, result.evidence))
+    if causes.empty:
+        yield blocks.notice(f"This pair is {row['verdict']}, so there is no change to explain.")
+        return
+    remarks = []
+    for cause in causes.to_dict("records"):
+        lines = [CAUSES[cause["cause"]].meaning, *evidence_text(evidence[evidence["cause"] == cause["cause"]])]
+        notes = [f"{signed_time(cause['accounts_for_ns'])}, {cause['share']:.0%} of the change"] * pd.notna(
+            cause["share"]
+        )
+        notes += ["inferred"] * (cause["confidence"] == "inferred")
+        if cause["consequence_of"] in CAUSE_TITLES:
+            notes.append(f"follows from {CAUSE_TITLES[cause['consequence_of']].lower()}")
+        title = f"{cause['priority']}. {CAUSE_TITLES[cause['cause']]}"
+        remarks.append(blocks.remark(title, "\n".join(filter(None, lines)), ", ".join(notes)))
+    yield blocks.remarks(remarks)
+    yield from map(blocks.notice, causes["missing"].dropna().unique())
+
+
+def _side_by_side(result: Comparison, pair: int) -> Block:
+    rows = result.side_by_side(pair)
+    columns = [
+        Column("quantity", "", style="long", tips="metric"),
+        Column("baseline", "Baseline", ""),
+        Column("candidate", "Candidate", "", tones="tone"),
+        Column("ratio", "Ratio", "×", tones="tone"),
+    ]
+    return table(rows.assign(tone=rows["change"].map(CHANGE_TONES)), columns, height=common.HALF_HEIGHT)
+
+
+def _diff(result: Comparison, pair: int) -> Block:
+    rows = result.diff(pair)
+    rows = rows.assign(tone=rows["change"].map(CHANGE_TONES), unit=rows["unit"].fillna(""))
+    columns = [
+        Column("metric", "Metric", style="name"),
+        Column("label", "Label", style="long"),
+        Column("baseline_value", "Baseline", "", units="unit"),
+        Column("candidate_value", "Candidate", "", units="unit", tones="tone"),
+        Column("ratio", "Ratio", "×", tones="tone"),
+        Column("change", "Change", tones="tone"),
+    ]
+    rows = rows.sort_values(["tone", "label"], key=lambda values: values.isna() | (values == ""), kind="stable")
+    return table(rows, columns, download="metric-diff", height=common.HALF_HEIGHT)
+
+
+def _overriding(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+    """For each kernel of the pair, a menu of partners. An option's value is the `matches` that it leads to."""
+    matches, launches = pairing.overrides(scene), result.launches
+    for index, (side, other) in enumerate([SIDES, SIDES[::-1]]):
+        partners = [None, *sorted(launches.loc[launches["side"] == other, "short_name"].unique())]
+        for name in row[f"{side}_short_names"][:_KERNELS_OFFERED]:
+            kept = [match for match in matches if match[index] != name]
+            options = {scene.state.matches: "keep as it is"}
+            for partner in partners:
+                match = [partner, name] if index else [name, partner]
+                options.setdefault(json.dumps([*kept, match]), partner or "no partner")
+            label, back = f"Match the {side}'s {name} with", {"view": "compare", "pair": ""}
+            yield blocks.buttons(blocks.choice("matches", scene.state.matches, options, label, menu=True, reset=back))

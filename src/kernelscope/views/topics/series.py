@@ -1,0 +1,103 @@
+"""More than two runs: each kernel across the steps of a tuning series."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from kernelscope.analysis.comparison import Series, series
+from kernelscope.plots.comparison import series_chart
+from kernelscope.views import blocks
+from kernelscope.views.blocks import Block, Card
+from kernelscope.views.charts import chart
+from kernelscope.views.scene import Scene
+from kernelscope.views.tables import Column, table
+from kernelscope.views.topics import common, pairing
+from kernelscope.views.topics.comparison import warning_notices
+from kernelscope.views.topics.pairing import CAUSE_TITLES, VERDICT_TONES
+
+
+def step_names(scene: Scene) -> list[str]:
+    state = scene.state
+    return state.steps.split("\n") if state.steps else list(filter(None, [state.baseline, state.candidate]))
+
+
+def offered(scene: Scene) -> bool:
+    return bool(scene.state.steps) or (scene.comparing and not scene.offline and len(scene.runs.names()) > 2)
+
+
+def cards(scene: Scene) -> Iterator[Card]:
+    names = step_names(scene)
+    yield Card(
+        "steps",
+        "Steps",
+        lambda: _steps(scene, names),
+        note="click one to compare it with the one before",
+        controls=pairing.settings(scene),
+    )
+    if len(names) > 1:
+        yield Card(
+            "series", "Kernels across the steps", lambda: [chart(lambda: series_chart(_series(scene)))], slow=True
+        )
+        yield Card(
+            "tracks", "Times", lambda: [_tracks(_series(scene))], note="hover for the cause of a change", slow=True
+        )
+
+
+def _series(scene: Scene) -> Series:
+    names = step_names(scene)
+    selections = [scene.runs.open(name).narrowed(scene.state) for name in names]
+    stems = [PurePosixPath(name).stem for name in names]
+    labels = stems if len(set(stems)) == len(stems) else names
+    threshold, per_launch = pairing.noise(scene), bool(scene.state.per_launch)
+    return scene.memo.get(
+        ("series", *selections, threshold, per_launch),
+        lambda: series(
+            *(found.profile for found in selections), names=labels, threshold=threshold, per_launch=per_launch
+        ),
+    )
+
+
+def _steps(scene: Scene, names: list[str]) -> Iterator[Block | None]:
+    if not scene.offline:
+        yield _editor(scene, names)
+    if len(names) < 2:
+        yield blocks.notice("Add the runs of a tuning series in order, to follow each kernel through them.")
+        return
+    result = _series(scene)
+    rows = result.steps
+    rows = rows.assign(tone=rows["verdict"].map(VERDICT_TONES), before=[None, *names[:-1]], after=[None, *names[1:]])
+    columns = [
+        Column("name", "Run", style="name"),
+        Column("launches", "Launches", ""),
+        Column("duration_ns", "Time", "ns", bar=True),
+        Column("speedup", "Against the first", "×"),
+        Column("step_speedup", "Against the previous", "×", tones="tone"),
+        Column("verdict", "Verdict", tones="tone"),
+    ]
+    go = {"view": "compare", "matches": "", "pair": "", "launch": "", "steps": "\n".join(names)}
+    yield table(rows, columns, links={} if scene.offline else {"baseline": "before", "candidate": "after"}, go=go)
+    yield from warning_notices(result.warnings["name"] + ": " + result.warnings["message"])
+
+
+def _editor(scene: Scene, names: list[str]) -> Block:
+    def without(position: int) -> Block:
+        return blocks.action(
+            f"{names[position]} ×", {"steps": "\n".join(names[:position] + names[position + 1 :])}, "Remove"
+        )
+
+    further = {"\n".join([*names, name]): name for name in scene.runs.names() if name not in names}
+    adder = blocks.choice("steps", "", {"": "Add a step…", **further}, menu=True)
+    return blocks.buttons(*map(without, range(len(names))), *([adder] if further else []))
+
+
+def _tracks(result: Series) -> Block:
+    kernels = result.kernels
+    times = result.wide().set_axis(kernels["track"].unique())
+    rows = times.index.to_frame(name="track").assign(label=kernels.groupby("track")["label"].first())
+    columns = [Column("label", "Kernel", style="name")]
+    for step, name in enumerate(times.columns):
+        own = kernels[kernels["step"] == step].set_index("track")
+        rows[f"{name}_ns"] = times[name]
+        rows[f"{name}_tone"] = own["verdict"].map(VERDICT_TONES)
+        rows[f"{name}_cause"] = own["cause"].map(CAUSE_TITLES)
+        columns.append(Column(f"{name}_ns", name, "ns", tones=f"{name}_tone", tips=f"{name}_cause"))
+    return table(rows, columns, download="series", height=common.HALF_HEIGHT)

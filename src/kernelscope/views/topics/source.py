@@ -1,0 +1,67 @@
+"""The source lines and SASS instructions that hold a launch's stall samples."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from kernelscope.analysis.hotspots import SAMPLES_PREFIX, hotspots, place_labels
+from kernelscope.model.profile import source_providers
+from kernelscope.plots.stalls import STALL_COLOURS
+from kernelscope.views import blocks
+from kernelscope.views.blocks import Block, Card
+from kernelscope.views.scene import Scene
+from kernelscope.views.tables import Column, Mix, held, table
+from kernelscope.views.topics import common
+
+_CODE = {"line": "Lines", "instruction": "SASS"}
+_ROWS_IN_SNAPSHOT = 40
+_WITHHELD = "Source text and SASS were left out of this snapshot."
+
+
+def has_source(scene: Scene, launch: int) -> bool:
+    return launch in source_providers(scene.run.single(launch).profile)
+
+
+def card(scene: Scene, launch: int) -> Card:
+    by, reasons = scene.option("code", _CODE), {"": "Every reason", **common.STALL_LABELS}
+    reason = scene.option("reason", reasons)
+    controls = [blocks.choice("reason", reason, reasons), blocks.choice("code", by, _CODE)]
+    offered = controls if has_source(scene, launch) and not scene.offline else []
+    note = "by stall samples"
+    return Card("source", "Source", lambda: _lines(scene, launch, by, reason), note, controls=offered, slow=True)
+
+
+def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | None]:
+    found = scene.run.single(launch).result(hotspots, launch, by=by, reason=reason or None)
+    if found.empty:
+        yield common.missing(found) or blocks.notice("No instruction holds a sample of this.")
+        return
+    rows = found.head(_ROWS_IN_SNAPSHOT) if scene.offline else found
+    rows = rows.assign(place=place_labels(rows))
+    code = Column("sass", "Instruction", style="code") if "sass" in rows else Column("source", "Source", style="code")
+    counts = [
+        Column("excess_sectors", "Excess sectors", "", help="Global sectors beyond those that coalesced access needs"),
+        Column("excess_wavefronts", "Bank conflicts", "", help="Excess shared-memory wavefronts"),
+        Column("local_sectors", "Local sectors", "", help="Local memory traffic, from spills or indexed arrays"),
+    ]
+    mix = _mix(rows)
+    columns = [
+        Column("offset", "Offset", labels={at: f"0x{at:04x}" for at in rows["offset"]}) if "offset" in rows else None,  # type: ignore[misc]
+        Column("place", "Line") if rows["line"].notna().any() else None,
+        *(held(rows, code) if scene.source_text else []),
+        *held(rows, Column("share", "Samples", "share", bar=True)),
+        mix,
+        *held(rows, Column("waits_for", "Waits for", help="The load whose result it needs")),
+        *(column for column in counts if (rows[column.key] > 0).any()),
+    ]
+    yield table(rows, columns, download="source", height="320px")
+    yield mix.legend()
+    yield common.missing(found)
+    if not scene.source_text:
+        yield blocks.notice(_WITHHELD, "plain")
+
+
+def _mix(rows: pd.DataFrame) -> Mix:
+    reasons = [reason for reason in STALL_COLOURS if SAMPLES_PREFIX + reason in rows]
+    samples = rows[[SAMPLES_PREFIX + reason for reason in reasons]].set_axis(reasons, axis=1)
+    return Mix("Stalls", samples.div(rows["samples"], axis=0), common.STALL_LABELS, STALL_COLOURS)

@@ -1,0 +1,93 @@
+"""Which reports a server offers, and what a visitor can reach."""
+
+import gc
+import shutil
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from kernelscope import ReportError
+from kernelscope.app.library import Library, Sources
+from kernelscope.app.page import page as served_page
+from kernelscope.app.visit import Visit
+from kernelscope.views.pages import page
+from tests.support import SAMPLES, sample_path
+
+
+def put(path, stem="graph"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(sample_path(stem), path))
+
+
+def upload(visit, name, data):
+    visit.receive(name, 0, data[:100])
+    visit.receive(name, 100, data[100:])
+    return visit.finish_upload()
+
+
+@pytest.fixture
+def library(tmp_path):
+    return Library(Sources((put(tmp_path / "run.ncu-repz"),)))
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    library = Library(Sources((put(tmp_path / "old" / "p.ncu-repz"), put(tmp_path / "new" / "p.ncu-repz"))))
+    assert (library.start.baseline, library.start.candidate) == ("old/p.ncu-repz", "new/p.ncu-repz")
+
+
+def test_a_folder_of_sections_is_one_run_and_a_folder_of_reports_is_picked_from(tmp_path):
+    assert Library(Sources((SAMPLES / "six_sections",))).start.baseline == "six_sections/"
+    library = Library(Sources((put(tmp_path / "runs" / "a.ncu-repz").parent,)))
+    put(tmp_path / "runs" / "b.ncu-repz")
+    library.rescan()
+    assert library.names() == ["runs/", "runs/a.ncu-repz", "runs/b.ncu-repz"]
+    assert Library(Sources((tmp_path / "runs",))).start.baseline == "runs/a.ncu-repz"
+
+
+def test_nothing_outside_the_given_folders_can_be_opened(tmp_path):
+    outside = put(tmp_path / "outside.ncu-repz", "nvtx_awkward")
+    folder = put(tmp_path / "given" / "inside.ncu-repz").parent
+    (folder / "link.ncu-repz").symlink_to(outside)
+    library = Library(Sources((folder,)))
+    for name in ("given/link.ncu-repz", "given/../outside.ncu-repz", str(outside)):
+        with pytest.raises(ReportError, match="not among"):
+            library.open(name)
+    assert library.open("given/").whole.profile.reports["report"].tolist() == ["inside.ncu-repz"]
+
+
+def test_a_report_is_loaded_once_for_all_visitors_until_it_changes(library, tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        runs = set(pool.map(lambda _: Visit(library).open("run.ncu-repz"), range(4)))
+    assert len(runs) == 1
+    put(tmp_path / "run.ncu-repz", "nvtx_awkward")
+    assert "step" in library.open("run.ncu-repz").whole.tree(False).index
+
+
+def test_an_upload_goes_with_its_visitor(library):
+    visit = Visit(library)
+    name = upload(visit, "../../run.ncu-repz", sample_path("graph").read_bytes())
+    assert name == "run.ncu-repz (2)"
+    assert name not in Visit(library).names()
+    assert page(visit, visit.start().but(candidate=name))["cards"]
+    profile = weakref.ref(visit.open(name).whole.profile)
+    stored = Path(profile().reports["path"].item())
+    assert stored.exists()
+    visit.close()
+    gc.collect()
+    assert profile() is None
+    assert not stored.exists()
+
+
+def test_a_bad_upload_is_one_line_without_the_servers_paths(library):
+    visit = Visit(library)
+    with pytest.raises(ReportError, match=r"^notes\.txt: [^/]*$"):
+        upload(visit, "notes.txt", b"nothing of use\n" * 20)
+    with pytest.raises(ReportError, match="interrupted"):
+        visit.receive("late.csv", 5, b"x")
+    visit.close()
+
+
+def test_a_bad_path_under_panel_serve_is_one_line(tmp_path):
+    assert served_page(Sources((tmp_path / "gone",))).object == f"Error: {tmp_path / 'gone'}: no such file or folder"
