@@ -148,7 +148,7 @@ def _title(result: Roofline, shown: pd.DataFrame, with_baseline: bool) -> str:
     if result.warnings:
         parts.append(f"{len(result.warnings)} warning{'s' * (len(result.warnings) > 1)}")
     # HoloViews takes a title as a format string.
-    return " · ".join(parts).replace("{", "{{").replace("}", "}}")
+    return style.literal(" · ".join(parts)).replace("{", "{{").replace("}", "}}")
 
 
 def _utilization_chart(result: Roofline, labels: bool, height: int) -> hv.Overlay:
