@@ -155,7 +155,7 @@ def _time(kernel: Row) -> str:
     launches = f"{kernel['launches']:,} launch{'' if kernel['launches'] == 1 else 'es'}"
     if pd.isna(kernel["duration_ns"]):
         return f"{launches}, not timed"
-    return f"{format_quantity(kernel['duration_ns'], 'ns')} in {launches}, {kernel['share']:.1%} of the run"
+    return f"{format_quantity(kernel['duration_ns'], 'ns')} in {launches}, {kernel['share']:.1%} of the total"
 
 
 def _clipped(text: str) -> str:
