@@ -1,5 +1,8 @@
 """Measures that cross a threshold, each with its severity and evidence."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import pandas as pd
 
@@ -7,22 +10,13 @@ from kernelscope.analysis.bottlenecks import diagnose
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.analysis.savings import Savings
 from kernelscope.analysis.symptoms import Symptom, describe, flag_symptoms, merge_launches, raised_rows
-from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.finding_topics import TOPICS
+from kernelscope.catalog.limiter_metrics import FLAG_METRICS
+from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.model.profile import Profile
 
 SEVERITIES = ("critical", "warning", "info")
-FLAG_METRICS = {
-    "high_dram": (names.DRAM,),
-    "high_sm": (names.SM,),
-    "low_occupancy": (names.ACHIEVED_OCCUPANCY, names.THEORETICAL_OCCUPANCY),
-    "divergence": (names.ACTIVE_THREADS,),
-    "uncoalesced": (names.IDEAL_SECTORS[0],),
-    "bank_conflicts": (names.IDEAL_WAVEFRONTS[0],),
-    "local_memory": (names.LOCAL_LOAD_SECTORS,),
-    "partial_wave": (names.WAVES,),
-}
 
 
 def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None = None) -> pd.DataFrame:
@@ -49,7 +43,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     table = table[list(dict.fromkeys([by, *groups.columns, "launch"]))].assign(
         flag=topics,
         label=topics.map({key: topic.label for key, topic in TOPICS.items()}).astype("str"),
-        severity=pd.Index(SEVERITIES).take(table["rank"]),
+        severity=pd.Index(SEVERITIES).take(table["rank"].to_numpy()),
         value=table["value"],
         threshold=topics.map(limits).astype(float),
         estimated_cut=table["cut"],
@@ -64,7 +58,8 @@ def unchecked_advice(symptoms: dict[str, Symptom], launches: pd.DataFrame) -> st
     """Which flags lack their metrics on some launch, and how to collect them."""
     kernels = launches["kind"] == "kernel"
     unchecked = [flag for flag in FLAG_METRICS if symptoms[flag].value[kernels].hasnans]
-    advice = names.FLAG_NEEDS.advice(metric for flag in unchecked for metric in FLAG_METRICS[flag])
+    needs = reduce(or_, (FLAG_METRICS[flag][1] for flag in unchecked), Needs())
+    advice = needs.advice(metric for flag in unchecked for metric in FLAG_METRICS[flag][0])
     return advice and f"Not checked on every launch: {', '.join(unchecked)}. {advice}"
 
 

@@ -96,7 +96,7 @@ def _waits(code: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     sass, places = code["sass"].fillna("").tolist(), place_labels(_places(code))
     waiting, awaited = np.zeros(len(code)), [""] * len(code)
     found = producers(sass)
-    for scoreboard in samples.columns.intersection(SCOREBOARDS):
+    for scoreboard in samples.columns.intersection(list(SCOREBOARDS)):
         counts = samples[scoreboard].to_numpy()
         for position, producer in found[scoreboard].items():
             if counts[position] > waiting[position]:

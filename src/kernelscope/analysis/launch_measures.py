@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.rule_facts import quoted_excess, quoted_pipes
+from kernelscope.analysis.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
 from kernelscope.model.profile import Profile, metric_values
@@ -22,11 +22,11 @@ _LOCAL = [names.LOCAL_LOAD_SECTORS, names.LOCAL_STORE_SECTORS]
 _SHARED_PARTS = ("", "_op_ld", "_op_st")
 _CONFLICTS = [f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared{part}.sum" for part in _SHARED_PARTS]
 _WAVEFRONTS = [f"l1tex__data_pipe_lsu_wavefronts_mem_shared{part}.sum" for part in _SHARED_PARTS]
-_SPILLS = "derived__local_spilling_requests_pct"
+_SPILLS = "derived__local_spilling_requests"
+_BRANCHES = "smsp__inst_executed_op_branch.sum"  # what a details page shows of the source counters
 _DRAM_HALVES = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
 _DRAM_RATE = "dram__bytes.sum.per_second"
 _PLAIN = {
-    "waves": names.WAVES,
     "blocks": "launch__grid_size",
     "achieved_occupancy_pct": names.ACHIEVED_OCCUPANCY,
     "theoretical_occupancy_pct": names.THEORETICAL_OCCUPANCY,
@@ -38,10 +38,10 @@ _METRICS = [
     *(part + ELAPSED for parts in MEMORY_PARTS.values() for part in parts),
     *(part + ending for parts in SM_PARTS.values() for part in parts for ending in (ELAPSED, ACTIVE)),
     *(_BYTES_USED.format(access, ending) for access in ("ld", "st") for ending in ("ratio", "pct")),
-    *(names.SM, names.MEMORY, names.L2, names.L1, names.L1_ACTIVE, names.SHARED, names.DRAM_BYTES),
+    *(names.SM, names.MEMORY, names.L2, names.L1, names.L1_ACTIVE, names.SHARED, names.WAVES, names.DRAM_BYTES),
     *(*names.SECTORS, *names.IDEAL_SECTORS, *names.WAVEFRONTS, *names.IDEAL_WAVEFRONTS, *names.LOCAL_SECTORS),
     *(*_REQUESTS, *_GLOBAL, *_LOCAL, *_CONFLICTS, *_WAVEFRONTS, *_DRAM_HALVES, *_SM_COUNTS, *_PLAIN.values()),
-    *(_ACTIVE_CYCLES, _ELAPSED_CYCLES, _SPILLS, _DRAM_RATE),
+    *(_ACTIVE_CYCLES, _ELAPSED_CYCLES, _SPILLS, _BRANCHES, _DRAM_RATE),
 ]
 
 
@@ -52,12 +52,13 @@ def launch_measures(profile: Profile) -> pd.DataFrame:
     `issue_pct` and `<pipe>_pct` for each of PIPE_PARTS. `l2_load_pct` and `l1_load_pct` are the caches' parts of
     `memory_pct`, which leaves out some of what their own throughputs cover, such as the link between L2's halves.
     Shares from 0 to 1: `wasted_sector_share`, `excess_wavefront_share`, `local_share`.
-    Counts: `global_sectors`, `shared_wavefronts`, `local_sectors`, `dram_bytes`, `blocks`, `sm_count`.
+    Counts: `global_sectors`, `shared_wavefronts`, `local_sectors`, `spill_requests`, `dram_bytes`, `blocks`,
+    `sm_count`.
     Also `active_threads`, `waves`, `achieved_occupancy_pct`, `theoretical_occupancy_pct`, `fp64_slowdown`, and
     `each_ns`, the duration of one invocation.
     """
     values = metric_values(profile, _METRICS)
-    launches, findings = profile.launches.set_index("launch"), profile.findings
+    launches, findings = profile.launches.set_index("launch"), named_findings(profile)
     each_ns = launches["duration_ns"] / launches["invocations"]
     table = pd.DataFrame(
         {
@@ -66,6 +67,7 @@ def launch_measures(profile: Profile) -> pd.DataFrame:
             **_shared_access(values, findings),
             **_local_access(values),
             **{measure: values[metric] for measure, metric in _PLAIN.items()},
+            "waves": _first(values[names.WAVES], quoted_waves(findings).reindex(values.index)),
             "sm_count": first_held(values, _SM_COUNTS),
             "dram_bytes": _first(
                 values[names.DRAM_BYTES],
@@ -103,6 +105,13 @@ def _zero_without(count: pd.Series) -> pd.Series:
     return count.where(count == 0)
 
 
+def _zero_if_silent(values: pd.DataFrame, findings: pd.DataFrame, rule: str) -> pd.Series:
+    """These rules report any excess at all, so one that had its counters and said nothing found none."""
+    ran = values[_BRANCHES].notna() & values.index.isin(findings["launch"])
+    spoke = values.index.isin(findings["launch"][findings["rule"] == rule])
+    return pd.Series(0.0, values.index).where(ran & ~spoke)
+
+
 def _utilisation(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.Series]:
     def busiest(parts: Iterable[str], ending: str = ELAPSED) -> pd.Series:
         return pd.Series(np.fmax.reduce([values[part + ending].to_numpy() for part in parts]), values.index)
@@ -121,7 +130,6 @@ def _utilisation(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.S
         "sm": sm,
         "memory": memory,
         "dram": first_held(values, [part + ELAPSED for part in MEMORY_PARTS["dram"]]),
-        "shared": values[names.SHARED],
     }
     return {f"{unit}_pct": percent for unit, percent in units.items()}
 
@@ -139,6 +147,7 @@ def _global_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd
         _unused_byte_share(values),
         surely.where(surely > 0),
         _zero_without(total),
+        _zero_if_silent(values, findings, "UncoalescedGlobalAccess"),
     )
     return {"global_sectors": total, "wasted_sector_share": wasted}
 
@@ -173,8 +182,15 @@ def _shared_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd
         _ratio(quoted["excess"], quoted["total"]),
         _ratio(conflicts, counted),
         _zero_without(conflicts),
+        _zero_if_silent(values, findings, "UncoalescedSharedAccess"),
     )
-    return {"shared_wavefronts": total, "excess_wavefront_share": excess}
+    # An SM serves one wavefront per cycle.
+    percent = 100 * _ratio(total, values[_ELAPSED_CYCLES] * first_held(values, _SM_COUNTS))
+    return {
+        "shared_pct": _first(values[names.SHARED], percent),
+        "shared_wavefronts": total,
+        "excess_wavefront_share": excess,
+    }
 
 
 def _local_access(values: pd.DataFrame) -> dict[str, pd.Series]:
@@ -184,6 +200,5 @@ def _local_access(values: pd.DataFrame) -> dict[str, pd.Series]:
         _ratio(counted, counted + values[_GLOBAL].sum(axis=1, min_count=1)),
         _ratio(by_source, by_source + first_held(values, names.SECTORS)),
         _zero_without(sectors),
-        values[_SPILLS].where(values[_SPILLS] > 0) / 100,  # no spills would not rule out local arrays
     )
-    return {"local_sectors": sectors, "local_share": share}
+    return {"local_sectors": sectors, "local_share": share, "spill_requests": values[_SPILLS]}

@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.bottlenecks import diagnose
 from kernelscope.analysis.flags import unchecked_advice
 from kernelscope.analysis.nvidia_findings import nvidia_findings
+from kernelscope.analysis.rule_facts import named_findings
 from kernelscope.analysis.savings import Savings
 from kernelscope.analysis.symptoms import (
     Symptom,
@@ -46,8 +47,9 @@ def opportunities(profile: Profile, *, thresholds: Thresholds | None = None) -> 
     launches = diagnose(profile, limits)
     launches = launches[~launches["failed"]]
     savings = Savings(launches, limits)
-    symptoms = flag_symptoms(launches, limits, savings) | limiter_symptoms(launches, limits, savings)
-    theirs = nvidia_findings(profile.findings, launches.index, savings)
+    symptoms = flag_symptoms(launches, limits, savings)
+    symptoms |= limiter_symptoms(launches, limits, savings, symptoms)
+    theirs = nvidia_findings(named_findings(profile), launches.index, savings)
     rows = _combine(symptoms, theirs, launches["waves"]).join(launches[_FACTS], "launch")
     table = _ranked(rows, launches["duration_ns"].sum())
     table = table.assign(**_wording(table, symptoms, launches))[_COLUMNS]
@@ -69,7 +71,7 @@ def _combine(symptoms: dict[str, Symptom], theirs: pd.DataFrame, waves: pd.Serie
     keys = ["launch", "topic"]
     ours = _by_cause(raised_rows(symptoms)[keys], waves).assign(ours=1.0)
     rows = ours.merge(_by_cause(theirs, waves).assign(theirs=1.0), on=keys, how="outer")
-    cuts = pd.DataFrame({topic: symptom.cut for topic, symptom in symptoms.items()}).stack()
+    cuts = pd.concat({topic: symptom.cut for topic, symptom in symptoms.items()}).swaplevel()
     measured = cuts.reindex(pd.MultiIndex.from_frame(rows[keys])).set_axis(rows.index)
     trust = rows["topic"].map({key: topic.trust for key, topic in TOPICS.items()}).astype(float).fillna(1)
     return rows.assign(estimated_cut=measured.fillna(rows["nvidia_cut"]) * trust)

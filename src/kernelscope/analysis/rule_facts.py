@@ -4,12 +4,26 @@ import re
 
 import pandas as pd
 
+from kernelscope.catalog.finding_topics import RULE_SIGNS
 from kernelscope.catalog.limiter_metrics import PIPE_PARTS
 from kernelscope.catalog.stall_reasons import REASONS
+from kernelscope.model.profile import Profile
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _STALL = rf"spends {_NUMBER} cycles being stalled ([^.]*)\..*?represents about {_NUMBER}%"
 _PIPE = rf"(\w+)[^.]*? is the highest-utilized pipeline \({_NUMBER}%\)"
+
+
+def named_findings(profile: Profile) -> pd.DataFrame:
+    """The profile's findings, with the `rule` of those from console text told from their wording."""
+    findings = profile.findings
+    unnamed = findings["rule"].fillna("") == ""
+    if unnamed.any():
+        messages = findings["message"][unnamed]
+        findings.loc[unnamed, "rule"] = "Other"
+        for sign, rule in reversed(RULE_SIGNS):
+            findings.loc[messages.index[messages.str.contains(sign)], "rule"] = rule
+    return findings
 
 
 def _quoted(findings: pd.DataFrame, rule: str, pattern: str, names: list[str]) -> pd.DataFrame:
@@ -46,3 +60,9 @@ def quoted_pipes(findings: pd.DataFrame) -> pd.DataFrame:
     parts = _quoted(findings, "HighPipeUtilization", r"^Shared .*dominated by its (\w+)", ["pipe"])
     names = parts["pipe"].groupby(level=0).first().reindex(table.index).fillna(table["pipe"]).str.lower() + "_pipe"
     return pd.DataFrame({pipe: table["percent"].astype(float).where(names == pipe) for pipe in PIPE_PARTS})
+
+
+def quoted_waves(findings: pd.DataFrame) -> pd.Series:
+    """The waves of each launch whose grid was found too small: under 1, even where the message rounds up."""
+    table = _quoted(findings, "SOLBottleneck", rf"too small .*? {_NUMBER} full waves", ["waves"])
+    return table["waves"].astype(float).clip(upper=0.99).groupby(level=0).first()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from kernelscope.catalog.limiter_metrics import SM_PARTS
 
 SM_UNITS = (*SM_PARTS, "sm")
-CACHE_UNITS = ("l1", "l2", "memory")
+MEMORY_UNITS = ("l1", "l2", "dram", "memory")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ TOPICS = {
         "Uncoalesced access",
         "Let neighbouring threads touch neighbouring addresses: swap indices, use a struct of arrays, "
         "or stage through shared memory.",
-        CACHE_UNITS,
+        MEMORY_UNITS,
     ),
     "bank_conflicts": Topic(
         "Bank conflicts",
@@ -50,7 +50,7 @@ TOPICS = {
     "local_memory": Topic(
         "Local memory",
         "Index per-thread arrays with constants only, and allow more registers if ptxas -v reports spills.",
-        (*CACHE_UNITS, "lsu_pipe"),
+        (*MEMORY_UNITS, "lsu_pipe"),
     ),
     "partial_wave": Topic(
         "Partial wave",
@@ -75,6 +75,11 @@ TOPICS = {
         "Tensor cores unused",
         "Allow TF32, or use FP16 or BF16 inputs, so that the product runs on tensor cores.",
         (*SM_UNITS, "l1"),
+    ),
+    "data_reuse": Topic(
+        "Cache traffic",
+        "Read each value less often: tile through shared memory, and compute several results per thread from registers.",
+        ("l1", "l2", "lsu_pipe"),
     ),
     "unfused_arithmetic": Topic(
         "Unfused multiplies and adds",
@@ -120,4 +125,26 @@ RULE_TOPICS: tuple[tuple[str, str, str | None], ...] = (
     ("FPInstructions", "", "unfused_arithmetic"),
     ("WorkloadImbalance", "", "imbalance"),
     ("MemoryL2Compression", "", "compression"),
+)
+
+# Console text does not name its rules. (pattern in the message, identifier); the first match wins.
+RULE_SIGNS = (
+    ("cycles being stalled|Warp Stall Sampling", "CPIStall"),
+    ("[Uu]ncoalesced global access", "UncoalescedGlobalAccess"),
+    ("[Uu]ncoalesced shared access", "UncoalescedSharedAccess"),
+    ("way bank conflict", "SharedMemoryConflicts"),
+    ("memory access pattern for", "MemoryCacheAccessPattern"),
+    ("Compression unit", "MemoryL2Compression"),
+    ("local memory", "LocalMemoryUsage"),
+    ("threads being active per cycle", "ThreadDivergence"),
+    ("measured achieved occupancy", "AchievedOccupancy"),
+    ("wave of thread blocks|grid for this launch|threads per block", "LaunchConfiguration"),
+    ("capable of issuing one instruction", "IssueSlotUtilization"),
+    ("theoretical occupancy", "Occupancy"),
+    ("highest-utilized pipeline|pipelines are under-utilized", "HighPipeUtilization"),
+    ("non-fused", "FPInstructions"),
+    ("ratio of peak float", "SOLFPRoofline"),
+    ("number of active cycles than", "WorkloadImbalance"),
+    ("[Ss]ampling|samples", "PCSamplingData"),
+    ("low compute throughput|grid is too small|more heavily utilized|well-balanced|utilizing greater", "SOLBottleneck"),
 )

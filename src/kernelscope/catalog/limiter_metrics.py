@@ -1,5 +1,8 @@
 """The units that can limit a kernel, and the metrics that show how busy each is and how much work is wasted."""
 
+from functools import reduce
+from operator import or_
+
 from kernelscope.catalog.needs import Needs
 
 ELAPSED = ".avg.pct_of_peak_sustained_elapsed"
@@ -31,15 +34,19 @@ LOCAL_SECTORS = ("memory_l2_theoretical_sectors_local", "memory_l2_transactions_
 LIMITER_NEEDS = Needs(sections=("SpeedOfLight", "LaunchStats"), metrics=(SHARED,))
 DIVERGENCE_NEEDS = Needs(metrics=(ACTIVE_THREADS,))
 SOURCE_NEEDS = Needs(sections=("SourceCounters",))
-FLAG_NEEDS = (
-    LIMITER_NEEDS
-    | DIVERGENCE_NEEDS
-    | SOURCE_NEEDS
-    | Needs(
-        sections=("Occupancy",),
-        metrics=(GLOBAL_LOAD_SECTORS, GLOBAL_STORE_SECTORS, LOCAL_LOAD_SECTORS, LOCAL_STORE_SECTORS, DRAM_BYTES),
-    )
-)
+_SECTOR_COUNTS = (GLOBAL_LOAD_SECTORS, GLOBAL_STORE_SECTORS, LOCAL_LOAD_SECTORS, LOCAL_STORE_SECTORS)
+# flag: (the metrics that it checks, how to collect them)
+FLAG_METRICS = {
+    "high_dram": ((DRAM,), Needs(sections=("SpeedOfLight",))),
+    "high_sm": ((SM,), Needs(sections=("SpeedOfLight",))),
+    "low_occupancy": ((ACHIEVED_OCCUPANCY, THEORETICAL_OCCUPANCY), Needs(sections=("Occupancy",))),
+    "divergence": ((ACTIVE_THREADS,), DIVERGENCE_NEEDS),
+    "uncoalesced": (IDEAL_SECTORS[:1], SOURCE_NEEDS | Needs(metrics=(DRAM_BYTES,))),
+    "bank_conflicts": (IDEAL_WAVEFRONTS[:1], SOURCE_NEEDS),
+    "local_memory": ((LOCAL_LOAD_SECTORS,), Needs(metrics=_SECTOR_COUNTS)),
+    "partial_wave": ((WAVES,), Needs(sections=("LaunchStats",))),
+}
+FLAG_NEEDS = reduce(or_, (needs for _, needs in FLAG_METRICS.values()), LIMITER_NEEDS)
 
 # A unit is as busy as the busiest of its parts. Names lack their ELAPSED or ACTIVE ending.
 PIPE_PARTS = {

@@ -31,7 +31,7 @@ _COLUMNS: Columns = {
 @click.option("--launch", type=int, metavar="ID", help="The launch to look at. [default: the longest selected]")
 @click.option("--reason", metavar="REASON", help="Count only this stall reason, such as long_scoreboard.")
 @click.option(
-    "--by", type=click.Choice(["line", "instruction"]), default="line", show_default=True, help="One row per."
+    "--by", type=click.Choice(["line", "instruction"]), default="line", show_default=True, help="What a row stands for."
 )
 @prose.top_option(_ROWS, "N rows with the most samples")
 @format_option
@@ -41,7 +41,7 @@ def hotspots(
     """Find the source lines or SASS instructions where one launch stalls."""
     launches = profile.launches.set_index("launch")
     if launch is None:
-        launch = int(launches["duration_ns"].fillna(0).idxmax())
+        launch = int(launches.index[launches["duration_ns"].fillna(0).argmax()])
     table = find_hotspots(profile, launch, by="line" if by == "line" else "instruction", reason=reason)
     shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
     if output_format == "table":

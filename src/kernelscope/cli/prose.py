@@ -12,7 +12,11 @@ from kernelscope.cli.options import Command
 from kernelscope.cli.output import Columns, printable
 
 by_option = click.option(
-    "--by", type=click.Choice(["launch", "kernel", "region"]), default="launch", show_default=True, help="One row per."
+    "--by",
+    type=click.Choice(["launch", "kernel", "region"]),
+    default="launch",
+    show_default=True,
+    help="What a row stands for.",
 )
 
 

@@ -4,8 +4,8 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.flags import FLAG_METRICS, SEVERITIES
-from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
+from kernelscope.analysis.flags import SEVERITIES
+from kernelscope.catalog.limiter_metrics import FLAG_METRICS, LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.thresholds import THRESHOLDS
 from kernelscope.plots.ranked_bars import (
@@ -22,7 +22,7 @@ from kernelscope.plots.style import ANNOTATION_COLOUR, GREY, ORANGE, SKY, VERMIL
 
 # Memory is blue to violet and the SM yellow to red, as for stall reasons. An idle GPU is pink or green.
 LIMITER_COLOURS = {
-    **dict.fromkeys(LIMITER_LABELS, "#A89A62"),
+    **dict.fromkeys(LIMITER_LABELS, "#A8A459"),
     "dram": "#0072B2",
     "l2": "#40359C",
     "l1": SKY,
@@ -36,7 +36,7 @@ LIMITER_COLOURS = {
     "sm": "#FBD9A0",
     "latency": "#CC79A7",
     "small_grid": "#009E73",
-    "unknown": GREY,
+    "unknown": "#686868",
 }
 SEVERITY_COLOURS = dict(zip(SEVERITIES, (VERMILION, ORANGE, SKY), strict=True))
 
@@ -96,7 +96,7 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
     idle_corner = hv.Path([[(0, busy), (busy, busy), (busy, 0)]]).opts(
         backend="bokeh", color=ANNOTATION_COLOUR, line_dash="dashed", line_width=1
     )
-    caption = hv.Text(1, busy + 1, f"No unit reaches {busy:g}% inside this corner", 8, "left", "bottom").opts(
+    caption = hv.Text(busy - 1, 0, "No unit is busy", 8, "right", "bottom").opts(
         backend="bokeh", color=ANNOTATION_COLOUR
     )
     return hv.Overlay([*layers, idle_corner, caption]).opts(

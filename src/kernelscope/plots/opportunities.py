@@ -22,8 +22,8 @@ def saving_bars(table: pd.DataFrame, *, top: int = 12) -> hv.core.Dimensioned:
         part=shown["source"].map(SOURCE_LABELS),
         length=100 * shown["estimated_share" if timed else "estimated_cut"].fillna(0),
         estimate=[
-            f"{format_quantity(row.estimated_saving_ns, 'ns')}, {row.estimated_cut:.0%} of the launches concerned"
-            for row in shown.itertuples()
+            f"{format_quantity(saving, 'ns')}, {cut:.0%} of the launches concerned"
+            for saving, cut in zip(shown["estimated_saving_ns"], shown["estimated_cut"], strict=True)
         ],
     )
     return stacked_bars(

@@ -120,6 +120,7 @@ def _finish(figure: Any, notes: Sequence[str]) -> None:
     figure.background_fill_alpha = figure.border_fill_alpha = figure.outline_line_alpha = 0
     if notes and not list(figure.select(name="notes")):
         overrides = {row: literal(note) for row, note in enumerate(notes)}
-        ticker = FixedTicker(ticks=list(overrides))
-        figure.add_layout(LinearAxis(name="notes", ticker=ticker, major_label_overrides=overrides), "right")
+        axis = LinearAxis(name="notes")
+        axis.update(ticker=FixedTicker(ticks=list(overrides)), major_label_overrides=overrides)
+        figure.add_layout(axis, "right")
     figure.yaxis.axis_line_alpha = figure.yaxis.major_tick_line_alpha = 0
