@@ -4,13 +4,10 @@ BIN := $(VENV)/bin
 
 .PHONY: serve lab test lint install-check bench
 
-# REPORTS="a.ncu-rep b.ncu-rep" opens those instead of the samples. SERVE_FLAGS go to `panel serve`.
-ADDRESS ?= 127.0.0.1
-PORT ?= 5006
+REPORTS ?= sample_reports/tuning_baseline.ncu-repz sample_reports/tuning_fast.ncu-repz --folder sample_reports
+
 serve: $(VENV)/.installed
-	$(BIN)/panel serve dashboard/app.py --address $(ADDRESS) --port $(PORT) --show \
-		--allow-websocket-origin localhost:$(PORT) --allow-websocket-origin $(ADDRESS):$(PORT) \
-		$(SERVE_FLAGS) $(if $(REPORTS),--args $(REPORTS))
+	$(BIN)/kernelscope serve $(REPORTS) --show $(SERVE_FLAGS)
 
 lab: $(VENV)/.installed-lab
 	$(BIN)/jupyter lab notebooks
@@ -23,6 +20,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm install --silent --no-package-lock --no-audit --no-fund
+	npm run --silent lint
 
 install-check: $(VENV)/.installed-dev
 	$(BIN)/python .ci/check_install.py

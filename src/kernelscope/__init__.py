@@ -23,8 +23,8 @@ _HOMES = {
     "occupancy": "analysis.occupancy",
     "hotspots": "analysis.hotspots",
     "find_metrics": "analysis.any_metric",
-    "compare": "analysis.comparison",
-    "series": "analysis.comparison",
+    "compare": "_sides",
+    "series": "_sides",
     "dashboard": "views.notebook",
     "save_html": "exports.snapshot",
 }

@@ -1,3 +1,140 @@
 """HoloViews charts of a profile or a comparison, for notebooks and scripts."""
 
-__all__: list[str] = []
+from collections.abc import Mapping, Sequence
+
+from holoviews.core import Dimensioned as Chart
+
+import kernelscope as ks
+from kernelscope.analysis import any_metric
+from kernelscope.analysis.comparison import Comparison, Series
+from kernelscope.analysis.grouping import By
+from kernelscope.model.profile import Profile, take_launches
+from kernelscope.plots import any_metric as metric_charts
+from kernelscope.plots import comparison as comparison_charts
+from kernelscope.plots.bottlenecks import flag_grid, limiter_bars
+from kernelscope.plots.hotspots import hotspot_bars
+from kernelscope.plots.inline import prepare_notebook
+from kernelscope.plots.memory import memory_diagram
+from kernelscope.plots.occupancy import occupancy_chart
+from kernelscope.plots.opportunities import saving_bars
+from kernelscope.plots.regions import icicle
+from kernelscope.plots.roofline import roofline_chart
+from kernelscope.plots.stalls import stall_bars
+
+__all__ = [
+    "bottlenecks",
+    "causes",
+    "flags",
+    "histogram",
+    "hotspots",
+    "memory",
+    "occupancy",
+    "opportunities",
+    "regions",
+    "roofline",
+    "roofline_shift",
+    "scatter",
+    "series",
+    "stall_shift",
+    "stalls",
+    "waterfall",
+]
+
+prepare_notebook()
+
+
+def roofline(
+    profile: Profile,
+    *,
+    by: By = "launch",
+    levels: str | Sequence[str] | None = None,
+    precisions: str | Sequence[str] | None = None,
+    ceilings: Mapping[str, float] | None = None,
+    labels: bool = True,
+) -> Chart:
+    """Each point's main precision against DRAM, unless `levels` or `precisions` name others, or "all"."""
+    result = ks.roofline(profile, by=by, ceilings=ceilings)
+    return roofline_chart(result, levels=levels, precisions=precisions, labels=labels)
+
+
+def stalls(profile: Profile, *, by: By = "launch", top: int = 20, value: str = "share") -> Chart:
+    """Stacked stall reasons of the `top` longest, as a `share` of warp cycles or in `cycles` per instruction."""
+    return stall_bars(ks.stalls(profile, by=by), top=top, value=value)
+
+
+def bottlenecks(
+    profile: Profile, *, by: By = "kernel", top: int = 20, thresholds: Mapping[str, float] | None = None
+) -> Chart:
+    """The `top` longest, coloured by their limiter."""
+    return limiter_bars(ks.bottlenecks(profile, by=by, thresholds=thresholds), top=top)
+
+
+def flags(
+    profile: Profile, *, by: By = "kernel", top: int = 20, thresholds: Mapping[str, float] | None = None
+) -> Chart:
+    """Which flags the `top` longest raise, and how severely."""
+    return flag_grid(ks.flags(profile, by=by, thresholds=thresholds), top=top)
+
+
+def opportunities(profile: Profile, *, top: int = 12, thresholds: Mapping[str, float] | None = None) -> Chart:
+    """Where to start: findings by the time that they might save."""
+    return saving_bars(ks.opportunities(profile, thresholds=thresholds), top=top)
+
+
+def memory(profile: Profile, *, launch: int | None = None) -> Chart:
+    """Traffic between SM, shared memory, L1, L2 and DRAM, of one launch or summed over all."""
+    if launch is not None:
+        profile = take_launches(profile, [launch])
+        if profile.launches.empty:
+            raise ks.ReportError(f"there is no launch {launch} in this profile")
+    return memory_diagram(ks.memory(profile))
+
+
+def occupancy(profile: Profile, *, by: By = "kernel", top: int = 20) -> Chart:
+    """Theoretical and achieved occupancy of the `top` longest, and what caps it."""
+    return occupancy_chart(ks.occupancy(profile, by=by), top=top)
+
+
+def hotspots(profile: Profile, launch: int, *, reason: str | None = None, top: int = 15) -> Chart:
+    """The source lines with the most stall samples."""
+    return hotspot_bars(ks.hotspots(profile, launch, reason=reason), top=top)
+
+
+def regions(profile: Profile, *, fold: bool = False) -> Chart:
+    """The NVTX tree as an icicle chart."""
+    return icicle(ks.regions(profile, fold=fold))
+
+
+def histogram(profile: Profile, metric: str, *, bins: int = 20) -> Chart:
+    """Launches by the value of a metric, given by its name or label."""
+    return metric_charts.histogram(any_metric.histogram(any_metric.metric_by_launch(profile, metric), bins=bins))
+
+
+def scatter(profile: Profile, x: str, y: str) -> Chart:
+    """A point per launch, one metric against another."""
+    return metric_charts.scatter(any_metric.metric_by_launch(profile, x, y))
+
+
+def waterfall(comparison: Comparison, *, by: str = "kernel", depth: int | None = None, top: int = 14) -> Chart:
+    """From the baseline's total to the candidate's, by "kernel" or by "region"."""
+    return comparison_charts.waterfall(comparison, by=by, depth=depth, top=top)
+
+
+def causes(comparison: Comparison, *, pair: int | None = None) -> Chart:
+    """How much of the change each cause accounts for, in one pair or in all."""
+    return comparison_charts.causes(comparison, pair=pair)
+
+
+def stall_shift(comparison: Comparison, *, pair: int | None = None) -> Chart:
+    """Stall bars of baseline and candidate, one above the other."""
+    return comparison_charts.paired_stalls(comparison, pair=pair)
+
+
+def roofline_shift(comparison: Comparison, *, pair: int | None = None, level: str = "dram") -> Chart:
+    """Arrows on the roofline from baseline to candidate."""
+    return comparison_charts.roofline_arrows(comparison, pair=pair, level=level)
+
+
+def series(steps: Series) -> Chart:
+    """Each kernel's time across the steps of a tuning series."""
+    return comparison_charts.series_chart(steps)

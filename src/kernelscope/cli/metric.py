@@ -31,8 +31,8 @@ def metric(profile: Profile, names: tuple[str, ...], bins: int | None, output_fo
         print_table(table, output_format, {**prose.group_columns("launch"), **shown})
     meanings = profile.catalog.set_index("metric").loc[metrics].fillna("")
     notes = [
-        f"{row.Index} [{', '.join(filter(None, map(str, (row.type, row.unit))))}] {' '.join(str(row.description).split())}"
-        for row in meanings.itertuples()
+        f"{name} [{', '.join(filter(None, (kind, unit)))}] {' '.join(description.split())}"
+        for name, kind, unit, description in meanings[["type", "unit", "description"]].itertuples()
     ]
     prose.print_notes(notes, output_format)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.errors import ReportError
+from kernelscope.model.display import profile_html
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.nvtx import RangePath
 from kernelscope.model.selection import (
@@ -132,6 +133,9 @@ class Profile:
             f"{', …' if len(self._record.reports) > 3 else ''}: {len(self._launches)} launches, "
             f"{self._launches['kernel'].nunique()} kernels, {len(self._record.catalog)} metrics>"
         )
+
+    def _repr_html_(self) -> str:
+        return profile_html(self.reports, self._launches, self.warnings, len(self._record.catalog))
 
     @cached_property
     def _metrics(self) -> pd.DataFrame:
