@@ -25,7 +25,7 @@ def _stall(label: str, reason: str) -> Figure:
     )
 
 
-_LAUNCHES = figure("Launches", "", "launches")
+_LAUNCHES = figure("Launches", "", "launches", trend=0)
 _INSTRUCTIONS = figure("Instructions", "", *names.INSTRUCTIONS, "instructions")
 _LOAD_SECTORS = figure("Global load sectors", "", limiters.GLOBAL_LOAD_SECTORS)
 _DRAM_BYTES = (
@@ -34,10 +34,10 @@ _DRAM_BYTES = (
     figure("DRAM traffic", "byte", "dram_bytes"),
 )
 _BUSY_TIMES = tuple(figure(f"{unit.upper()} busy time", "ns", f"{unit}_busy_ns") for unit in ("l2", "l1", "dram"))
-_ACHIEVED = figure("Achieved occupancy", "%", limiters.ACHIEVED_OCCUPANCY)
-_ACTIVE_SMS = figure("Time that SMs are active", "share", "sm_active")
+_ACHIEVED = figure("Achieved occupancy", "%", limiters.ACHIEVED_OCCUPANCY, trend=1)
+_ACTIVE_SMS = figure("Time that SMs are active", "share", "sm_active", trend=1)
 _OPERATIONS = figure("Operations", "", "operations")
-_CLOCKS = (figure("SM clock", "hz", *names.SM_CLOCK), figure("DRAM clock", "hz", names.DRAM_CLOCK))
+_CLOCKS = (figure("SM clock", "hz", *names.SM_CLOCK, trend=1), figure("DRAM clock", "hz", names.DRAM_CLOCK, trend=1))
 _REWRITES = ("fusion", "launch_count", "tensor_cores", "precision")
 _ACCESS = ("coalescing", "bank_conflicts", "local_memory", "atomics", "data_reuse")
 
@@ -51,14 +51,17 @@ CAUSES = {
     "hardware": Cause(
         "Hardware",
         "Another GPU, with more of the resource that limited the kernel.",
-        (figure("DRAM peak", "byte/s", "dram_peak"), figure("SMs", "", *names.SM_COUNT), *_CLOCKS),
+        (figure("DRAM peak", "byte/s", "dram_peak", trend=1), figure("SMs", "", *names.SM_COUNT, trend=1), *_CLOCKS),
     ),
     "clock": Cause("Clock", "The unit that limited the kernel ran at a higher frequency.", _CLOCKS),
     "fusion": Cause("Fusion", "Several kernels became fewer.", (_LAUNCHES, *_DRAM_BYTES)),
     "tensor_cores": Cause(
         "Tensor cores",
         "Tensor cores do the arithmetic, or do it with a faster instruction.",
-        (figure("Tensor pipe", "%", *names.TENSOR_BUSY), figure("Operations on tensor cores", "", "tensor_operations")),
+        (
+            figure("Tensor pipe", "%", *names.TENSOR_BUSY, trend=0),
+            figure("Operations on tensor cores", "", "tensor_operations", trend=1),
+        ),
     ),
     "precision": Cause(
         "Precision",
@@ -66,7 +69,7 @@ CAUSES = {
         (
             figure("FP64 pipe", "%", *names.FP64_BUSY),
             figure("Bits per operand", "", "operand_bits"),
-            figure("FP16 pipe", "%", *names.FP16_BUSY),
+            figure("FP16 pipe", "%", *names.FP16_BUSY, trend=1),
             figure("FP64 pipe", "share", "fp64"),
             *_DRAM_BYTES,
         ),
@@ -80,7 +83,7 @@ CAUSES = {
             figure("Global atomic sectors", "", names.ATOMIC_SECTORS[1]),
             figure("Shared atomic wavefronts", "", names.SHARED_ATOMIC_WAVEFRONTS),
             figure("Busiest L2 atomic unit", "%", names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS),
-            figure("L2 throughput", "%", limiters.L2),
+            figure("L2 throughput", "%", limiters.L2, trend=0),
         ),
     ),
     "local_memory": Cause(
@@ -90,15 +93,15 @@ CAUSES = {
             figure("Local-memory sectors", "", *limiters.LOCAL_SECTORS, "local_sectors"),
             figure("Spill requests", "", names.SPILL_REQUESTS),
             figure("Time spent writing to L2", "ns", "l2_inbound_busy_ns"),
-            figure("Registers per thread", "", names.REGISTERS),
+            figure("Registers per thread", "", names.REGISTERS, trend=0),
         ),
     ),
     "divergence": Cause(
         "Divergence",
         "More threads of a warp work on each instruction.",
         (
-            figure("Working threads per warp", "", *names.WORKING_THREADS),
-            figure("Branch efficiency", "%", names.UNIFORM_BRANCHES),
+            figure("Working threads per warp", "", *names.WORKING_THREADS, trend=1),
+            figure("Branch efficiency", "%", names.UNIFORM_BRANCHES, trend=1),
             _INSTRUCTIONS,
         ),
         ("atomics", "tensor_cores"),
@@ -146,8 +149,8 @@ CAUSES = {
         "Parallelism",
         "The grid fills more of the GPU.",
         (
-            figure("Waves", "", limiters.WAVES),
-            figure("Blocks", "", "launch__grid_size", "blocks"),
+            figure("Waves", "", limiters.WAVES, trend=0),
+            figure("Blocks", "", "launch__grid_size", "blocks", trend=0),
             _ACHIEVED,
             _ACTIVE_SMS,
         ),
@@ -157,11 +160,11 @@ CAUSES = {
         "Occupancy",
         "Registers, shared memory or the block size allow more warps on each SM.",
         (
-            figure("Theoretical occupancy", "%", limiters.THEORETICAL_OCCUPANCY),
+            figure("Theoretical occupancy", "%", limiters.THEORETICAL_OCCUPANCY, trend=1),
             _ACHIEVED,
-            figure("Registers per thread", "", names.REGISTERS),
+            figure("Registers per thread", "", names.REGISTERS, trend=0),
             figure("Shared memory per block", "byte", "shared_bytes"),
-            figure("Threads per block", "", "launch__block_size"),
+            figure("Threads per block", "", "launch__block_size", trend=0),
         ),
     ),
     "load_imbalance": Cause(

@@ -43,6 +43,7 @@ BUSIEST_ATOMIC_UNIT = "lts__d_atomic_input_cycles_active.max.pct_of_peak_sustain
 ATOMIC_UNITS = f"lts__d_atomic_input_cycles_active{ELAPSED}"
 TMA_BYTES = "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"
 L2_INBOUND, L2_OUTBOUND = (f"lts__{link}_cycles_active{ELAPSED}" for link in ("xbar2lts", "lts2xbar"))
+L2_SECTORS = f"lts__t_sectors{ELAPSED}"
 UNIFORM_BRANCHES = "smsp__sass_average_branch_targets_threads_uniform.pct"
 SPILL_REQUESTS = "derived__local_spilling_requests"
 LSU_BUSY = (
@@ -65,10 +66,12 @@ class Figure(NamedTuple):
     unit: str
     metrics: tuple[str, ...]
     group: str = ""
+    trend: int = -1
+    """As evidence for a cause: -1 if it must be lower on the fast side, 1 if higher, 0 if either will do."""
 
 
-def figure(label: str, unit: str, *metrics: str) -> Figure:
-    return Figure(label, unit, metrics)
+def figure(label: str, unit: str, *metrics: str, trend: int = -1) -> Figure:
+    return Figure(label, unit, metrics, trend=trend)
 
 
 def _group(name: str, *figures: Figure) -> tuple[Figure, ...]:

@@ -6,9 +6,23 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from kernelscope.analysis.comparison.pairs import SIDES, pair_label
 from kernelscope.catalog.quantities import MISSING, format_quantity
 
-NUMBER_COLUMNS = ("Pair", "Baseline", "Candidate", "Change", "Speedup", "Share", "Launches", "Per launch")
+NUMBER_COLUMNS = (
+    "Pair",
+    "Baseline",
+    "Candidate",
+    "Change",
+    "Speedup",
+    "Share",
+    "Launches",
+    "Per launch",
+    "Slowdown",
+    "Time",
+    "Over previous",
+    "Ratio",
+)
 _VERDICTS = ("faster", "slower", "unchanged", "added", "removed", "unknown")
 _NOTEBOOK_ROWS = 20
 
@@ -52,19 +66,74 @@ def overview(pairs: pd.DataFrame, causes: pd.DataFrame) -> pd.DataFrame:
     """One row per pair with its first cause, the largest change first. Columns that say nothing are left out."""
     pairs = pairs.sort_values("delta_ns", key=abs, ascending=False, kind="stable")
     first = causes[causes["priority"] == 1].set_index("pair").reindex(pairs["pair"]).set_axis(pairs.index)
-    cells = pd.concat([pairs["pair"].astype(str).rename("Pair"), pairs["region"].rename("Region")], axis=1)
-    cells = pd.concat([cells.assign(Kernels=pairs["label"]), time_cells(pairs)], axis=1)
-    if (pairs[["baseline_launches", "candidate_launches"]] > 1).any(axis=None):
-        cells["Launches"] = _arrows(pairs["baseline_launches"].astype(str), pairs["candidate_launches"].astype(str))
-    if (pairs["baseline_per_launch_ns"] < pairs["baseline_ns"]).any() or (
-        pairs["candidate_per_launch_ns"] < pairs["candidate_ns"]
-    ).any():
-        times = (pairs[f"{side}_per_launch_ns"].map(time_text) for side in ("baseline", "candidate"))
-        cells["Per launch"] = _arrows(*times)
+    names = list(map(pair_label, pairs["baseline_short_names"], pairs["candidate_short_names"]))
+    cells = pd.DataFrame({"Pair": pairs["pair"].astype(str), "Region": pairs["region"], "Kernels": names})
+    cells = pd.concat([cells, time_cells(pairs)], axis=1)
+    if any((pairs[f"{side}_per_launch_ns"] < pairs[f"{side}_ns"]).any() for side in SIDES):
+        cells["Launches"] = _arrows(*(pairs[f"{side}_launches"].astype(str) for side in SIDES))
+        cells["Per launch"] = _arrows(*(pairs[f"{side}_per_launch_ns"].map(time_text) for side in SIDES))
+    differs = pairs["per_launch_verdict"] != pairs["verdict"]
+    cells["Verdict"] = pairs["verdict"].mask(
+        differs, pairs["verdict"] + " (" + pairs["per_launch_verdict"] + " per launch)"
+    )
     cells["Matched by"] = pairs["matched_by"].where(pairs["matched_by"] != "none", "")
     cells["Cause"] = cause_names(first)
     cells["Evidence"] = evidence_text(first)
     return cells.loc[:, (cells != "").any() | cells.empty]
+
+
+def cause_cells(causes: pd.DataFrame) -> pd.DataFrame:
+    cells = {
+        "Pair": causes["pair"].astype(str),
+        "Cause": cause_names(causes),
+        "Share": causes["share"].map("{:.0%}".format),
+        "Change": causes["accounts_for_ns"].map(signed_time),
+        "Through": causes["resource"],
+        "Follows from": causes["consequence_of"],
+        "Evidence": evidence_text(causes),
+    }
+    return pd.DataFrame(cells)
+
+
+def region_cells(regions: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([regions["region"].rename("Region"), time_cells(regions)], axis=1)
+
+
+def gate_cells(regressions: pd.DataFrame) -> pd.DataFrame:
+    cells = time_cells(regressions.assign(speedup=math.nan)).drop(columns=["Speedup", "Verdict"])
+    slowdown = regressions["slowdown"].map("+{:.1%}".format).where(regressions["verdict"] != "added", "added")
+    return pd.concat([regressions["name"].rename("Regression"), cells, slowdown.rename("Slowdown")], axis=1)
+
+
+def step_cells(steps: pd.DataFrame) -> pd.DataFrame:
+    cells = {
+        "Step": steps["name"],
+        "Launches": steps["launches"].astype(str),
+        "Time": steps["duration_ns"].map(time_text),
+        "Speedup": steps["speedup"].map(speedup_text),
+        "Over previous": steps["step_speedup"].map(speedup_text),
+        "Verdict": steps["verdict"],
+    }
+    return pd.DataFrame(cells)
+
+
+def track_cells(wide: pd.DataFrame) -> pd.DataFrame:
+    """The longest track first."""
+    ordered = wide.iloc[(-wide.max(axis=1).fillna(0)).argsort(kind="stable")]
+    cells = ordered.map(lambda time: "" if pd.isna(time) else time_text(time))
+    return cells.rename_axis("Kernel").reset_index(allow_duplicates=True)
+
+
+def change_cells(kernels: pd.DataFrame) -> pd.DataFrame:
+    changed = kernels[~kernels["verdict"].isin(["", "unchanged"])].sort_values("step", kind="stable")
+    cells = {
+        "Step": changed["name"],
+        "Kernel": changed["short_names"].map(" + ".join),
+        "Time": changed["duration_ns"].map(time_text),
+        "Verdict": changed["verdict"],
+        "Cause": changed["cause"],
+    }
+    return pd.DataFrame(cells)
 
 
 def cause_names(causes: pd.DataFrame) -> pd.Series:

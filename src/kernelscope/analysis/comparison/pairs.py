@@ -68,7 +68,10 @@ def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, 
         each = np.log((timed["duration_ns"] / timed["invocations"]).to_numpy())
         log_times.append(dict(zip(timed["launch"].tolist(), each.tolist(), strict=True)))
     columns["noise"] = [pair_noise(pair, *log_times) for pair in matched]
-    columns["label"] = list(map(_label, columns["baseline_short_names"], columns["candidate_short_names"]))
+    columns["label"] = [
+        pair_label(*names, most=_NAMED_AT_MOST)
+        for names in zip(columns["baseline_short_names"], columns["candidate_short_names"], strict=True)
+    ]
     table = conform(columns, _COLUMNS)
     if per_launch:
         as_often = table["candidate_per_launch_ns"] * [pair.rounds[0] for pair in matched]
@@ -105,11 +108,12 @@ def _describe_side(launches: pd.DataFrame, runs: list[int]) -> dict[str, pd.Seri
     }
 
 
-def _label(before: tuple[str, ...], after: tuple[str, ...]) -> str:
-    return " → ".join(dict.fromkeys(_listed(names) for names in (before, after) if names))
+def pair_label(before: tuple[str, ...], after: tuple[str, ...], *, most: int | None = None) -> str:
+    """`a + b → c`, or just `a` for a kernel that kept its name. A side lists `most` names at most."""
 
+    def listed(names: tuple[str, ...]) -> str:
+        return " + ".join(
+            [*names[: most - 1], f"{len(names) - most + 1} more"] if most and len(names) > most else names
+        )
 
-def _listed(names: tuple[str, ...]) -> str:
-    if len(names) > _NAMED_AT_MOST:
-        names = (*names[: _NAMED_AT_MOST - 1], f"{len(names) - _NAMED_AT_MOST + 1} more")
-    return " + ".join(names)
+    return " → ".join(dict.fromkeys(listed(names) for names in (before, after) if names))

@@ -13,7 +13,7 @@ from kernelscope.analysis.comparison.fairness import fairness_warnings
 from kernelscope.analysis.comparison.matching import Matches, match
 from kernelscope.analysis.comparison.metric_diff import metric_diff
 from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
-from kernelscope.analysis.comparison.side_by_side import side_by_side
+from kernelscope.analysis.comparison.side_by_side import paired_stalls, side_by_side
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 
@@ -106,6 +106,11 @@ class Comparison:
         return metric_diff(*self._sides, self.threshold)
 
     @cached_property
+    def stalls(self) -> pd.DataFrame:
+        """One row per pair, side and stall reason, with its `share` of the warps' time."""
+        return paired_stalls(self._sides)
+
+    @cached_property
     def warnings(self) -> pd.DataFrame:
         """One row per reason to doubt that the comparison is fair."""
         return fairness_warnings(self._pairs, *self._sides)
@@ -130,9 +135,9 @@ class Comparison:
         sides = self._only(pair)
         return side_by_side(self._pairs.iloc[pair], sides, self.threshold)
 
-    def diff(self, pair: int, query: str = "") -> pd.DataFrame:
-        """One pair's rows of `metrics` whose name, label or section holds every word of `query`, in any case."""
-        table = metric_diff(*self._only(pair), self.threshold)
+    def diff(self, pair: int | None = None, query: str = "") -> pd.DataFrame:
+        """The rows of `metrics`, for one pair or all, whose name, label or section holds every word of `query`."""
+        table = self.metrics if pair is None else metric_diff(*self._only(pair), self.threshold)
         text = (table["metric"] + " " + table["label"] + " " + table["section"]).str.lower()
         keep = pd.Series(True, index=table.index)
         for word in query.lower().split():

@@ -5,6 +5,8 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.metric_diff import with_changes
+from kernelscope.analysis.comparison.pairs import SIDES
+from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
 from kernelscope.catalog.metric_trends import better_direction
 from kernelscope.catalog.quantities import MISSING, format_quantity
@@ -30,14 +32,28 @@ def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], thre
     table = pd.DataFrame(rows, columns=["group", "quantity", "metric", "unit", *_VALUES, "direction"])
     directions = table.pop("direction").to_numpy() * (pair["verdict"] not in ("added", "removed"))
     table = with_changes(table.astype(dict.fromkeys(_VALUES, np.float64)), directions, threshold)
-    for side in ("baseline", "candidate"):
+    for side in SIDES:
         table[side] = list(map(format_quantity, table[f"{side}_value"], table["unit"]))
     shapes = pd.DataFrame(
         {"group": "Launch", "quantity": column.title(), "metric": "", "unit": "", "change": ""}
-        | {name: _shapes(side, column) for name, side in zip(("baseline", "candidate"), sides, strict=True)}
+        | {name: _shapes(side, column) for name, side in zip(SIDES, sides, strict=True)}
         for column in ("grid", "block")
     )
     return pd.concat([table.iloc[:3], shapes, table.iloc[3:]], ignore_index=True)
+
+
+def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
+    parts, advice = [], ""
+    for name, side in zip(SIDES, sides, strict=True):
+        rows = stalls(side.profile)
+        advice = advice or rows.attrs.get("missing", "")
+        shares = rows.astype({"reason": "str"}).pivot(index="launch", columns="reason", values="share").fillna(0)
+        by_pair = side.rates(shares).rename_axis(index="pair").reset_index()
+        parts.append(by_pair.melt("pair", var_name="reason", value_name="share").assign(side=name))
+    table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]]
+    table = table.sort_values(["pair", "side", "share"], ascending=[True, True, False], ignore_index=True)
+    table.attrs["missing"] = advice
+    return table
 
 
 def _shapes(side: SideAverages, column: str) -> str:

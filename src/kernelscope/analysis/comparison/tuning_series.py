@@ -98,9 +98,8 @@ class Series:
         return f"<Series: {self._headline()}>"
 
     def _repr_html_(self) -> str:
-        cells = self.wide().map(lambda time: "" if pd.isna(time) else display.time_text(time))
         notes = self.warnings["name"] + ": " + self.warnings["message"]
-        return display.as_html(self._headline(), cells.rename_axis("Kernel").reset_index(allow_duplicates=True), notes)
+        return display.as_html(self._headline(), display.track_cells(self.wide()), notes)
 
     @property
     def _time(self) -> str:

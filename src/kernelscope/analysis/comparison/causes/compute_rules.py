@@ -37,7 +37,9 @@ def precision(contrast: Contrast) -> Estimate:
     fp64_factor = contrast.work_ratio("fp64") / growth(contrast.ratio("instructions"))
     if math.isnan(fp64_factor) and slow.fp64 > 0.5:
         fp64_factor = over(slow.fp64, _unnamed_pipe(contrast.fast))
-    of_execution = contrast.exposure("execution") * least(over(slow.fp64, slow.execution), 1)
+    # Converting to and from FP64 keeps the XU pipe busy, often more so than the arithmetic keeps its own.
+    converting = slow.xu if slow.fp64 > slow.xu / 16 and contrast.work_ratio("xu") > _HALVED else 0
+    of_execution = contrast.exposure("execution") * least(over(slow.fp64 + converting, slow.execution), 1)
     estimates = [
         amdahl(most(contrast.pressure("fp64"), of_execution), fp64_factor if fp64_factor > _HALVED else 1, "fp64")
     ]
@@ -70,7 +72,10 @@ def divergence(contrast: Contrast) -> Estimate:
 
 def instruction_count(contrast: Contrast) -> Estimate:
     lanes = lane_factor(contrast)
-    factor = most(contrast.ratio("instructions"), contrast.work_ratio("execution")) / growth(lanes)
+    slow = contrast.slow
+    # Relief for the FP64 and tensor pipes has causes of its own.
+    cheaper = math.nan if most(slow.fp64, slow.tensor) >= slow.execution else contrast.work_ratio("execution")
+    factor = most(contrast.ratio("instructions"), cheaper) / growth(lanes)
     return amdahl(contrast.exposure("execution"), factor, "execution", inferred=math.isnan(lanes))
 
 

@@ -126,8 +126,8 @@ class Contrast:
         """The share of the slow side's time that depends on a resource, by its throughput or by waiting for it."""
         if resource == "execution":
             waits = self.waiting("execution_stalls") + known(self.waiting("shared_stalls"), 0) * self._special_share
-        elif resource == "shared":
-            return most(self.exposure("l1"), self.waiting("shared_stalls"))
+            if math.isnan(self.slow.xu) and self.load("l1") < self.load("sm") / 2:
+                waits = most(waits, self.pressure("sm"))  # a pipe that the report does not name
         else:
             among = over(self.load(resource), most(*map(self.load, MEMORY_LEVELS)))
             waits = self.waiting("memory_stalls") * known(among, 1)

@@ -41,7 +41,11 @@ def data_reuse(contrast: Contrast) -> Estimate:
         tiled = fast.shared_bytes > slow.shared_bytes or contrast.work_ratio("l2") > _CLEAR_FACTOR * waste
         asked = over(contrast.work_ratio("l1"), waste) if tiled and _request_ratio(contrast) > 1.1 else math.nan
     other = waste * growth(_local_factor(contrast))
-    missed = (amdahl(contrast.exposure(level), contrast.work_ratio(level) / other, level) for level in ("dram", "l2"))
+    traffic = {
+        "dram": contrast.work_ratio("dram"),
+        "l2": least(contrast.work_ratio("l2"), contrast.work_ratio("l2_sectors")),
+    }
+    missed = (amdahl(contrast.exposure(level), factor / other, level) for level, factor in traffic.items())
     return max(contrast.through_memory(asked), *missed)._replace(inferred=inferred)
 
 
@@ -127,7 +131,7 @@ def _waste_factor(contrast: Contrast) -> float:
 def _inferred_waste_factor(contrast: Contrast) -> float:
     """More cache traffic for each request. If the kernel has shared memory, L1 alone may be busy with conflicts."""
     traffic = contrast.work_ratio("l2")
-    if not contrast.slow.shared_bytes > 0:
+    if not most(contrast.slow.shared_bytes, contrast.slow.shared_wavefronts) > 0:
         traffic = most(traffic, contrast.work_ratio("l1"))
     factor = traffic / growth(_request_ratio(contrast))
     # Wasted sectors pass through L1. More misses with no more work in L1 are a matter of locality.
@@ -153,7 +157,9 @@ def _inferred_widening(contrast: Contrast) -> float:
     fewer = known(contrast.work_ratio("lsu"), least(contrast.work_ratio("sm"), contrast.ratio("threads")))
     same_data = contrast.work_ratio("l2") < 1.5 and contrast.slow.shared_bytes == contrast.fast.shared_bytes
     factor = over(fewer / growth(lane_factor(contrast)), growth(contrast.work_ratio("l1")))
-    return fewer if same_data and factor > 1.7 else 1.0
+    # A details page counts special functions among the memory pipes' requests.
+    about_memory = most(contrast.slow.dram, contrast.slow.l2, contrast.slow.l1) > contrast.slow.sm / 2
+    return fewer if same_data and about_memory and factor > 1.7 else 1.0
 
 
 def _request_ratio(contrast: Contrast) -> float:

@@ -44,7 +44,14 @@ _READ = (
     ),
     *(names.LOAD_REQUESTS, names.STORE_REQUESTS, names.SHARED_ATOMIC_WAVEFRONTS, names.TMA_BYTES),
     *(names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS, names.SPILL_REQUESTS, names.EXCESS_SECTORS),
-    *(names.EXCESS_WAVEFRONTS, "launch__thread_count", names.L2_INBOUND, names.L2_OUTBOUND, names.UNIFORM_BRANCHES),
+    *(
+        names.EXCESS_WAVEFRONTS,
+        "launch__thread_count",
+        names.L2_SECTORS,
+        names.L2_INBOUND,
+        names.L2_OUTBOUND,
+        names.UNIFORM_BRANCHES,
+    ),
 )
 
 
@@ -83,6 +90,7 @@ class Signals:
     l2: float
     l1: float
     lsu: float
+    l2_sectors: float
     l2_inbound: float
     l2_outbound: float
     atomic: float
@@ -137,11 +145,11 @@ class _Source:
         self._matrix = matrix or [names.TENSOR_BUSY[0]]
         self._values = metric_values(profile, [*_READ, *self._matrix])
         self._counters = Counters(profile, r"dram__bytes\.")
-        self._launches = profile.launches
+        self._launches, self._findings = profile.launches, profile.findings
         self.index = self._values.index
         self._active = np.minimum(ratio(self._get(_CYCLES[0]), self._get(*_CYCLES[1:])), 1)
         # A details page shows excess sectors and wavefronts only in rules, which stay silent where there are none.
-        judged = self.index.isin(profile.findings["launch"]) & ~np.isnan(self._get(_SOURCE_COUNTERS))
+        judged = self.index.isin(self._findings["launch"]) & ~np.isnan(self._get(_SOURCE_COUNTERS))
         self._no_complaint = np.where(judged, 0.0, np.nan)
         self._blocks = first_known(self._measures["blocks"], self._size("grid"))
 
@@ -154,13 +162,15 @@ class _Source:
             "issue": issue,
             "execution": np.where(np.isnan(issue), np.nan, np.fmax.reduce([issue, *pipes.values()])),
             "lsu": self._get(*names.LSU_BUSY) / 100,
+            "l2_sectors": self._get(names.L2_SECTORS) / 100,
             "l2_inbound": self._get(names.L2_INBOUND) / 100,
             "l2_outbound": self._get(names.L2_OUTBOUND) / 100,
             "divergent_branches": np.where(uniform > 0, 1 - uniform / 100, uniform),
             "atomic": self._get(names.BUSIEST_ATOMIC_UNIT, names.ATOMIC_UNITS) / 100,
             "fp16": np.fmax(pipes["fp16"], self._get(names.FP16_BUSY[-1]) / 100),
             "tensor": first_known(np.fmax.reduce([self._get(name) for name in self._matrix]) / 100, pipes["tensor"]),
-            **{pipe: pipes[pipe] for pipe in ("fp64", "xu")},
+            "fp64": first_known(pipes["fp64"], self._quoted_fp64()),
+            "xu": pipes["xu"],
             "sector_waste": first_known(self._measures["wasted_sector_share"], self._no_complaint),
         }
 
@@ -220,6 +230,12 @@ class _Source:
             "dram_bytes": measures["dram_bytes"],
             "dram_read": first_known(self._get(*names.DRAM_READ), measures["dram_bytes"]),
         }
+
+    def _quoted_fp64(self) -> Values:
+        """A details page holds no pipe's use, but the roofline rule's message gives the share of the FP64 peak."""
+        said = self._findings[self._findings["rule"] == "SOLFPRoofline"].drop_duplicates("launch").set_index("launch")
+        percent = said["message"].str.extract(r"(?i)(\d+)% of its fp64 peak", expand=False).astype(float)
+        return percent.reindex(self.index).to_numpy() / 100
 
     def _get(self, *metrics: str) -> Values:
         return first_known(*(self._values[metric].to_numpy() for metric in metrics))

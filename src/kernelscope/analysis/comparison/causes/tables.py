@@ -150,13 +150,14 @@ def _with_repeats(pair: dict[Any, Any], contrast: Contrast, common_rounds: float
 
 
 def _evidence(cause: str, before: Row, after: Row) -> Iterator[Row]:
-    """The cause's figures that both sides hold and that moved."""
+    """The cause's figures that both sides hold and that moved the way it predicts."""
     labels = set()
     for figure in CAUSES[cause].figures:
         name = next((name for name in figure.metrics if not math.isnan(before[name] + after[name])), None)
         if name and figure.label not in labels:
             values = before[name], after[name]
-            if max(values) > _MOVED * min(values) or cause == "unexplained":
+            supports = figure.trend * (values[1] - values[0]) * (before["time_ns"] - after["time_ns"]) >= 0
+            if supports and (max(values) > _MOVED * min(values) or cause == "unexplained"):
                 labels.add(figure.label)
                 yield dict(zip(_FIGURE, (name, figure.label, figure.unit, *values), strict=True))
 

@@ -1,0 +1,184 @@
+"""`kernelscope compare`."""
+
+import json
+from typing import Any
+
+import click
+import pandas as pd
+
+from kernelscope.analysis import comparison as comparing
+from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.analysis.comparison.gate import SCOPES
+from kernelscope.analysis.comparison.pairs import SIDES
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.cli import comparing as shared
+from kernelscope.cli.options import Command, Loader, with_loader
+from kernelscope.cli.output import print_table, printable
+from kernelscope.errors import ReportError
+from kernelscope.exports.cells import json_records
+from kernelscope.exports.markdown import ROWS, comparison_markdown
+from kernelscope.model.profile import Profile, take_launches
+
+JSON_VERSION = 1
+_TABLES = ("pairs", "causes", "evidence", "kernels", "regions", "metrics", "warnings")
+_SIDE_FILTERS = {
+    "nvtx": ("REGION", str, "Keep this NVTX region on the {} side only."),
+    "include": ("NAME", str, "Keep this kernel on the {} side only."),
+    "launch": ("ID", int, "Keep this launch on the {} side only."),
+}
+
+Gate = tuple[str, pd.DataFrame]
+
+
+def _side_options(command: Command) -> Command:
+    for name, (metavar, kind, text) in reversed(_SIDE_FILTERS.items()):
+        for side in reversed(SIDES):
+            option = click.option(f"--{side}-{name}", multiple=True, type=kind, metavar=metavar, help=text.format(side))
+            command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("baseline")
+@click.argument("candidate", required=False)
+@with_loader
+@_side_options
+@click.option(
+    "--match",
+    "matches",
+    nargs=2,
+    multiple=True,
+    metavar="OLD NEW",
+    help="Pair these: a kernel, regex:PATTERN, nvtx:REGION, launch:ID, or '' for no partner. Repeatable.",
+)
+@shared.threshold_option
+@shared.per_launch_option
+@click.option("--fail-on-regression", "limit", type=shared.Percentage(), help="Exit 1 if slower by more than this.")
+@click.option("--fail-by", type=click.Choice(SCOPES), help="Check each kernel or region as well as the total.")
+@click.option("--table", type=click.Choice(_TABLES), help="Print only this table. CSV holds the pairs by default.")
+@click.option("--pair", type=int, help="Show this pair side by side.")
+@click.option("--search", metavar="WORDS", help="Show the metrics whose name or label holds these words.")
+@click.option("--top", type=click.IntRange(min=1), help=f"Rows per table.  [default: all, or {ROWS} in Markdown]")
+@shared.format_option
+def compare(baseline: str, candidate: str | None, loader: Loader, output_format: str, **options: Any) -> None:
+    """Show which kernels account for the difference in time between two runs, and why.
+
+    Each side is a report or a folder. Leave out CANDIDATE to compare two selections from one report. Exits 1 on a
+    regression if --fail-on-regression is given, and 2 on bad input.
+    """
+    _check_usage(candidate, output_format, options)
+    first = loader([baseline])
+    second = first if candidate is None or candidate == baseline else loader([candidate])
+    result = comparing.compare(
+        _selected(first, "baseline", baseline, options),
+        _selected(second, "candidate", candidate or baseline, options),
+        matches=[(old or None, new or None) for old, new in options["matches"]],
+        threshold=options["threshold"],
+        per_launch=options["per_launch"],
+    )
+    gate = None if options["limit"] is None else _gate(result, options["limit"], options["fail_by"] or "total")
+    if output_format == "markdown":
+        click.echo(comparison_markdown(result, gate=gate, top=options["top"] or ROWS), nl=False)
+    else:
+        _print(result, gate, output_format, options)
+        shared.print_warnings(result.warnings["message"])
+    if gate:
+        click.echo(gate[0], err=True)
+        if output_format != "markdown":
+            shared.print_cells(display.gate_cells(gate[1]), top=options["top"], err=True)
+        click.get_current_context().exit(1 if len(gate[1]) else 0)
+
+
+def _check_usage(candidate: str | None, output_format: str, options: dict[str, Any]) -> None:
+    if candidate is None and not any(options[f"{side}_{name}"] for side in SIDES for name in _SIDE_FILTERS):
+        raise click.UsageError("give a CANDIDATE, or choose two sides, as with --baseline-nvtx and --candidate-nvtx")
+    if options["fail_by"] and options["limit"] is None:
+        raise click.UsageError("--fail-by needs --fail-on-regression")
+    if output_format == "markdown" and any(options[name] is not None for name in ("table", "pair", "search")):
+        raise click.UsageError("--table, --pair and --search do not apply to Markdown")
+    if options["search"] is not None and options["table"] not in (None, "metrics"):
+        raise click.UsageError("--search applies only to the metrics table")
+    if options["pair"] is not None and options["table"] in ("kernels", "regions"):
+        raise click.UsageError(f"--pair does not apply to the {options['table']} table")
+
+
+def _selected(profile: Profile, side: str, path: str, options: dict[str, Any]) -> Profile:
+    nvtx, include, launches = (list(options[f"{side}_{name}"]) for name in _SIDE_FILTERS)
+    profile = profile.select(nvtx=nvtx, include=include)
+    if launches:
+        if absent := set(launches) - set(profile.launches["launch"]):
+            raise ReportError(f"{path}: the {side} has no launch {min(absent)}")
+        profile = take_launches(profile, launches)
+    if profile.launches["failed"].all():
+        chosen = f" in the selection {', '.join(map(repr, nvtx + include))}" if nvtx or include else ""
+        raise ReportError(f"{path}: the {side} has no launch that ran{chosen}")
+    return profile
+
+
+def _gate(result: Comparison, limit: float, by: str) -> Gate:
+    found = result.regressions(limit, by=by)
+    what = "the total" if by == "total" else f"the total or any {by}"
+    outcome = "Failed: a regression" if len(found) else "Passed: no regression"
+    return f"{outcome} of more than {limit * 100:g}% in {what}.", found
+
+
+def _print(result: Comparison, gate: Gate | None, output_format: str, options: dict[str, Any]) -> None:
+    pair, top = options["pair"], options["top"]
+    name = options["table"] or ("metrics" if options["search"] is not None else None)
+    if pair is not None:
+        result.profiles(pair)  # refuses a pair that does not exist
+    if output_format == "table":
+        click.echo(f"Kernel time: {display.headline(result.total, result.pairs)}")
+        for table in [name] if name else ["pairs", "causes", *(["side_by_side"] if pair is not None else [])]:
+            cells = _cells(result, table, _table(result, table, pair, options["search"]))
+            shared.print_cells(cells, top=top)
+    elif output_format == "json" and name is None and pair is None:
+        click.echo(json.dumps(_document(result, gate), indent=2, ensure_ascii=False))
+    else:
+        name = name or ("pairs" if pair is None else "side_by_side")
+        print_table(_table(result, name, pair, options["search"]).iloc[:top], output_format, {})
+    if result.missing:
+        click.echo(f"\nFor firmer causes: {printable(result.missing)}", err=True)
+
+
+def _table(result: Comparison, name: str, pair: int | None, search: str | None) -> pd.DataFrame:
+    if name == "side_by_side" and pair is not None:
+        return result.side_by_side(pair)
+    if name == "metrics":
+        return result.diff(pair, search or "")
+    table = getattr(result, name)
+    return table if pair is None else table[table["pair"].eq(pair).fillna(False)]
+
+
+def _cells(result: Comparison, name: str, table: pd.DataFrame) -> pd.DataFrame:
+    if name == "pairs":
+        # Names go last, where their length pushes nothing out of sight.
+        cells = display.overview(table, result.causes).drop(columns="Evidence", errors="ignore")
+        last = [heading for heading in ("Matched by", "Region", "Kernels") if heading in cells]
+        return cells[[*cells.columns.drop(last), *last]]
+    if name == "causes":
+        size = table["pair"].map(result.pairs["delta_ns"].abs())
+        return display.cause_cells(table.loc[size.sort_values(ascending=False, kind="stable").index])
+    if name == "regions":
+        return display.region_cells(table)
+    if name == "kernels":
+        return display.time_cells(table).assign(Kernels=table["label"])
+    if name == "warnings":
+        return pd.DataFrame({"Kind": table["kind"], "Warning": table["message"]})
+    if name == "side_by_side":
+        columns = {"group": "", "quantity": "Quantity", "baseline": "Baseline", "candidate": "Candidate", "change": " "}
+        return table[list(columns)].rename(columns=columns)
+    values = {side.title(): list(map(format_quantity, table[f"{side}_value"], table["unit"])) for side in SIDES}
+    extra = {"Cause": table["cause"]} if name == "evidence" else {" ": table["change"]}
+    return pd.DataFrame({"Pair": table["pair"].astype(str), **values, **extra, "Metric": table["metric"]})
+
+
+def _document(result: Comparison, gate: Gate | None) -> dict[str, Any]:
+    tables = {name: json_records(getattr(result, name)) for name in _TABLES if name != "metrics"}
+    return {
+        "version": JSON_VERSION,
+        "total": json_records(pd.DataFrame([result.total]))[0],
+        **tables,
+        "missing": result.missing,
+        "regressions": json_records(gate[1]) if gate else None,
+    }

@@ -1,0 +1,68 @@
+"""What `compare` and `series` share: percentages as arguments, and tables of ready text."""
+
+import math
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+import pandas as pd
+
+from kernelscope.analysis.comparison.display import NUMBER_COLUMNS
+from kernelscope.cli.output import printable, table_text
+
+
+class Percentage(click.ParamType):
+    """`5%` or `5`, as the fraction 0.05."""
+
+    name = "percent"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number < math.inf:
+            self.fail(f"{text!r} is not a percentage such as 5%", param, ctx)
+        if 0 < number < 1 and not text.endswith("%"):
+            self.fail(f"{text!r} is ambiguous: write {number:g}% or {number * 100:g}%", param, ctx)
+        return number / 100
+
+
+threshold_option = click.option(
+    "--threshold", type=Percentage(), default="5%", show_default=True, help="A smaller change counts as unchanged."
+)
+per_launch_option = click.option(
+    "--per-launch", is_flag=True, help="Leave out differences in how often the runs launched each kernel."
+)
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "markdown", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
+
+
+def print_cells(
+    cells: pd.DataFrame, *, top: int | None = None, numbers: Iterable[str] = NUMBER_COLUMNS, err: bool = False
+) -> None:
+    """Lines are cut to a terminal's width, and whole in a pipe."""
+    if cells.empty:
+        return
+    right = set(numbers)
+    headings = list(cells.columns)
+    columns = {str(at): (printable(name), "" if name in right else None) for at, name in enumerate(headings)}
+    lines = table_text(cells.iloc[:top].set_axis(list(columns), axis=1), columns).splitlines()
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
+    fitted = (line if len(line) <= width else line[: int(width) - 1] + "…" for line in map(str.rstrip, lines))
+    click.echo("\n" + "\n".join(fitted), err=err)
+    if top is not None and len(cells) > top:
+        click.echo(f"{len(cells) - top:,} more rows: raise --top to see them.", err=err)
+
+
+def print_warnings(messages: Iterable[str]) -> None:
+    for message in messages:
+        click.echo(f"Warning: {printable(message)}", err=True)

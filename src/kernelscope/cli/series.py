@@ -1,0 +1,61 @@
+"""`kernelscope series`."""
+
+from collections.abc import Sequence
+
+import click
+
+from kernelscope.analysis import comparison as comparing
+from kernelscope.analysis.comparison import display
+from kernelscope.cli import comparing as shared
+from kernelscope.cli.options import Loader, with_loader
+from kernelscope.cli.output import print_table
+from kernelscope.errors import ReportError
+from kernelscope.exports.markdown import series_markdown
+from kernelscope.model.profile import Profile, take_launches
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="REPORT...")
+@with_loader
+@click.option("--name", "names", multiple=True, help="A step's name, in place of its file's. Give one for each step.")
+@click.option(
+    "--split",
+    type=click.Choice(["kernel", "region"]),
+    help="Make a step of each kernel or NVTX region, for variants that share a report.",
+)
+@shared.threshold_option
+@shared.per_launch_option
+@shared.format_option
+def series(
+    paths: Sequence[str],
+    loader: Loader,
+    names: Sequence[str],
+    split: str | None,
+    threshold: float,
+    per_launch: bool,
+    output_format: str,
+) -> None:
+    """Follow each kernel through the steps of a tuning series. Each report or folder is one step."""
+    profiles = [loader([path]) for path in paths]
+    if split:
+        profiles = [step for profile in profiles for step in _split(profile, split)]
+    result = comparing.series(*profiles, names=list(names) or None, threshold=threshold, per_launch=per_launch)
+    if output_format == "markdown":
+        click.echo(series_markdown(result), nl=False)
+        return
+    if output_format == "table":
+        tracks = display.track_cells(result.wide())
+        shared.print_cells(display.step_cells(result.steps))
+        shared.print_cells(tracks, numbers=tracks.columns[1:])
+        shared.print_cells(display.change_cells(result.kernels))
+    else:
+        print_table(result.kernels, output_format, {})
+    shared.print_warnings(result.warnings["name"] + ": " + result.warnings["message"])
+
+
+def _split(profile: Profile, column: str) -> list[Profile]:
+    launches = profile.launches
+    groups = launches[(launches[column] != "") & ~launches["failed"]].groupby(column, sort=False)["launch"]
+    if not len(groups):
+        raise ReportError(f"{profile.reports['report'].iloc[0]}: there is no {column} to split by")
+    return [take_launches(profile, ids) for _, ids in groups]

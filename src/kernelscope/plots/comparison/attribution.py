@@ -1,0 +1,117 @@
+"""The waterfall from the baseline's total to the candidate's."""
+
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+from bokeh.models import HoverTool
+
+from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.model.tables import DURATION
+from kernelscope.plots import style
+from kernelscope.plots.ranked_bars import shorten
+
+_ROW_PIXELS = 26
+_LABEL_LENGTH = 44
+_TIPS = "<div style='max-width: 28em; overflow-wrap: anywhere'><b>@{step}</b><div>@{times}</div><div>@{why}</div></div>"
+
+
+def waterfall(
+    comparison: Comparison, by: str = "kernel", *, depth: int | None = None, top: int | None = 14
+) -> hv.core.Dimensioned:
+    """A bar for each of the `top` kernels or regions that changed most, and one for all the others."""
+    bars = comparison.waterfall(by, depth=depth, top=top)
+    if bars["end_ns"].isna().any():
+        return style.notice(f"No waterfall without durations. Collect with: ncu --metrics {DURATION}")
+    longest = bars["end_ns"].max()
+    if not longest > 0:
+        return style.notice("There are no launches to compare.")
+    scale, unit = time_scale(longest)
+    bars = _described(bars, comparison).assign(
+        x0=bars[["start_ns", "end_ns"]].min(axis=1) / scale,
+        x1=bars[["start_ns", "end_ns"]].max(axis=1) / scale,
+        row=range(len(bars)),
+    )
+    rows, reach = bars["row"], longest / scale
+    rectangles = hv.Rectangles(
+        bars.assign(y0=rows - 0.36, y1=rows + 0.36),
+        ["x0", "y0", "x1", "y1"],
+        ["colour", "pair", "step", "times", "why"],
+    ).opts(backend="bokeh", color="colour", line_color="colour", tools=[HoverTool(tooltips=_TIPS)])
+    ends = (bars["end_ns"] / scale).to_numpy()[:-1]
+    links = hv.Segments((ends, rows[:-1] + 0.36, ends, rows[:-1] + 0.64))
+    return hv.Overlay(
+        [links.opts(backend="bokeh", color=style.ANNOTATION_COLOUR), rectangles, *_notes(bars, reach)]
+    ).opts(
+        **style.chart_options(60 + _ROW_PIXELS * len(bars)),
+        xlim=(0, reach * 1.25),
+        ylim=(-0.6, len(bars) - 0.4),
+        invert_yaxis=True,
+        yticks=[(row, short_label(step)) for row, step in enumerate(bars["step"])],
+        xlabel=f"Summed kernel time ({unit}), by {by}",
+        ylabel="",
+        toolbar=None,
+        shared_axes=False,
+        hooks=[transparent],
+    )
+
+
+def short_label(label: str) -> str:
+    """Shortens both sides of `old → new`, so that the arrow survives."""
+    sides = label.split(" → ", 1)
+    room = _LABEL_LENGTH if len(label) <= _LABEL_LENGTH else _LABEL_LENGTH // len(sides)
+    return " → ".join(shorten(side, room) for side in sides)
+
+
+def time_scale(longest_ns: float) -> tuple[float, str]:
+    step = int(np.clip(np.log10(longest_ns) // 3, 0, 3))
+    return 1000.0**step, ("ns", "µs", "ms", "s")[step]
+
+
+def transparent(plot: Any, _: hv.Element) -> None:
+    plot.state.background_fill_alpha = plot.state.border_fill_alpha = plot.state.outline_line_alpha = 0
+
+
+def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    first = comparison.causes.query("priority == 1").set_index("pair")
+    total = bars["kind"] == "total"
+    why = [_leading_causes(first[first.index.isin(pairs)]) for pairs in bars["pairs"]]
+    times = bars["baseline_ns"].map(display.time_text) + " → " + bars["candidate_ns"].map(display.time_text)
+    totals = bars["end_ns"].map(display.time_text)
+    colours = bars["verdict"].map(style.VERDICT_COLOURS).fillna(style.GREY)
+    return bars.assign(
+        step=bars["step"].map(style.literal),
+        pair=[pairs[0] if len(pairs) == 1 else -1 for pairs in bars["pairs"]],
+        colour=colours.mask(total, bars["step"].map(style.SIDE_COLOURS)),
+        times=(times + ", " + bars["verdict"]).mask(total, totals),
+        why=why,
+        note=bars["delta_ns"].map(display.signed_time).mask(total, totals),
+        aside=pd.Series(why)
+        .where(bars["kind"] == "change", "")
+        .mask(bars["verdict"].isin(["added", "removed", "unchanged"]), bars["verdict"]),
+    )
+
+
+def _leading_causes(first: pd.DataFrame) -> str:
+    return ", ".join(first["accounts_for_ns"].abs().groupby(first["cause"]).sum().nlargest(3).index)
+
+
+def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:
+    """Each bar's change and first cause, on the side that has more room."""
+    left = bars["x0"] > 1.25 * reach - bars["x1"]
+    cause = bars["aside"].str.partition(",")[0] + np.where(bars["aside"].str.contains(","), ", …", "")
+    # A long bar leaves room for the number only.
+    room = np.where(left, bars["x0"], 1.25 * reach - bars["x1"]) > 0.45 * reach
+    bars = bars.assign(text=bars["note"] + ("  " + cause).where(room & (cause != ""), ""))
+    return [
+        hv.Labels(bars[chosen].assign(x=bars[edge]), ["x", "row"], ["text", "pair"]).opts(
+            backend="bokeh",
+            text_align=align,
+            text_color=style.ANNOTATION_COLOUR,
+            text_font_size="9pt",
+            xoffset=offset * reach,
+        )
+        for chosen, edge, align, offset in ((left, "x0", "right", -0.012), (~left, "x1", "left", 0.012))
+        if chosen.any()
+    ]
