@@ -64,6 +64,11 @@ _SAMPLED_STALLS = {
     "sleep": "sleeping",
     "tex": "tex_throttle",
 }
+_WORK_IDS = {
+    "workid requests": "requested",
+    "workid requests granted": "granted",
+    "workid requests granted as ctas": "granted_as_ctas",
+}
 _OCCUPANCY_CHARTS = {"register": "register_count", "block size": "block_size", "shared": "shared_mem_size"}
 
 
@@ -73,7 +78,7 @@ def _breakdown(row: Printed) -> Names:
     if not match:
         return ()
     counter = match[2].replace(" ", "_")
-    unit = "fbpa" if counter.startswith("dram_") else _BREAKDOWN_UNITS.get(match[1], match[1])
+    unit = "fbpa" if match[1] == "dram" and counter.startswith("dram_") else _BREAKDOWN_UNITS.get(match[1], match[1])
     return (f"{unit}__{counter}{ELAPSED}",)
 
 
@@ -127,6 +132,11 @@ def _distribution(row: Printed) -> Names:
     return tuple(f"{unit}__cycles_active.{rollup}" for unit in units for rollup in _ROLLUPS)
 
 
+def _work_ids(row: Printed) -> Names:
+    counter = _WORK_IDS.get(row.label)
+    return tuple(f"gr__workids_{counter}.{rollup}" for rollup in _ROLLUPS) if counter else ()
+
+
 def _occupancy_chart(row: Printed) -> Names:
     varied = [name for words, name in _OCCUPANCY_CHARTS.items() if words in row.item]
     return (f"launch__occupancy_per_{varied[0]}",) if row.label == "warp occupancy" and varied else ()
@@ -139,6 +149,7 @@ FAMILIES: dict[str, Callable[[Printed], Names]] = {
     table.WARP_STATES: _stall,
     table.SOURCE: _sampled_stall,
     table.DISTRIBUTION: _distribution,
+    "Launch Statistics": _work_ids,
     "Occupancy": _occupancy_chart,
 }
 """By section. Each takes a row in lower case with its base unit, and gives nothing for a label that is not its own."""

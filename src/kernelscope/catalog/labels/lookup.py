@@ -66,7 +66,7 @@ def _stock_section(title: str) -> str:
 
 def _stated_name(label: str) -> str | None:
     """For --print-metric-name name and label-name, and for metrics that have no label."""
-    name = label.rpartition(" (")[2].removesuffix(")") if label.endswith(")") else label
+    name = label.rpartition("(")[2].removesuffix(")") if label.endswith(")") else label
     if not is_metric_name(name):
         return None
     # A few real names have capitals, but none is all capitals or capitalised word by word.

@@ -194,6 +194,15 @@ _SOURCE: Labels = {
     "memory_access_type": ("Access Operation", "Memory Access Operation"),
     "memory_type": ("Address Space", "Memory Address Space"),
     "smsp__pcsamp_sample_count": "# Samples",
+    "derived__derivative_avg_thread_executed_true": "Derivative Avg. Predicated-On Threads Executed",
+    "smsp__sass_inst_executed_memdesc_explicit_evict_type": "L2 Explicit Evict Policies",
+    **{
+        f"smsp__sass_inst_executed_memdesc_explicit_{result}prop_evict_{policy.replace(' ', '_')}".lower(): (
+            f"L2 Explicit {result} Policy Evict {policy}"
+        )
+        for result in ("Hit", "Miss")
+        for policy in ("First", "Last", "Normal", "Normal Demote")
+    },
     **{
         f"{HARDWARE_UNITS[cache]}__cycles_{state.lower()}.sum": f"{cache} {state} Cycles"
         for cache in ("L1", "L2")

@@ -2,22 +2,31 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
-from kernelscope.readers.text.numbers import Codes, matches
+from kernelscope.readers.text.folding import fold
+from kernelscope.readers.text.numbers import Codes, matches, may_contain
 from kernelscope.readers.text.table import encode
+from kernelscope.readers.text.workers import map_pieces
 
 ARROW_FROM_LINES = 200
 """Below this, Arrow's cost per column outweighs its speed."""
+BLOCK_BYTES = 4 * 2**20
 
-_BLOCK_BYTES = 32 * 2**20
+_BLOCK_BYTES_PER_COLUMN = 4096
+_WIDE = 32
+_SAMPLED_BYTES = 2**17
+_SOUND_NVTX_CELL = r'^\d* *".*[^" ]"$'
 _MOST_LINES_IN_A_CELL = 100
 _STATUS_LINE = re.compile(r"==\w+==")
 
@@ -39,7 +48,14 @@ def split_line(line: str, delimiter: str) -> tuple[list[str], bool]:
     return [bare or quoted.replace('""', '"') for quoted, _, bare in found], complete
 
 
-@dataclass
+class Rows(NamedTuple):
+    strings: pa.Array
+    codes: Codes
+    """Rows × columns, as positions in `strings`."""
+    damaged: list[str]
+
+
+@dataclass(frozen=True)
 class RowSplitter:
     """Makes rows of `width` cells. Lines that are no rows, such as the program's own output, are left out."""
 
@@ -47,18 +63,63 @@ class RowSplitter:
     width: int
     needed: int
     """A row with fewer cells is damaged. ncu leaves out the rule columns in rows that have a metric."""
-    damaged: list[str] = field(default_factory=list)
+    repeated: int = 0
+    """How many leading cells stay the same from row to row of a launch."""
 
-    def split(self, body: memoryview, line_count: int) -> tuple[pa.Array, Codes]:
-        """The distinct strings, and rows × `width` positions in them."""
-        if line_count >= ARROW_FROM_LINES and (result := self._with_arrow(body)):
-            return result
-        self.damaged.clear()
-        rows = self._by_line(str(body, "utf-8").split("\n"), first=True)
-        strings, codes = encode(_flattened(rows))
-        return strings, codes.reshape(-1, self.width)
+    def split(self, data: bytes, starts: NDArray[np.int64]) -> Rows:
+        """`starts` are the offsets of the lines, and of the end. Blocks are small enough to stay in the cache."""
 
-    def _by_line(self, lines: Sequence[str], *, first: bool = False) -> Iterable[list[str]]:
+        def split_block(lines: tuple[int, int]) -> Rows:
+            block, first = starts[lines[0] : lines[1] + 1], lines[0] == 0
+            if len(block) <= ARROW_FROM_LINES:
+                return self._without_arrow(data[block[0] : block[-1]], first=first)
+            if rows := self._with_folding(data, block):
+                return rows
+            body = data[block[0] : block[-1]]
+            return self._with_arrow(body, first=first) or self._without_arrow(body, first=first)
+
+        blocks = map_pieces(split_block, list(pairwise(self._block_bounds(data, starts))))
+        return blocks[0] if len(blocks) == 1 else _stacked(blocks)
+
+    def _with_folding(self, data: bytes, starts: NDArray[np.int64]) -> Rows | None:
+        """None if anything is amiss, which the other ways then sort out."""
+        folded = fold(data, starts, self.repeated) if self.repeated > 1 and self.delimiter == "," else None
+        if folded is None:
+            return None
+        rest = RowSplitter(",", self.width - self.repeated + 1, self.needed - self.repeated + 1)
+        tails = rest._with_arrow(folded.body, first=False)
+        if tails is None or tails.damaged:
+            return None
+        tag_codes, tags = pd.factorize(tails.codes[:, 0])
+        by_tag = {str(position): head for position, head in enumerate(folded.heads) if head}
+        front = RowSplitter(",", self.repeated, self.repeated)
+        rows = [front._requoted(by_tag.get(tag, b"").decode()) for tag in tails.strings.take(tags).to_pylist()]
+        if None in rows:
+            return None
+        heads, head_codes = encode(_flattened(filter(None, rows)))
+        head_codes = np.where(head_codes, head_codes + len(tails.strings), 0).reshape(-1, self.repeated)
+        codes = np.concatenate([head_codes.T.take(tag_codes, axis=1), tails.codes.T[1:]]).T
+        return Rows(pa.concat_arrays([tails.strings, heads]), codes, [])
+
+    def _block_bounds(self, data: bytes, starts: NDArray[np.int64]) -> list[int]:
+        """Line numbers. A block starts with a whole row, never within a cell that spans lines."""
+        bounds, count = [0], len(starts) - 1
+        size = max(BLOCK_BYTES, self.width * _BLOCK_BYTES_PER_COLUMN)
+        while (line := int(np.searchsorted(starts, starts[bounds[-1]] + size))) < count:
+            while line < count and not self._is_row(data[starts[line] : starts[line + 1]].decode().rstrip("\n")):
+                line += 1
+            bounds.append(line)
+        return bounds if bounds[-1] == count > 0 else [*bounds, count]
+
+    def _is_row(self, line: str) -> bool:
+        return len(split_line(line, self.delimiter)[0]) >= self.needed
+
+    def _without_arrow(self, body: bytes, *, first: bool) -> Rows:
+        damaged: list[str] = []
+        strings, codes = encode(_flattened(self._by_line(body.decode().split("\n"), damaged, first=first)))
+        return Rows(strings, codes.reshape(-1, self.width), damaged)
+
+    def _by_line(self, lines: Sequence[str], damaged: list[str], *, first: bool) -> Iterable[list[str]]:
         position = 0
         while position < len(lines):
             line = lines[position]
@@ -75,7 +136,7 @@ class RowSplitter:
                 first = False
                 yield row
             elif len(cells) > min(self.width // 2, 4) and not line.startswith(("+-", "|-")):
-                self.damaged.append(line)
+                damaged.append(line)
 
     def _fitted(self, cells: list[str], needed: int) -> list[str] | None:
         if len(cells) < needed or any(cell.strip() for cell in cells[self.width :]):
@@ -93,36 +154,27 @@ class RowSplitter:
         """The text of a rule can span lines. A cut-off row is open too, but a whole row follows it."""
         for position in range(start, min(start + _MOST_LINES_IN_A_CELL, len(lines))):
             if '"' in lines[position]:
-                if len(split_line(lines[position], self.delimiter)[0]) >= self.needed:
+                if self._is_row(lines[position]):
                     return None
                 if split_line(f'"x{lines[position]}', self.delimiter)[1]:
                     return position + 1
         return None
 
-    def _with_arrow(self, body: memoryview) -> tuple[pa.Array, Codes] | None:
+    def _with_arrow(self, body: bytes, *, first: bool) -> Rows | None:
         """None if the quoting is such that Arrow's reading cannot be trusted."""
-        others: list[tuple[int, str]] = []
-
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            others.append((row.number - 1 - len(others), row.text))
-            return "skip"
-
         body, width = self._evened(body)
-        names = [str(position) for position in range(width)]
         try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(body)),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=set_aside
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
+            table, others = _arrow_table(body, width, self.delimiter)
         except pa.ArrowInvalid:
             return None
         if any(pc.max(pc.binary_length(extra)).as_py() for extra in table.columns[self.width :]):
             return None
-        mended = [(place, row) for place, text in others for row in self._by_line(text.split("\n"), first=not place)]
+        damaged: list[str] = []
+        mended = [
+            (place, row)
+            for place, text in others
+            for row in self._by_line(text.split("\n"), damaged, first=first and not place)
+        ]
         regular = [chunk for column in table.columns[: self.width] for chunk in column.chunks]
         strings, codes = encode([*regular, *_flattened(row for _, row in mended)])
         size = table.num_rows * self.width
@@ -131,26 +183,59 @@ class RowSplitter:
             return None
         if mended:
             matrix = np.insert(matrix, [place for place, _ in mended], codes[size:].reshape(-1, self.width), axis=0)
-        return strings, matrix
+        return Rows(strings, matrix, damaged)
 
-    def _evened(self, body: memoryview) -> tuple[memoryview, int]:
+    def _evened(self, body: bytes) -> tuple[bytes, int]:
         """ncu ends its metric rows with one comma, however many columns the header has after the value."""
-        first = bytes(body[: 2**16]).partition(b"\n")[0].decode(errors="ignore")
-        count = len(split_line(first, self.delimiter)[0])
-        ending = f'"{self.delimiter}'
-        if first.endswith(ending) and self.needed <= count < self.width:
-            padded = ending + self.delimiter * (self.width - count)
-            return memoryview(bytes(body).replace(f"{ending}\n".encode(), f"{padded}\n".encode())), self.width
-        return body, self.width + (count == self.width + 1 and first.endswith(self.delimiter))
+        ending = f'"{self.delimiter}\n'.encode()
+        end = body.find(ending, 0, _SAMPLED_BYTES)
+        if end < 0:
+            return body, self.width
+        count = len(split_line(body[body.rfind(b"\n", 0, end) + 1 : end + 2].decode(), self.delimiter)[0])
+        if self.needed <= count < self.width:
+            return body.replace(ending, ending[:-1] + ending[1:2] * (self.width - count) + b"\n"), self.width
+        return body, self.width + (count == self.width + 1)
 
     def _misread(self, strings: pa.Array, matrix: Codes) -> bool:
         """After a stray quote, Arrow keeps the cell's closing quote, or runs on into the next line."""
-        suspect = matches(strings, r'\n|"$|^"')
-        if not suspect.any():
-            return False
-        # Sound NVTX cells end with a quote as well, after the range's last field.
-        suspect &= ~matches(strings, r'^[^\n]*[^" \n]"$') | ~matches(strings, r'^\d* *"')
-        return bool(suspect[matrix[:, : self.needed]].any())
+        suspect = pc.or_(pc.starts_with(strings, '"'), pc.ends_with(strings, '"')).to_numpy(zero_copy_only=False)
+        suspect[suspect] = ~matches(strings.filter(suspect), _SOUND_NVTX_CELL)
+        if may_contain(strings, b"\n"):
+            suspect |= matches(strings, "\n")
+        return bool(suspect.any() and suspect[matrix[:, : self.needed]].any())
+
+
+def _arrow_table(body: bytes, width: int, delimiter: str) -> tuple[pa.Table, list[tuple[int, str]]]:
+    """The rows of `width` cells, and the text of each other row with the number of regular rows before it."""
+    others: list[tuple[int, str]] = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        others.append((row.number - 1 - len(others), row.text))
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body),
+        # Arrow numbers the rows that it sets aside only when it reads on one thread.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(body) + 1, 2**30)),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=set_aside),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return table, others
+
+
+def _stacked(blocks: list[Rows]) -> Rows:
+    height, width = sum(len(block.codes) for block in blocks), blocks[0].codes.shape[1]
+    # A narrow table is read by column, and a wide one by row.
+    codes = np.empty((height, width), np.int32, order="F" if width < _WIDE else "C")
+    row = offset = 0
+    for block in blocks:
+        place = codes[row : row + len(block.codes)]
+        np.add(block.codes, offset, out=place)
+        place *= block.codes != 0
+        row, offset = row + len(block.codes), offset + len(block.strings)
+    strings = pa.concat_arrays([block.strings.cast(pa.large_string()) for block in blocks])
+    return Rows(strings, codes, [line for block in blocks for line in block.damaged])
 
 
 def _flattened(rows: Iterable[list[str]]) -> list[pa.Array]:

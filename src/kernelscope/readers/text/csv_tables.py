@@ -99,15 +99,15 @@ def _header(number: int, line: str) -> _Header | None:
 def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, reading: Reading) -> Table:
     keys = [column_key(title) for title in header.titles]
     needed = keys.index("rulename") if "rulename" in keys[3:] else len(keys)
-    splitter = RowSplitter(header.delimiter, len(keys), needed)
+    repeated = keys.index("sectionname") if "sectionname" in keys[:needed] else 0
+    splitter = RowSplitter(header.delimiter, len(keys), needed, repeated)
     if end == len(starts) - 1 and end > header.line + 1 and not data.endswith(b"\n"):
         last = data[starts[-2] :].decode()
         if _is_cut(last, splitter):
             reading.warn(f"the file is cut off, in the line {excerpt(last)}")
             end -= 1
-    strings, codes = splitter.split(memoryview(data)[starts[header.line + 1] : starts[end]], end - header.line)
+    strings, codes, damaged = splitter.split(data, starts[header.line + 1 : end + 1])
     # With --print-details all, ncu prints the NUMA section as a table of its own in the middle of the CSV.
-    damaged = splitter.damaged
     if any("NUMA ID" in line for line in damaged):
         damaged = [line for line in damaged if len(split_line(line, header.delimiter)[0]) != _NUMA_COLUMNS]
     if damaged and header.form not in _UNREAD:

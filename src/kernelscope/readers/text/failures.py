@@ -59,8 +59,8 @@ def explain_empty(data: bytes, status_lines: Sequence[str], forms: Collection[Fo
         if form in forms:
             return reading.error(what)
     if forms:
-        detail = f" ({reading.warnings[0]})" if reading.warnings else ""
-        return reading.error(f"the table has a header but no whole row of a launch{detail}")
+        cause = reading.warnings[0] if reading.warnings else "it is cut off, or the profiler had nothing to show"
+        return reading.error(f"the table has a header but no whole row: {cause}")
     return _not_a_capture(data, status_lines, reading)
 
 

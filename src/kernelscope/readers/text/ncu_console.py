@@ -33,7 +33,9 @@ _SPEEDUP = re.compile(r"Est\. (Local )?Speedup: ([\d.,]+)%")
 _RANGE = re.compile(r"<(?:\d+,)?(.*)>")
 _RANGE_ATTRIBUTE = re.compile(r"(?:A?RGB|ASCII|Unicode|Registered\w*|Category|U?Int\d+|Float|Double)\b.{0,20}: ", re.I)
 _NUMBER = re.compile(r"(?:\(!\) )?(?:[-+]?\d[\d.,\xa0\u202f' ]*|n/a|nan)")
-_WRAP_SLACK = 2
+_HEADER = re.compile(r"Metric\s+Name\b", re.IGNORECASE)
+_WIDEST_NAME_COLUMN = 70
+_LONGEST_TEXT = 20_000
 
 
 def console_page(lines: Sequence[str], reading: Reading) -> Page | None:
@@ -100,6 +102,7 @@ class _Parser:
         self._titles: list[str] = []
         self._spans: Spans = []
         self._rows_in_table = 0
+        self._has_header = self._tables_have_headers = False
         self._advice_indent = 0
         self._ranges: tuple[dict[str, str], str] = ({}, "pushed")
         self._domain = DEFAULT_DOMAIN
@@ -147,51 +150,69 @@ class _Parser:
 
     def _title(self, line: str) -> None:
         text = line.strip()
-        if text.lower().split()[:2] == ["metric", "name"]:
-            self._spans, self._rows_in_table, self._continue = [], 0, self._row
+        if _HEADER.match(text):
+            self._open_table([])
+            self._row(line)
         elif text.startswith("Table Name :"):
             self._titles = [text.partition(":")[2].strip()]
-        else:
+        elif not text.startswith("Table Description :"):
             self._titles = [*self._titles[-1:], text]
 
     def _rule(self, spans: Spans) -> None:
         if self._continue == self._row and self._rows_in_table:
             self._titles, self._continue = [], self._title
-        elif self._continue == self._row or (self.heads and len(spans) in (3, 5)):
-            self._spans, self._rows_in_table, self._continue = spans, 0, self._row
+        elif self._continue == self._row:
+            self._spans = spans
+        elif self._continue != self._other_table:
+            self._open_table(spans)
+
+    def _open_table(self, spans: Spans) -> None:
+        self._spans, self._rows_in_table, self._has_header, self._continue = spans, 0, False, self._row
+
+    def _other_table(self, line: str) -> None:
+        """Passes over a table that lists no metrics, such as the details of a rule or the NUMA nodes."""
 
     def _row(self, line: str) -> None:
-        words = line.split(None, 2)[:2]
-        if [word.lower() for word in words] == ["metric", "name"]:
-            return
-        cells = cut(line, self._spans) if self._spans else None
-        if cells and self._rows_in_table and self._continues_last_row(cells):
-            return
-        aligned = cells and cells[0] and cells[-1] and (not cells[1] or " " not in cells[1] or is_unit(cells[1]))
-        row = (cells[0], cells[1], cells[-1]) if cells and aligned and self._fits(line) else _loose_row(line.strip())
-        if row and (self.heads or is_metric_name(row[0])):
+        if _HEADER.match(line.lstrip()) and "unit" in line.lower():
+            self._has_header = self._tables_have_headers = True
+        elif not self._has_header and (self._tables_have_headers or len(self._spans) not in (3, 5)):
+            self._continue = self._other_table
+        elif not self._joins_last_row(cells := cut(line, self._spans) if self._spans else None):
+            self._add_row(
+                line, (cells[0], cells[1], cells[-1]) if cells and self._fits(line, cells) else _loose_row(line.strip())
+            )
+
+    def _add_row(self, line: str, row: tuple[str, str, str] | None) -> None:
+        if row is None:
+            self.damaged.append(line)
+        elif self.heads or is_metric_name(row[0]):
             if not self.heads:
-                self._open_launch({"kernel": UNNAMED})
-                self._continue = self._row
+                self.heads.append({"kernel": UNNAMED, "id": "0"})
             self.cells.append((len(self.heads) - 1, [self._section, " ".join(self._titles), *row]))
             self._rows_in_table += 1
-        elif self._rows_in_table or self._spans:
-            self.damaged.append(line)
 
-    def _fits(self, line: str) -> bool:
-        """Values are flush with the rule's end, except on the raw page of a summary."""
-        return len(line) == self._spans[-1][1] or len(self._spans) == 5
+    def _fits(self, line: str, cells: list[str]) -> bool:
+        """Values are flush with the rule's end, except on the raw page of a summary. Some metrics have none."""
+        if len(cells) not in (3, 5) or " " in cells[1]:
+            return False
+        has_no_value = not cells[-1] and not _NUMBER.fullmatch(line.split()[-1])
+        return has_no_value or (bool(cells[-1]) and (len(line) == self._spans[-1][1] or len(cells) == 5))
 
-    def _continues_last_row(self, cells: list[str]) -> bool:
+    def _joins_last_row(self, cells: list[str] | None) -> bool:
         """ncu wraps a name or a value that is wider than its column."""
+        if not cells or not self._rows_in_table:
+            return False
         row = self.cells[-1][1]
-        width = self._spans[0][1] - self._spans[0][0]
-        name_goes_on = bool(cells[0]) and not any(cells[1:]) and len(row[2]) >= width - _WRAP_SLACK
-        if cells[0] and not name_goes_on:
+        filled_its_column = len(row[2]) == self._spans[0][1] - self._spans[0][0] >= _WIDEST_NAME_COLUMN
+        if cells[0] and not (filled_its_column and not any(cells[1:])):
             return False
         row[2] += cells[0]
         row[3] += cells[1]
-        row[4] += (" " if " " in row[4] else "") + cells[-1] if cells[-1] else ""
+        if "(" in row[4] or cells[-1].startswith("("):
+            # Per-instance values can fill thousands of lines, and only the total before them is kept.
+            row[4] = row[4].partition("(")[0] + "()"
+        elif len(row[4]) < _LONGEST_TEXT:
+            row[4] += cells[-1] if row[4][-1:].isdigit() and " " not in row[4] else f" {cells[-1]}"
         return True
 
     def _open_advice(self, severity: str, text: str, indent: int) -> None:
@@ -207,7 +228,7 @@ class _Parser:
         if self._advice_indent and len(line) - len(text) <= self._advice_indent:
             self._continue = self._title
             self._title(line)
-        else:
+        elif len(self._rules[-1][1]["message"]) < _LONGEST_TEXT:
             self._rules[-1][1]["message"] += f" {text}"
 
     def _open_ranges(self, owner: dict[str, str], column: str) -> None:
@@ -233,6 +254,8 @@ class _Parser:
         return True
 
     def page(self) -> Page:
+        # Old sections leave some metrics without a label.
+        self.cells = [(launch, row) for launch, row in self.cells if row[2]]
         printed: dict[tuple[str, ...], int] = {}
         printed_codes = [printed.setdefault(tuple(row[:4]), len(printed)) for _, row in self.cells]
         parts = (

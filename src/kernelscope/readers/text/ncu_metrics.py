@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from kernelscope.catalog.labels.families import Names, Printed
 from kernelscope.catalog.labels.lookup import label_of, metrics_behind
-from kernelscope.catalog.name_units import type_from_name
+from kernelscope.catalog.name_units import type_from_name, unit_from_name
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
 from kernelscope.model.tables import DURATION
 from kernelscope.readers.ncu_rep.report_tables import metrics_table
 from kernelscope.readers.text.numbers import Codes, Column, Floats, matches, read_numbers
 from kernelscope.readers.text.reading import Reading, excerpt
+
+_RENAMED_UNITS = ("derived__sm__sass_thread", "derived__smsp__sass_thread", "derived__memory_l2_theoretical")
 
 
 class Cells(NamedTuple):
@@ -58,7 +60,7 @@ def read_metrics(cells: Cells, capabilities: Sequence[float], reading: Reading) 
 
     text_codes = np.full(len(values), -1, np.int32)
     text_codes[worded], texts = pd.factorize(cells.codes[worded])
-    _drop_float_noise(values, metric == namer.codes.get(DURATION, -1))
+    _drop_float_noise(values, np.flatnonzero(metric == namer.codes.get(DURATION, -1)))
     keep = ~repeated
     keep[no_number] &= text_codes[no_number] >= 0
     counts = cells.counts
@@ -66,7 +68,7 @@ def read_metrics(cells: Cells, capabilities: Sequence[float], reading: Reading) 
         counts = counts - np.diff(np.searchsorted(np.flatnonzero(~keep), bounds))
         metric, values, text_codes = metric[keep], values[keep], text_codes[keep]
     catalog = pd.DataFrame(namer.catalog, columns=["metric", "label", "section", "unit", "type"], dtype="str")
-    words = cells.strings.take(texts).to_pylist()
+    words = [_without_instances(text) for text in cells.strings.take(texts).to_pylist()]
     table = metrics_table(counts, metric, values, text_codes, catalog=catalog, texts=words)  # type: ignore[arg-type]
     return Metrics(table, catalog, failed, namer.labelled)
 
@@ -87,7 +89,14 @@ def _scale(values: Floats, cells: Cells, reading: Reading) -> None:
     values *= factors[cells.printed_codes]
 
 
-def _drop_float_noise(values: Floats, durations: NDArray[np.bool_]) -> None:
+def _without_instances(text: str) -> str:
+    """`all` for `all (0: all)`."""
+    word, bracket, instances = text.partition("(")
+    word = word.rstrip()
+    return word if bracket and word and instances.removeprefix("0: ").startswith((word, ")")) else text
+
+
+def _drop_float_noise(values: Floats, durations: NDArray[np.intp]) -> None:
     """997.63 us is 997630 ns, not 997630.0000000001."""
     values[durations] = np.round(values[durations], 6)
 
@@ -127,9 +136,9 @@ class _Namer:
             if layout not in layouts:
                 layouts[layout] = self._resolve(np.frombuffer(layout[0], np.int32).tolist(), capability)
             pieces.append(layouts[layout])
-        signed = np.frombuffer(b"".join(pieces), np.int32)
-        repeated = signed < 0
-        return np.where(repeated, ~signed, signed), repeated
+        codes = np.frombuffer(bytearray().join(pieces), np.int32)
+        repeated = codes < 0
+        return np.invert(codes, out=codes, where=repeated), repeated
 
     def _resolve(self, layout: list[int], capability: float) -> bytes:
         """The metrics' codes as int32, inverted where they repeat."""
@@ -141,8 +150,8 @@ class _Namer:
         for row, names in zip(rows, choices, strict=True):
             if len(names) == 1:
                 name = names[0]
-            elif len(names) == totals[names]:
-                name = names[turns[names]]
+            elif names and totals[names] % len(names) == 0:
+                name = names[turns[names] % len(names)]
                 turns[names] += 1
             else:
                 name = f"{row.section}/{row.label}" if row.section else row.label
@@ -160,5 +169,7 @@ class _Namer:
         if name not in self.codes:
             self.codes[name] = len(self.codes)
             label, section = label_of(name) if by_name else (row.label.removesuffix(f" ({name})"), None)
-            self.catalog.append((name, label, row.section or section, row.unit, type_from_name(name)))
+            # NVIDIA derives these units from the metric's name, and its command line and its module disagree on them.
+            unit = unit_from_name(name) if name.startswith(_RENAMED_UNITS) else row.unit
+            self.catalog.append((name, label, row.section or section, unit, type_from_name(name)))
         return self.codes[name]

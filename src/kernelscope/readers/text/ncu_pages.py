@@ -78,7 +78,7 @@ def long_page(table: Table, reading: Reading) -> Page:
             "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
             "Use --print-summary per-kernel"
         )
-    table = _launch_rows(table, reading)
+    table = _launch_rows(table.distinct(), reading)
     label_columns = [table.column(*keys) for keys in (["sectionname"], ["bodyitemlabel"], ["metricname"])]
     label_columns.append(table.column("metricunit", "unit"))
     is_metric = label_columns[2] != 0
@@ -121,7 +121,7 @@ def wide_page(table: Table, reading: Reading) -> Page:
         counts=np.full(len(table), len(columns)),
         printed=list(columns.values()),
         printed_codes=np.tile(np.arange(len(columns), dtype=np.int32), len(table)),
-        cells=table.codes[:, list(columns)].ravel(),
+        cells=table.codes.take(np.array(list(columns), np.intp), axis=1).ravel(),
         rules=np.empty((0, 1 + len(RULE)), np.int32),
     )
 

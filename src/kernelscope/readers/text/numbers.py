@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelscope.readers.text.reading import Reading
+from kernelscope.readers.text.workers import map_pieces
 
 Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -17,6 +18,7 @@ Floats = NDArray[np.float64]
 # What a string shows of its locale. 1,234 and 1.234 are numbers in both.
 _NOTHING, _DOT, _COMMA, _EITHER = range(4)
 
+_PIECE = 200_000
 _NUMBER = (
     r"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?$"
 )
@@ -24,7 +26,7 @@ _PATTERNS = {".": _NUMBER.format(mark=r"\.", group=","), ",": _NUMBER.format(mar
 _THREE_DIGITS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MISSING = r"(?i)^(?:\(!\) *)?(?:|-+|—|–|\?|#?n/?a|n\.a\.|[-+]?nan(?:\(ind\))?|null|none|no data|#[a-z/0]+[!?])$"
 # ncu's mark of a doubtful value and a spreadsheet's guards; then per-instance values, their count, or a percent sign.
-_DECORATION = r"""^(?:\(!\) *|'|="?)|(?: \(.*\)| ?\{\d+\}| ?%|")$"""
+_DECORATION = r"""^(?:\(!\) *|'|="?)|(?: ?\(.*\)| ?\{\d+\}| ?%|")$"""
 _BLANK_GROUPING = r"(\d)[ \x{a0}\x{202f}\x{2009}'’](\d\d)"
 
 
@@ -51,8 +53,9 @@ def read_numbers(
     used[cells] = True
     values, shows, is_text = np.full(len(strings), np.nan), np.zeros(len(strings), np.int8), np.zeros_like(used)
     texts = strings.filter(used)
-    values[used], shows[used], is_text[used] = _parse(texts)
-    if (rounded := texts.filter(pc.match_substring(texts, "E+"))) and matches(rounded, r"^[\d.,]+E\+\d+$").any():
+    parsed = map_pieces(_parse, [texts[at : at + _PIECE] for at in range(0, max(len(texts), 1), _PIECE)])
+    values[used], shows[used], is_text[used] = (np.concatenate(arrays) for arrays in zip(*parsed, strict=True))
+    if may_contain(texts, b"+") and matches(texts, r"^[\d.,]+E\+\d+$").any():
         reading.warn("a spreadsheet rounded large numbers to a few digits, as in 1.23E+11: prefer the original export")
     result = values[cells]
     if (shows == _EITHER).any():
@@ -62,6 +65,12 @@ def read_numbers(
 
 def matches(strings: pa.Array, pattern: str) -> Mask:
     return pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False)
+
+
+def may_contain(strings: pa.Array, piece: bytes) -> bool:
+    """A quick look through all the characters at once, which a match across two strings can fool."""
+    characters = strings.buffers()[2]
+    return characters is not None and piece in characters.to_pybytes()
 
 
 def _parse(strings: pa.Array) -> tuple[Floats, NDArray[np.int8], Mask]:
@@ -85,13 +94,20 @@ def _parse(strings: pa.Array) -> tuple[Floats, NDArray[np.int8], Mask]:
 def _parse_bare(strings: pa.Array, mark: str) -> tuple[Floats, NDArray[np.int8]]:
     values, shows = np.full(len(strings), np.nan), np.zeros(len(strings), np.int8)
     valid = np.flatnonzero(matches(strings, _PATTERNS[mark]))
-    numbers = strings.take(valid)
-    plain = pc.replace_substring(numbers, "," if mark == "." else ".", "")
+    numbers = strings.take(valid)  # a copy, so that `may_contain` sees only these
+    grouping = "," if mark == "." else "."
+    plain = pc.replace_substring(numbers, grouping, "") if may_contain(numbers, grouping.encode()) else numbers
     values[valid] = pc.cast(plain if mark == "." else pc.replace_substring(plain, ",", "."), pa.float64())
-    marked = valid[~pc.ascii_is_decimal(numbers).to_numpy(zero_copy_only=False)]
-    numbers = strings.take(marked)
-    shows[marked[matches(numbers, "[.,]")]] = _DOT if mark == "." else _COMMA
-    shows[marked[matches(numbers, _THREE_DIGITS)]] = _EITHER
+    # The distance from the end to the only mark, or to the first of several.
+    lengths = pc.binary_length(numbers).to_numpy()
+    tails = np.zeros(len(valid), lengths.dtype)
+    for sign in ".,":
+        if may_contain(numbers, sign.encode()):
+            found = pc.find_substring(numbers, sign).to_numpy()
+            tails = np.maximum(tails, np.where(found < 0, 0, lengths - found))
+    shows[valid[tails > 0]] = _DOT if mark == "." else _COMMA
+    doubtful = valid[tails == len(",234")]
+    shows[doubtful[matches(strings.take(doubtful), _THREE_DIGITS)]] = _EITHER
     return values, shows
 
 

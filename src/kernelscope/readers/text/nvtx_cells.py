@@ -13,7 +13,9 @@ Range = tuple[str, str, int, str]
 """domain, kind, depth, range_name"""
 
 # What follows a name: the type and value of its payload, of its colour, and of its message, which may hold colons.
-_ATTRIBUTES = re.compile(r":(?:none:none|\w{1,24}:[-+\w.,]{1,40}):(?:none:none|A?RGB:\w+):(?:none:none$|[A-Za-z]+:)")
+_ATTRIBUTES = re.compile(
+    r":(?:none:none|\w{1,24}:(?!none)[-+\w.,]{1,400}):(?:none:none|A?RGB:\w+):(?:none:none$|(?!none)[A-Za-z]+:)"
+)
 _DOMAIN_END = re.compile(r"(?<!:):(?!:)")
 
 

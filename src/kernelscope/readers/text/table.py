@@ -1,4 +1,4 @@
-"""A table of text cells, held as positions in its distinct strings so that work on a string is done once."""
+"""A table of text cells, held as positions in a pool of strings so that work on a string is rarely repeated."""
 
 import re
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class Table:
     header: Sequence[str]
     strings: pa.Array
     codes: Codes
-    """Rows × columns."""
+    """Rows × columns. Empty cells are 0. In a large table, equal cells can have different codes: see `distinct`."""
     preamble: str = ""
     """The few lines above the header."""
 
@@ -73,6 +73,13 @@ class Table:
     def row(self, position: int) -> list[str]:
         return self.strings.take(self.codes[position]).to_pylist()
 
+    def distinct(self) -> "Table":
+        """The same table, in which equal cells have equal codes."""
+        strings, codes = encode([self.strings])
+        if len(strings) == len(self.strings):
+            return self
+        return replace(self, strings=strings, codes=np.stack([codes.take(column) for column in self.codes.T]).T)
+
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Table":
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
@@ -81,7 +88,9 @@ class Table:
 
 def encode(arrays: Sequence[pa.Array]) -> tuple[pa.Array, Codes]:
     """The distinct strings, trimmed, and the position of every cell among them. Position 0 is the empty string."""
-    encoded = pa.chunked_array([pa.array([""]), *arrays], pa.string()).dictionary_encode()
+    kind = pa.large_string() if any(array.type == pa.large_string() for array in arrays) else pa.string()
+    pieces = [array if array.type == kind else array.cast(kind) for array in (pa.array([""]), *arrays)]
+    encoded = pa.chunked_array(pieces, kind).dictionary_encode()
     strings = encoded.chunks[-1].dictionary
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])[1:]
     trimmed = pc.utf8_trim_whitespace(strings)
