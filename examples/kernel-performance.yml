@@ -93,7 +93,7 @@ jobs:
           elif [ "$status" -ne 0 ]; then
             exit "$status"
           fi
-          kernelscope snapshot base pull-request --out ../results/comparison.html
+          kernelscope snapshot base pull-request --output ../results/comparison.html
 
       - name: Profile each changed .cu file
         if: steps.base.outputs.found != 'true'
@@ -112,7 +112,7 @@ jobs:
             if kernelscope record --out "$RUNNER_TEMP" --case "$name" --set full --per-kernel 1 "${options[@]}" \
               --quiet -- "./$file" >&2 2>"$RUNNER_TEMP/error"; then
               kernelscope opportunities "$RUNNER_TEMP/profiles/$name" | as_code
-              kernelscope snapshot "$RUNNER_TEMP/profiles/$name" --out "$results/$name.html" >&2
+              kernelscope snapshot "$RUNNER_TEMP/profiles/$name" --output "$results/$name.html" >&2
             elif grep -q '^Error: nvcc could not build' "$RUNNER_TEMP/error"; then
               printf 'Not profiled: it does not build as a program of its own.\n\n'
               cat "$RUNNER_TEMP/error" >&2

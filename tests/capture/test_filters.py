@@ -1,12 +1,14 @@
 """The filters that we write, run through the real ncu on a recording of sample_reports/programs/markers.cu."""
 
+import re
 import subprocess
 
 import pytest
 import zstandard
 
 from kernelscope.capture.commands import Scope, scope_arguments
-from kernelscope.capture.filters import nvtx_expressions, within_regions
+from kernelscope.capture.filters import kernel_filter, nvtx_expressions, within_regions
+from kernelscope.errors import ReportError
 from tests.support import sample_path
 
 AWKWARD = sample_path("nvtx_awkward")
@@ -14,6 +16,8 @@ AWKWARD = sample_path("nvtx_awkward")
 REGIONS = [
     (["step"], [], 7),
     (["step/"], [], 7),
+    (["step/*"], [], 3),
+    (["no/such*", "gr*"], [], 1),
     (["ste"], [], 0),
     (["encoder/layer.0"], [], 3),
     (["step/encoder/layer.0"], [], 3),
@@ -43,12 +47,12 @@ def matched(ncu, report=AWKWARD, **scope):
 
 
 def test_a_plain_name_is_tried_as_push_pop_and_as_start_end():
-    assert nvtx_expressions("step") == ["step/", "step"]
-    assert nvtx_expressions("a[i], b") == [r"a\[i\]\, b/", r"a\[i\]\, b"]
+    assert nvtx_expressions(["step"]) == ["step/", "step"]
+    assert nvtx_expressions(["a[i], b"]) == [r"a\[i\]\, b/", r"a\[i\]\, b"]
 
 
 def test_many_slashes_do_not_multiply_the_expressions():
-    assert len(nvtx_expressions("/".join("abcdefghijklmnop"))) == 17
+    assert len(nvtx_expressions(["/".join("abcdefghijklmnop")])) == 17
 
 
 @pytest.mark.parametrize(("include", "exclude", "count"), REGIONS)
@@ -96,8 +100,14 @@ def test_ncu_keeps_the_named_kernels(ncu, kernels, name_base, count):
     assert matched(ncu, kernels=kernels, name_base=name_base) == count
 
 
-def test_library_kernels_match_by_the_names_that_summary_shows(ncu, sample):
-    launches = sample("decoder_fast").launches
-    names = list(launches["kernel"].unique()[::2])
+def test_a_librarys_full_names_each_match_only_themselves(sample):
+    names = list(sample("decoder_baseline").launches["kernel"].unique())
 
-    assert matched(ncu, sample_path("decoder_fast"), kernels=names) == launches["kernel"].isin(names).sum()
+    for name in names:
+        pattern = kernel_filter([name, "regex:^$"], "demangled")[1].removeprefix("regex:")
+        assert list(filter(re.compile(pattern).search, names)) == [name]
+
+
+def test_two_patterns_over_nested_ranges_are_refused_since_ncu_would_drop_one():
+    with pytest.raises(ReportError, match="join them"):
+        nvtx_expressions(["prefill/attn*", "decode/attn*"])

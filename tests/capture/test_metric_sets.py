@@ -19,30 +19,33 @@ HOPPER = 90
 ALWAYS_RECORDED = ("device__", "launch__")
 
 
-def missing_for_tensor(profile):
-    roofline = ks.roofline(profile)
-    return roofline.missing or ("" if roofline.points["precision"].str.startswith("tensor").any() else "tensor work")
+def stalls(load):
+    return ks.stalls(load("tuning_baseline"), basis="counters").query("reason == 'long_scoreboard'")["share"].tolist()
 
 
-def missing_for_divergence(profile):
-    return (
-        ks.flags(profile).attrs["missing"] if "thread_inst_executed" not in " ".join(profile.catalog["metric"]) else ""
-    )
+def rooflines(stem):
+    return lambda load: ks.roofline(load(stem)).points[["launch", "precision", "level", "ops", "bytes"]].values.tolist()
 
 
-def missing_for_comparison(profile):
-    return ks.compare(profile, profile).missing
+def memory(load):
+    return ks.memory(load("tuning_baseline"))[["launch", "path", "bytes", "hit_rate", "bank_conflicts"]].to_csv()
 
 
+def causes(load):
+    pair = ks.compare(load("tuning_baseline"), load("tuning_fast"))
+    return pair.causes[["pair", "cause", "confidence", "missing"]].to_csv()
+
+
+# What each set is for. It must come out as it does from the full report.
 ANALYSES = {
-    "overview": lambda profile: ks.bottlenecks(profile).attrs["missing"],
-    "roofline": lambda profile: ks.roofline(profile).missing,
-    "stalls": lambda profile: ks.stalls(profile).attrs["missing"],
-    "memory": lambda profile: ks.memory(profile).missing,
-    "occupancy": lambda profile: ks.occupancy(profile).attrs["missing"],
-    "tensor": missing_for_tensor,
-    "divergence": missing_for_divergence,
-    "compare": missing_for_comparison,
+    "overview": lambda load: ks.bottlenecks(load("tuning_baseline"))[["bound", "limiter", "missing"]].to_csv(),
+    "roofline": rooflines("tuning_baseline"),
+    "stalls": stalls,
+    "memory": memory,
+    "occupancy": lambda load: ks.occupancy(load("tuning_baseline")).to_csv(),
+    "tensor": rooflines("int8_ab"),
+    "divergence": lambda load: ks.flags(load("causes_baseline")).query("flag == 'divergence'")["value"].tolist(),
+    "compare": causes,
 }
 
 
@@ -66,33 +69,35 @@ def cut_down(profile, names):
     metrics = profile.metrics
     kept = metrics["metric"].isin(names) | metrics["metric"].str.startswith(ALWAYS_RECORDED)
     launches = profile.launches.drop(columns=["launch", "report", "short_name", "region"])
-    return assemble([Report(info={"report": "cut", "tool": "ncu"}, launches=launches, metrics=metrics[kept])])
+    return assemble(
+        [Report(info={"report": "cut", "tool": "ncu"}, launches=launches, metrics=metrics[kept], nvtx=profile.nvtx)]
+    )
 
 
 @pytest.mark.parametrize("name", ANALYSES)
 def test_a_set_satisfies_its_analyses(ncu, sample, name):
-    full = sample("int8_ab" if name == "tensor" else "tuning_baseline")
     chosen = BUILT_IN_SETS[name]
 
-    profile = cut_down(full, collected(ncu, chosen.arguments, full))
+    def load_with_set(stem):
+        profile = cut_down(sample(stem), collected(ncu, chosen.arguments, sample(stem)))
+        assert len(profile.catalog) < len(sample(stem).catalog)
+        assert lacking(coverage(profile, chosen.needs)) == Needs()
+        return profile
 
-    assert len(profile.catalog) < len(full.catalog)
-    assert ANALYSES[name](profile) == ""
-    assert ANALYSES[name](cut_down(full, {"gpu__time_duration.sum"})) != ""
-    assert lacking(coverage(profile, chosen.needs)) == Needs()
+    assert ANALYSES[name](sample)
+    assert ANALYSES[name](load_with_set) == ANALYSES[name](sample)
 
 
-def test_the_full_set_collects_every_other(ncu, sample):
-    full = collected(ncu, BUILT_IN_SETS["full"].arguments, sample("int8_ab"))
-
-    assert [name for name in ANALYSES if collected(ncu, BUILT_IN_SETS[name].arguments, sample("int8_ab")) - full] == []
+@pytest.mark.parametrize("name", BUILT_IN_SETS)
+def test_ncus_full_set_holds_every_set(sample, name):
+    assert lacking(coverage(sample("int8_ab"), BUILT_IN_SETS[name].needs)) == Needs()
 
 
 @pytest.mark.parametrize("chip", ["tu104", "ga100", "ga10b", "ad102", "gh100", "gb100", "gb202"])
 def test_every_named_metric_exists(ncu, chip):
     """ncu only warns of a section's metric that a GPU lacks, but fails on one given with --metrics."""
     listed = ask(ncu, "--query-metrics", "--csv", "--chips", chip)
-    named = {base_name(metric) for metric in BUILT_IN_SETS["full"].needs.metrics if not metric.startswith("launch__")}
+    named = {base_name(metric) for chosen in BUILT_IN_SETS.values() for metric in chosen.needs.metrics}
 
     assert [metric for metric in named if f'"{metric}"' not in listed] == []
 

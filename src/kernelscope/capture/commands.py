@@ -206,7 +206,7 @@ def scope_arguments(scope: Scope) -> list[str]:
     arguments.append("--nvtx")
     # ncu wants every inclusion before the first exclusion.
     for flag, regions in (("--nvtx-include", scope.nvtx_include), ("--nvtx-exclude", scope.nvtx_exclude)):
-        for expression in dict.fromkeys(found for region in regions for found in nvtx_expressions(region)):
+        for expression in nvtx_expressions(regions):
             arguments += [f"{flag}={expression}"] if expression.startswith("-") else [flag, expression]
     return arguments
 

@@ -13,6 +13,9 @@ REGEX = "regex:"
 _SCOPES = r"(?:(?:\w+|<?unnamed>|\(anonymous namespace\))::)*"
 _CAST = r"(?:\([^()]*\))?"
 _NAME_TOKEN = re.compile(r"(-?\d\w*)|(\w+)|(\S)")
+_NESTED_REGEX = re.compile(r"regex:.*[^\\]/[^\[\]]")
+# Wildcards; and a backslash or a leading @, which ncu does not reliably take when escaped.
+_NEEDS_REGEX = re.compile(r"[*?\\]|^@")
 _NVTX_QUANTIFIER = re.compile(r"[@,\[\]/*+]")
 # A slash may part two ranges or belong to a name. Beyond this many, only a few readings are tried.
 _MAX_AMBIGUOUS_SLASHES = 4
@@ -40,14 +43,30 @@ def _name_pattern(name: str, name_base: str) -> str:
         raise ReportError(f"--kernel {name!r} is more than a function's name: use --name-base demangled")
     # ncu matches `shift<float, (int)3>` but prints `shift<float, 3>`, and tools show different namespaces.
     words = [
-        _CAST + number if number else _SCOPES + word if word else re.escape(sign)
+        _CAST + number if number else _SCOPES + word if word else _SCOPES * (sign == "[") + re.escape(sign)
         for number, word, sign in _NAME_TOKEN.findall(canonical_name(name))
     ]
-    return f"^(?:void )?{' ?'.join(words)}{'$' if name.endswith(')') else '(?:[<(]|$)'}"
+    return f"^(?:void |.*::type )?{' ?'.join(words)}{'$' if name.endswith(')') else '(?:[<(]|$)'}"
 
 
-def nvtx_expressions(region: str) -> list[str]:
-    """ncu's expressions for a range's name, a path of names or a glob, each with an optional `DOMAIN@`.
+def nvtx_expressions(regions: Sequence[str]) -> list[str]:
+    """ncu's expressions for ranges' names, paths of names or globs, each with an optional `DOMAIN@`."""
+    readings = {region: _readings(region) for region in regions}
+    # After a regular expression over nested ranges, ncu passes over all later ones. So there can be one, at the end.
+    nested = {
+        region: found for region in readings if (found := next(filter(_NESTED_REGEX.match, readings[region]), ""))
+    }
+    if len(nested) > 1:
+        raise ReportError(
+            f"ncu honours one pattern over nested NVTX ranges, not {' and '.join(map(repr, nested))}: "
+            "join them, as in 'regex:(prefill|decode)/attn.*'"
+        )
+    others = [found for around in readings.values() for found in around if not _NESTED_REGEX.match(found)]
+    return list(dict.fromkeys([*others, *nested.values()]))
+
+
+def _readings(region: str) -> list[str]:
+    """The expressions for one region, likeliest first.
 
     Nothing says whether the range is push/pop (`name/` to ncu) or start/end (`name`), or whether a `/` or `@` belongs
     to the name, so there is an expression for each reading. A `regex:` is in ncu's own syntax already.
@@ -89,10 +108,15 @@ def _path_readings(path: str) -> Iterator[list[str]]:
 
 
 def _expression(domain: str | None, names: list[str]) -> str:
-    # ncu's rules for a backslash are unreliable, and a regular expression can name it by its code.
-    as_regex = any(sign in part for part in [domain or "", *names] for sign in "*?\\")
-    spell = _glob_pattern if as_regex else lambda name: _NVTX_QUANTIFIER.sub(r"\\\g<0>", name)
-    return (REGEX if as_regex else "") + (f"{spell(domain)}@" if domain else "") + "/".join(map(spell, names))
+    # + is ncu's own sign for one range of any name. It cannot lead, and two in a row count as one.
+    any_one = {"*": "+"} if names[0] != "*" and names.count("*") == 1 else {}
+    if _NEEDS_REGEX.search(domain or "") or any(_NEEDS_REGEX.search(name) for name in names if name not in any_one):
+        return REGEX + (f"{_glob_pattern(domain)}@" if domain else "") + "/".join(map(_glob_pattern, names))
+    return (f"{_escaped(domain)}@" if domain else "") + "/".join(any_one.get(name) or _escaped(name) for name in names)
+
+
+def _escaped(name: str) -> str:
+    return _NVTX_QUANTIFIER.sub(r"\\\g<0>", name)
 
 
 def _glob_pattern(glob: str) -> str:

@@ -1,6 +1,8 @@
 """Named metric sets. Each is the union of what its analyses declare, so the two cannot drift apart."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from kernelscope.catalog.comparison_metrics import COMPARE_NEEDS
 from kernelscope.catalog.limiter_metrics import DIVERGENCE_NEEDS, FLAG_NEEDS, LIMITER_NEEDS, SOURCE_NEEDS
@@ -44,9 +46,8 @@ _ANALYSES = {
     "divergence": ("Active threads per warp, and the lines that diverge", DIVERGENCE_NEEDS | SOURCE_NEEDS),
     "compare": ("The evidence for why one run is faster than another", COMPARE_NEEDS),
 }
-_EVERYTHING = FLAG_NEEDS
-for _, _needs in _ANALYSES.values():
-    _EVERYTHING |= _needs
+# ncu's full set has their single metrics too, and unlike --metrics it adapts to the GPU.
+_EVERYTHING = Needs(sections=reduce(or_, (needs for _, needs in _ANALYSES.values()), FLAG_NEEDS).sections)
 
 BUILT_IN_SETS = {
     **{name: MetricSet(description, TIMING | needs) for name, (description, needs) in _ANALYSES.items()},

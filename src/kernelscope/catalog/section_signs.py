@@ -13,7 +13,6 @@ SECTION_SIGNS = {
     "MemoryWorkloadAnalysis": (r"l1tex__t_sector_hit_rate\.pct", r"gpu__compute_memory_access_throughput\.avg"),
     "MemoryWorkloadAnalysis_Chart": (r"lts__t_sectors\.sum$", r"lts__t_sectors_srcunit_tex_lookup_miss\.sum"),
     "MemoryWorkloadAnalysis_Tables": (r"l1tex__t_sector_pipe_lsu_mem_global_op_ld_hit_rate\.pct",),
-    "NumaAffinity": (r"numa__",),
     "Occupancy": (r"sm__warps_active\.avg\.pct_of_peak_sustained_active", r"launch__occupancy_limit_registers"),
     "PmSampling": (r"profiler__pmsampler_",),
     "SchedulerStats": (r"smsp__warps_eligible\.avg\.per_cycle_active",),

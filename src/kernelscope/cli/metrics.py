@@ -101,8 +101,8 @@ def _print_coverage(profile: Profile, sets: Mapping[str, MetricSet], names: list
         _say(f"Nothing{known} is lacking for {', '.join(names)}.", output_format)
         return
     _say(f"Record with --set {','.join(names)}, or add to your ncu command: {shlex.join(flags)}", output_format)
-    if profile.reports["format"].str.contains("details|text").any():
-        _say("The details page leaves out most metrics: try the .ncu-rep, or its --page raw export.", output_format)
+    if (profile.reports["format"] != "ncu-rep").any() and (profile.reports["tool"] == "ncu").all():
+        _say("An export holds every metric only with --page raw, so the .ncu-rep may have more.", output_format)
     raise click.exceptions.Exit(1)
 
 
