@@ -5,6 +5,7 @@ import re
 import pytest
 
 import kernelscope as ks
+from kernelscope.analysis.rule_facts import named_findings
 from kernelscope.catalog.limiter_metrics import SM_PARTS
 from tests.support import SAMPLES
 
@@ -27,7 +28,7 @@ def verdicts(paths):
     """For each launch that the rule judged: `agrees`, a documented kind of disagreement, or a description."""
     for path in paths:
         profile = ks.load(path)
-        judged = profile.findings.query("rule == 'SOLBottleneck' and severity != 'error'")
+        judged = named_findings(profile).query("rule == 'SOLBottleneck' and severity != 'error'")
         if judged.empty:
             continue
         table = ks.bottlenecks(profile).join(judged.groupby("launch")["message"].first(), "launch", how="inner")
@@ -57,8 +58,11 @@ def test_other_peoples_reports(shared):
     check(sorted((shared / "public").rglob("*.ncu-rep")), at_least=250)
 
 
-@pytest.mark.parametrize("name", ["accelsim/algo23/details.csv", "nsightful/copy_blocked.csv", "llm-perf-opt"])
-def test_other_peoples_details_pages(shared, name):
+@pytest.mark.parametrize(
+    "name",
+    ["accelsim/algo23/details.csv", "nsightful/copy_blocked.csv", "llm-perf-opt", "cs599k/silu-pytorch-ncu-report.txt"],
+)
+def test_other_peoples_printed_pages(shared, name):
     check([shared / "public" / name], at_least=1)
 
 

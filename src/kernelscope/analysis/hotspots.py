@@ -123,7 +123,7 @@ def _ranked(rows: pd.DataFrame, reasons: list[str], files: Mapping[str, str], *,
     samples = rows[reasons]
     stalls = samples.drop(columns=ISSUING, errors="ignore")
     total = samples.sum(axis=1, min_count=1).astype(float)
-    top = largest(stalls.where(stalls > 0)) if len(stalls.columns) else pd.Series(None, rows.index, dtype="str")
+    top = largest(stalls.where(stalls > 0))
     table = rows[[column for column in ("file", "line", "offset", "sass") if column in rows]].assign(
         samples=total,
         share=total / (total.sum() or np.nan),

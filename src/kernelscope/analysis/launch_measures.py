@@ -88,6 +88,8 @@ def first_held(values: pd.DataFrame, metrics: Iterable[str]) -> pd.Series:
 
 def largest(table: pd.DataFrame) -> pd.Series:
     """Per row, the name of the column with the largest value, the first of equals, or missing if it has none."""
+    if table.columns.empty:
+        return pd.Series(None, table.index, dtype="str")
     positions = np.nan_to_num(table.to_numpy(float), nan=-np.inf).argmax(axis=1)
     return pd.Series(table.columns.take(positions), table.index, dtype="str").where(table.notna().any(axis=1))
 

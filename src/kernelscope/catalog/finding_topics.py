@@ -78,7 +78,7 @@ TOPICS = {
     ),
     "data_reuse": Topic(
         "Cache traffic",
-        "Read each value less often: tile through shared memory, and compute several results per thread from registers.",
+        "Read each value less often: tile through shared memory, and compute several results per thread.",
         ("l1", "l2", "lsu_pipe"),
     ),
     "unfused_arithmetic": Topic(
@@ -99,6 +99,7 @@ TOPICS = {
 
 # (start of the rule's identifier, pattern in its message, topic). The first match wins, and None drops the result.
 RULE_TOPICS: tuple[tuple[str, str, str | None], ...] = (
+    ("", "metric .* could not be found", None),  # about the rule, not the kernel
     ("SOLBottleneck", "", None),  # the limiter says this
     ("PCSampling", "", None),
     ("PMSampling", "", None),

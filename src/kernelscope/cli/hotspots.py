@@ -41,7 +41,7 @@ def hotspots(
     """Find the source lines or SASS instructions where one launch stalls."""
     launches = profile.launches.set_index("launch")
     if launch is None:
-        launch = int(launches.index[launches["duration_ns"].fillna(0).argmax()])
+        launch = int(launches["duration_ns"].fillna(0).nlargest(1).index[0])
     table = find_hotspots(profile, launch, by="line" if by == "line" else "instruction", reason=reason)
     shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
     if output_format == "table":
