@@ -1,7 +1,10 @@
 """The arguments that commands share."""
 
 import functools
-from collections.abc import Callable, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -14,6 +17,7 @@ from kernelscope.readers.loading import load
 Command = Callable[..., Any]
 Loader = Callable[[Sequence[str]], Profile]
 
+_QUIET_SECONDS = 1
 _LOAD_OPTIONS = {
     "include": click.option(
         "--include", multiple=True, metavar="NAME", help="Keep this kernel: an exact name or regex:PATTERN. Repeatable."
@@ -53,7 +57,8 @@ def with_loader(command: Command) -> Command:
         }
 
         def loader(paths: Sequence[str]) -> Profile:
-            profile = load(list(paths), **options)
+            with _loading_progress() as progress:
+                profile = load(list(paths), progress=progress, **options)
             for warning in profile.warnings.itertuples():
                 click.echo(printable(f"Warning: {warning.report}: {warning.message}"), err=True)
             return profile
@@ -63,6 +68,24 @@ def with_loader(command: Command) -> Command:
     for option in reversed(_LOAD_OPTIONS.values()):
         run = option(run)
     return run
+
+
+@contextmanager
+def _loading_progress() -> Iterator[Callable[[float], None] | None]:
+    """A percentage on a terminal, once loading has taken long enough for someone to wonder."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    show_from = time.monotonic() + _QUIET_SECONDS
+
+    def show(fraction: float) -> None:
+        if time.monotonic() > show_from:
+            click.echo(f"\rLoading {fraction:.0%}", err=True, nl=False)
+
+    try:
+        yield show
+    finally:
+        click.echo("\r" + " " * len("Loading 100%") + "\r", err=True, nl=False)
 
 
 def with_profile(command: Command) -> Command:

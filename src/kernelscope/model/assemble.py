@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from kernelscope.errors import ReportError
 from kernelscope.model import tables
-from kernelscope.model.metric_store import Ids, MetricStore
+from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.names import function_name, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
-from kernelscope.model.tables import Rows, conform
+from kernelscope.model.tables import Rows, as_frame, conform, stack
 
 
 @dataclass
@@ -41,22 +40,21 @@ class Report:
 
 def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] = ()) -> Profile:
     """One Profile of `reports`, whose `report` names must differ. `skipped` adds warnings about unread files."""
-    names = [report.info["report"] for report in reports]
-    found = [conform(report.launches, tables.LAUNCHES) for report in reports]
-    counts = [len(table) for table in found]
-    launches = pd.concat(found, ignore_index=True)
-    launches["launch"] = all_ids = np.arange(len(launches))
-    ids = np.split(all_ids, np.cumsum(counts)[:-1])
-    launches["report"] = pd.Series(np.repeat(names, counts), dtype="str")
+    names = np.array([report.info["report"] for report in reports], object)
+    counts = [len(as_frame(report.launches)) for report in reports]
+    firsts = np.cumsum([0, *counts[:-1]])
 
     def stacked(attribute: str, schema: tables.Schema) -> pd.DataFrame:
-        parts = [
-            _placed(conform(rows, schema), name, own_ids)
-            for report, name, own_ids in zip(reports, names, ids, strict=True)
-            if (rows := getattr(report, attribute)) is not None
-        ]
-        return _concat(parts) if parts else conform(None, schema)
+        parts = [as_frame(getattr(report, attribute)) for report in reports]
+        table, lengths = stack(parts, schema), [len(part) for part in parts]
+        if "report" in schema:
+            table["report"] = pd.Series(np.repeat(names, lengths), dtype="str")
+        if "launch" in schema and firsts.any():
+            table["launch"] += np.repeat(firsts.astype(schema["launch"]), lengths)
+        return table
 
+    launches = stacked("launches", tables.LAUNCHES).drop(columns=tables.FILE_ID, errors="ignore")
+    launches["launch"] = np.arange(len(launches))
     metrics = stacked("metrics", tables.METRICS)
     if not metrics["launch"].is_monotonic_increasing:
         metrics = metrics.sort_values("launch", kind="stable", ignore_index=True)
@@ -69,7 +67,7 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         )
     paths = range_paths(nvtx)
     launches["region"] = pd.Series(
-        [path_text(paths[launch][0].path) if launch in paths else "" for launch in all_ids.tolist()], dtype="str"
+        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype="str"
     )
     _add_names(launches)
     _add_durations(launches, store)
@@ -86,33 +84,13 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         warnings=conform(notes, tables.WARNINGS).drop_duplicates(ignore_index=True),
         paths=paths,
         sources={
-            launch: (report.source, position)
-            for report, own_ids in zip(reports, ids, strict=True)
+            first + position: (report.source, position)
+            for report, first, count in zip(reports, firsts.tolist(), counts, strict=True)
             if report.source
-            for position, launch in enumerate(own_ids.tolist())
+            for position in range(count)
         },
     )
     return Profile(record)
-
-
-def _placed(table: pd.DataFrame, report: str, ids: Ids) -> pd.DataFrame:
-    if "report" in table:
-        table["report"] = pd.Series(report, index=table.index, dtype="str")
-    if "launch" in table and len(ids) and ids[-1] != len(ids) - 1:
-        table["launch"] = ids.astype(table["launch"].dtype)[table["launch"].to_numpy()]
-    return table
-
-
-def _concat(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """Like pd.concat, which would turn categories that differ into millions of strings."""
-    if len(parts) == 1:
-        return parts[0]
-    categorical = list(parts[0].select_dtypes("category").columns)
-    table = pd.concat([part.drop(columns=categorical) for part in parts], ignore_index=True)
-    for name in categorical:
-        columns = [part[name].cat.rename_categories(part[name].cat.categories.astype("str")) for part in parts]
-        table[name] = union_categoricals(columns)
-    return table[[*parts[0].columns, *table.columns.difference(parts[0].columns)]]
 
 
 def _add_names(launches: pd.DataFrame) -> None:

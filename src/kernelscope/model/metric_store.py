@@ -1,6 +1,7 @@
 """Quick look-ups in the long metrics table, shared by a Profile and all selections from it."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ class MetricStore:
         self.table = table
         self._launch_count = launch_count
         self._launch = table["launch"].to_numpy()
-        self._codes = table["metric"].cat.codes.to_numpy()
-        self._names = table["metric"].cat.categories
+        metrics = cast(pd.Categorical, table["metric"].array)
+        self._codes, self._names = metrics.codes, metrics.categories
+        self._code_of = {name: code for code, name in enumerate(self._names.tolist())}
         self._bounds = np.searchsorted(self._launch, np.arange(launch_count + 1, dtype=self._launch.dtype))
         self._columns: dict[str, NDArray[np.float64]] = {}
 
@@ -45,7 +47,7 @@ class MetricStore:
 
     def _extract(self, names: list[str]) -> None:
         """Caches whole columns, so that recomputing under a filter never scans the table again."""
-        codes = self._names.get_indexer(pd.Index(names))
+        codes = np.array([self._code_of.get(name, -1) for name in names])
         matrix = np.full((len(names), self._launch_count), np.nan)
         if (codes >= 0).any():
             slot = np.full(len(self._names), -1, np.int32)

@@ -10,6 +10,8 @@ Schema = Mapping[str, str]
 Rows = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 DURATION = "gpu__time_duration.sum"
+FILE_ID = "ncu_id"
+"""A reader's column with the ID that ncu printed. It serves to merge files, and is not kept."""
 
 REPORTS: Schema = {
     "report": "str",
@@ -71,26 +73,50 @@ WARNINGS: Schema = {"report": "str", "message": "str"}
 _DEFAULTS = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
 
 
+def as_frame(rows: Rows | None) -> pd.DataFrame:
+    return rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
+
+
 def conform(rows: Rows | None, schema: Schema) -> pd.DataFrame:
     """`rows` with the schema's columns first and in its types. Absent columns get their default, or are missing."""
-    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
-    frame = frame.reset_index(drop=True)
-    columns = {
-        name: frame[name].astype(pd.api.types.pandas_dtype(dtype))
-        if name in frame
-        else _missing(name, len(frame), dtype)
-        for name, dtype in schema.items()
-    }
+    frame = as_frame(rows).reset_index(drop=True)
+    columns = {name: _typed(frame, name, dtype) for name, dtype in schema.items()}
     columns.update({name: frame[name] for name in frame.columns if name not in schema})
     return pd.DataFrame(columns, copy=False)
 
 
-def _missing(name: str, length: int, dtype: str) -> pd.Series:
-    if name in _DEFAULTS:
-        return pd.Series(_DEFAULTS[name], index=pd.RangeIndex(length), dtype=dtype)
+def stack(parts: Sequence[pd.DataFrame], schema: Schema) -> pd.DataFrame:
+    """The parts below one another, conformed once: a folder can have thousands."""
+    parts = [part for part in parts if len(part)]
+    if len(parts) < 2:
+        return conform(parts[0] if parts else None, schema)
+    # pd.concat would turn categories that differ into millions of strings.
+    categorical = [name for name, dtype in schema.items() if dtype == "category"]
+    plain = [part.drop(columns=categorical, errors="ignore") for part in parts] if categorical else parts
+    table = pd.concat(plain, ignore_index=True)
+    for name in categorical:
+        table[name] = _joined_categories([_typed(part, name, "category").array for part in parts])
+    return conform(table, schema)
+
+
+def _joined_categories(columns: list[Any]) -> pd.Categorical:
+    positions: dict[str, int] = {}
+    codes = []
+    for column in columns:
+        own = [positions.setdefault(text, len(positions)) for text in column.categories.tolist()]
+        codes.append(np.array([*own, -1], np.int32)[column.codes])
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(list(positions), dtype="str"), validate=False)
+
+
+def _typed(frame: pd.DataFrame, name: str, dtype: str) -> pd.Series:
+    if name in frame:
+        column = frame[name]
+        if name in _DEFAULTS and column.hasnans:
+            column = column.fillna(_DEFAULTS[name])
+        return column if column.dtype == dtype else column.astype(pd.api.types.pandas_dtype(dtype))
     if dtype == "category":
-        return pd.Series(pd.Categorical.from_codes(np.full(length, -1, np.int8), pd.Index([], dtype="str")))
-    return pd.Series(None, index=pd.RangeIndex(length), dtype=dtype)
+        return pd.Series(pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([], dtype="str")))
+    return pd.Series(_DEFAULTS.get(name), index=frame.index, dtype=dtype)
 
 
 def shape_text(x: int, y: int, z: int) -> str:

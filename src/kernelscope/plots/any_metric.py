@@ -12,7 +12,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.ranked_bars import hover_tips, literal_texts, shorten
 from kernelscope.plots.style import BLUE, chart_options, literal, notice
 
-_LOG_SPAN = 300  # values further apart than this factor get a logarithmic axis
+_LOG_SPAN = 100  # values further apart than this factor get a logarithmic axis
 _AXIS_TITLE_LENGTH = 70
 _TICKS = """
 const names = time ? [" ns", " µs", " ms", " s"] : ["", "k", "M", "G", "T", "P"];

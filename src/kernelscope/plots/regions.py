@@ -15,6 +15,7 @@ from kernelscope.plots.ranked_bars import LEGEND_OPTIONS, hover_tips, literal_te
 from kernelscope.plots.style import chart_options, literal, notice
 
 _ROW_PIXELS = 30
+_TOOLS = ["xpan", "xwheel_zoom", "reset"]
 _TIPS = {"Region": "region", "Time": "time", "Self": "self_time", "Launches": "launches", "Limiter": "limiter_label"}
 # Cuts each name to the pixels that its bar has at the current size and zoom.
 _FIT_LABELS = """
@@ -43,6 +44,7 @@ def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
             line_color="white",
             line_width=0.5,
             show_legend=True,
+            default_tools=_TOOLS,
             tools=[hover_tips(_TIPS)],
         )
         for limiter, group in bars.groupby("limiter", sort=False)
@@ -52,7 +54,12 @@ def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
     )
     texts["ink"] = texts["limiter"].map(LIMITER_COLOURS).map(_ink)
     labels = hv.Labels(texts, ["x", "y"], ["text", "name", "x0", "x1", "ink"]).opts(
-        backend="bokeh", text_align="left", text_font_size="12px", text_color="ink", hooks=[_fit_labels(texts)]
+        backend="bokeh",
+        text_align="left",
+        text_font_size="12px",
+        text_color="ink",
+        default_tools=_TOOLS,
+        hooks=[_fit_labels(texts)],
     )
     rows = bars["y1"].max()
     options = chart_options(
@@ -66,7 +73,7 @@ def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
         xlabel=f"% of kernel time. {TIME_NOTE}",
         title="",
         shared_axes=False,
-        default_tools=["xpan", "xwheel_zoom", "reset"],
+        default_tools=_TOOLS,
         **LEGEND_OPTIONS,
     )
     return hv.Overlay([*layers, labels]).opts(**options)

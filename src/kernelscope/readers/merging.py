@@ -2,40 +2,39 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.model import tables
 from kernelscope.model.assemble import Report
+from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.names import function_name
-from kernelscope.model.tables import conform
+from kernelscope.model.tables import as_frame, stack
 
-FILE_ID = "ncu_id"
-"""The column in which text readers give the ID that ncu printed."""
-
-_CYCLES = "gpc__cycles_elapsed.max"
+_MEASUREMENT = ["gpc__cycles_elapsed.max", tables.DURATION]
 _IN_EVERY_SECTION = ("launch__", "device__", "profiler__", "numa__", "nvlink__", "c2clink__")
 _PART_OF_A_KERNEL_FOLDER = re.compile(r"ncu\.(section_\w+|details)\.csv", re.IGNORECASE)
 
-Key = tuple[object, int]
+Key = tuple[int, int]
 """A launch's ID, and how often that ID came before: runs appended to one file each start at 0."""
 
 
 class _Mark(NamedTuple):
-    """What identifies a launch, and what identifies one measurement of it. Unknown is None."""
+    """What identifies a launch, and what identifies one measurement of it. Unknown is None, or 0."""
 
     function: str
     grid: str | None
     block: str | None
     process: int | None
-    cycles: float | None
-    duration_ns: float | None
+    cycles: float
+    duration_ns: float
 
 
 @dataclass
@@ -54,43 +53,35 @@ class Found:
 
     @cached_property
     def launches(self) -> pd.DataFrame:
-        return pd.DataFrame(self.report.launches).reset_index(drop=True)
-
-    @cached_property
-    def metrics(self) -> pd.DataFrame:
-        return conform(self.report.metrics, tables.METRICS)
+        return as_frame(self.report.launches)
 
     @cached_property
     def measured(self) -> frozenset[str]:
-        return frozenset(name for name in self.metrics["metric"].unique() if not name.startswith(_IN_EVERY_SECTION))
+        names = as_frame(self.report.metrics)["metric"].unique().tolist()
+        return frozenset(name for name in names if not name.startswith(_IN_EVERY_SECTION))
 
     @cached_property
     def marks(self) -> dict[Key, _Mark]:
-        def column(name: str) -> list:
-            values = self.launches[name].tolist() if name in self.launches else [None] * len(self.launches)
+        count = len(self.launches)
+
+        def column(name: str) -> list[Any]:
+            values = self.launches[name].tolist() if name in self.launches else [None] * count
             return [None if pd.isna(value) else value for value in values]
 
-        def metric(name: str) -> list[float | None]:
-            rows = self.metrics[(self.metrics["metric"] == name) & self.metrics["value"].notna()]
-            return list(map(dict(zip(rows["launch"], rows["value"], strict=True)).get, range(len(self.launches))))
-
-        ids = self.launches[FILE_ID] if FILE_ID in self.launches else self.launches.index.to_series()
-        keys = zip(ids.astype("str"), ids.groupby(ids, dropna=False).cumcount(), strict=True)
-        functions = map(function_name, column("kernel"))
-        facts = (
-            functions,
-            column("grid"),
-            column("block"),
-            column("process"),
-            metric(_CYCLES),
-            metric(tables.DURATION),
-        )
-        return dict(zip(keys, map(_Mark, *facts), strict=True))
+        measurements = MetricStore(as_frame(self.report.metrics), count).values(np.arange(count), _MEASUREMENT)
+        facts = map(function_name, column("kernel")), column("grid"), column("block"), column("process")
+        ids = column(tables.FILE_ID) if tables.FILE_ID in self.launches else range(count)
+        seen: Counter[int] = Counter()
+        marks = {}
+        for launch_id, mark in zip(ids, map(_Mark, *facts, *np.nan_to_num(measurements).T.tolist()), strict=True):
+            marks[launch_id, seen[launch_id]] = mark
+            seen[launch_id] += 1
+        return marks
 
 
 def merge(files: Sequence[Found]) -> list[Report]:
     """A report for every file, in order. One whose launches went into another's names it in `merged_into`."""
-    from_ncu = [found for found in files if found.report.info.get("tool") == "ncu"]
+    from_ncu = [found for found in files if found.report.info.get("tool") == "ncu" and found.report.metrics is not None]
     replaced: dict[int, Report] = {}
     for group in _groups(from_ncu) if len(from_ncu) > 1 else []:
         if len(group) > 1:
@@ -99,11 +90,7 @@ def merge(files: Sequence[Found]) -> list[Report]:
             if not main.binary:
                 replaced[id(main)] = _union([main, *others])
             replaced.update({id(found): _absorbed(found, main) for found in others})
-    reports = [replaced.get(id(found), found.report) for found in files]
-    return [
-        replace(report, launches=pd.DataFrame(report.launches).drop(columns=FILE_ID, errors="ignore"))
-        for report in reports
-    ]
+    return [replaced.get(id(found), found.report) for found in files]
 
 
 def _groups(files: Sequence[Found]) -> list[list[Found]]:
@@ -194,20 +181,21 @@ def _union(parts: list[Found]) -> Report:
     """Where files disagree on a value, the first wins."""
     positions = {key: position for position, key in enumerate(max((part.marks for part in parts), key=len))}
 
-    def stacked(tables_of_parts: list[tables.Rows | None], schema: tables.Schema, identity: list[str]) -> pd.DataFrame:
-        frames = []
-        for part, rows in zip(parts, tables_of_parts, strict=True):
-            frame = conform(rows, schema)
-            frames.append(frame.assign(launch=frame["launch"].map(dict(enumerate(map(positions.get, part.marks))))))
-        return pd.concat(frames).groupby(identity, as_index=False, sort=False, dropna=False).first()
+    moves = [np.array([positions[key] for key in part.marks]) for part in parts]
 
-    launches = pd.concat([part.launches.set_axis([positions[key] for key in part.marks]) for part in parts])
-    reports = [part.report for part in parts]
+    def stacked(attribute: str, schema: tables.Schema, identity: list[str]) -> pd.DataFrame | None:
+        frames = [as_frame(getattr(part.report, attribute)) for part in parts]
+        launches = [move[frame["launch"].to_numpy()] for move, frame in zip(moves, frames, strict=True) if len(frame)]
+        if not launches:
+            return None
+        return stack(frames, schema).assign(launch=np.concatenate(launches)).drop_duplicates(identity)
+
+    launches = pd.concat([part.launches for part in parts]).groupby(np.concatenate(moves)).first()
     return replace(
-        reports[0],
-        launches=launches.groupby(level=0).first(),
-        metrics=stacked([part.metrics for part in parts], tables.METRICS, ["launch", "metric"]),
-        catalog=pd.concat([conform(report.catalog, tables.CATALOG) for report in reports]),
-        nvtx=stacked([report.nvtx for report in reports], tables.NVTX, list(tables.NVTX)),
-        findings=stacked([report.findings for report in reports], tables.FINDINGS, ["launch", "rule", "message"]),
+        parts[0].report,
+        launches=launches,
+        metrics=stacked("metrics", tables.METRICS, ["launch", "metric"]),
+        catalog=pd.concat([as_frame(part.report.catalog) for part in parts]),
+        nvtx=stacked("nvtx", tables.NVTX, list(tables.NVTX)),
+        findings=stacked("findings", tables.FINDINGS, ["launch", "rule", "message"]),
     )

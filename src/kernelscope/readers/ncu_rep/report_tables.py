@@ -1,6 +1,7 @@
 """The steps from arrays of metrics to a reader's result, shared by both engines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,20 +47,21 @@ def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.Data
     """Fills the device, shapes, stream and context of each launch from its metrics, where it has none yet."""
     names = [*_SHAPES["grid"], *_SHAPES["block"], *_CAPABILITY, *_NUMBERS.values()]
     matrix = MetricStore(metrics, len(launches)).values(np.arange(len(launches)), names)
-    values = pd.DataFrame(np.where((matrix >= 0) & (matrix < 2**53), np.floor(matrix), np.nan), columns=names)
+    numbers = np.where((matrix >= 0) & (matrix < 2**53), matrix, -1).astype(np.int64).T
+    values = dict(zip(names, numbers.tolist(), strict=True))
 
-    def whole(columns: list[str]) -> dict[int, list[int]]:
-        rows = values[columns].dropna().astype("int64")
-        return dict(zip(rows.index, rows.to_numpy().tolist(), strict=True))
+    def joined(columns: list[str], text: Callable[..., Any]) -> list[Any]:
+        return [text(*row) if min(row) >= 0 else None for row in zip(*map(values.__getitem__, columns), strict=True)]
 
-    details = {column: values[name].astype("Int64") for column, name in _NUMBERS.items()}
-    for shape, columns in _SHAPES.items():
-        details[shape] = pd.Series({row: shape_text(*size) for row, size in whole(columns).items()}, dtype="str")
-    capabilities = {row: f"{major}.{minor}" for row, (major, minor) in whole(_CAPABILITY).items()}
-    details["compute_capability"] = pd.Series(capabilities, dtype="str")
-    named = metrics[metrics["metric"] == f"{_DEVICE}display_name"]
-    details["device_name"] = named.set_index("launch")["text"].astype("str")
-    for column, found in details.items():
-        found = found.reindex(launches.index)
-        launches[column] = launches[column].astype(found.dtype).fillna(found) if column in launches else found
+    details = {column: (joined([name], int), "Int64") for column, name in _NUMBERS.items()}
+    details.update({shape: (joined(columns, shape_text), "str") for shape, columns in _SHAPES.items()})
+    details["compute_capability"] = joined(_CAPABILITY, "{}.{}".format), "str"
+    if (named := metrics["metric"] == f"{_DEVICE}display_name").any():
+        device_names = dict(zip(metrics["launch"][named], metrics["text"][named], strict=True))
+        details["device_name"] = list(map(device_names.get, range(len(launches)))), "str"
+    for column, (found, dtype) in details.items():
+        if column not in launches:
+            launches[column] = pd.Series(found, launches.index, dtype)
+        elif found.count(None) < len(found) and launches[column].hasnans:
+            launches[column] = launches[column].astype(dtype).fillna(pd.Series(found, launches.index, dtype))
     return launches
