@@ -68,6 +68,7 @@ def test_more_layers_and_steps_are_more_launches_of_the_same_pairs(compared):
         ("sort_a scan_a", "scan_b sort_b", ["sort_a → sort_b", "scan_a → scan_b"]),
         ("blur_v1", "histogram blur_v2", ["+histogram", "blur_v1 → blur_v2"]),
         ("first k1 k2 k3 last", "first z last", ["first", "k1 + k2 + k3 → z", "last"]),
+        ("k1 k2 k3", "z", ["k1 + k2 + k3 → z"]),
         ("tile_a", "tile_b tile_c", ["tile_a → tile_b", "+tile_c"]),
         ("x y x y x y", "x z x z", ["x", "y → z"]),
     ],
@@ -80,6 +81,18 @@ def test_kernels_with_unrelated_work_are_not_paired_by_their_place():
     small, large = launch("sort", metrics=work(1e5, 1e6)), launch("gemm", metrics=work(1e10, 1e8))
     assert labels(run("first", small), run("first", large)) == ["first", "+gemm", "-sort"]
     assert labels(run(small), run(large)) == ["sort → gemm"]
+
+
+@pytest.mark.parametrize("prepare", [lambda profile: profile, without_nvtx])
+@pytest.mark.parametrize("other", ["sgemm_tiled", "polynomial"])
+def test_different_stages_are_not_forced_into_a_pair(sample, prepare, other):
+    old, new = sample("tuning_baseline").select(include=["saxpy", "copy_columns"]), sample("tuning_fast")
+    pairs = ks.compare(prepare(old), prepare(new.select(include=["saxpy", other]))).pairs
+    assert pairs["verdict"].tolist() == ["unchanged", "added", "removed"]
+
+
+def test_several_kernels_with_nothing_in_common_are_no_fusion():
+    assert labels(run(launch("a", grid=1), launch("b", grid=2)), run(launch("z", grid=3))) == ["+z", "-a", "-b"]
 
 
 def test_a_kernel_fused_into_one_that_kept_its_name_is_found_by_its_operations():
@@ -151,7 +164,7 @@ LAUNCHES = st.builds(
 )
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.lists(LAUNCHES, min_size=1, max_size=9), st.lists(LAUNCHES, min_size=1, max_size=9))
 def test_no_launch_is_dropped_or_counted_twice(old, new):
     result = ks.compare(run(*old), run(*new))

@@ -107,11 +107,10 @@ def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideA
         side.counts(launch_work(side.profile)[["operations"]])["operations"].reindex(pairs["pair"])
         for side in (baseline, candidate)
     )
-    smaller, larger = np.minimum(before, after), np.maximum(before, after)
+    smaller, larger = before.clip(upper=after.fillna(0)), before.clip(lower=after)
     # A side with no counted operations may do them in a type that has no counter, such as int32.
-    for pair in pairs["pair"][
-        ((smaller > 0) & (larger > _NOTABLE_OPERATIONS) & (larger > smaller * _OPERATIONS_TOLERANCE)).to_numpy()
-    ]:
+    differs = (smaller > 0) & (larger > _NOTABLE_OPERATIONS) & (larger > smaller * _OPERATIONS_TOLERANCE)
+    for pair in differs.index[differs]:
         counts = " against ".join(format_quantity(side[pair]) for side in (before, after))
         where = f" in {region}" if (region := pairs["region"][pair]) else ""
         yield (

@@ -75,9 +75,8 @@ def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, 
     table = conform(columns, _COLUMNS)
     if per_launch:
         as_often = table["candidate_per_launch_ns"] * [pair.rounds[0] for pair in matched]
-        table["candidate_ns"] = as_often.where(
-            [0 < pair.rounds[0] != pair.rounds[1] > 0 for pair in matched], table["candidate_ns"]
-        )
+        uneven = np.array([0 < pair.rounds[0] != pair.rounds[1] > 0 for pair in matched], bool)
+        table["candidate_ns"] = as_often.where(uneven, table["candidate_ns"])
     table["delta_ns"] = table["candidate_ns"] - table["baseline_ns"]
     for prefix in ("", "per_launch_"):
         table[f"{prefix}speedup"], table[f"{prefix}verdict"] = judge(table, threshold, f"{prefix}ns")

@@ -19,7 +19,7 @@ def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], thre
     """`pair` is a row of the pairs table, and `sides` hold its launches. A figure that neither side has is left out."""
     names = [name for figure in SIDE_BY_SIDE for name in figure.metrics]
     values = pd.concat([side.metrics(names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
-    rows = [
+    rows: list[tuple[object, ...]] = [
         ("Time", "Total time", "", "ns", pair["baseline_ns"], pair["candidate_ns"], -1),
         ("Time", "Launches", "", "", pair["baseline_launches"], pair["candidate_launches"], 0),
         ("Time", "Time per launch", "", "ns", pair["baseline_per_launch_ns"], pair["candidate_per_launch_ns"], -1),

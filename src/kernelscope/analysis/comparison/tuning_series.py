@@ -61,7 +61,7 @@ class Series:
         time = table[self._time]
         table["speedup"] = time.groupby(table["track"]).transform("first") / time
         table.insert(1, "label", table["track"].map(self._labels(launches, table)))
-        table.insert(3, "name", pd.Series(self._names, dtype="str").take(table["step"]).array)
+        table.insert(3, "name", table["step"].map(dict(enumerate(self._names))).astype("str"))
         return table.join(self._changes(launches, table), on=["track", "step"]).fillna({"verdict": "", "cause": ""})
 
     @cached_property

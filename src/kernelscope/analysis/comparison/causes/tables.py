@@ -50,7 +50,8 @@ class _Side:
     def __init__(self, side: SideAverages) -> None:
         counts, rates = signal_tables(side)
         self._rounds = side.rounds.tolist()
-        self._counts, self._rates = counts.to_dict("index"), rates.to_dict("index")
+        self._counts: dict[Any, Any] = counts.to_dict("index")
+        self._rates: dict[Any, Any] = rates.to_dict("index")
         self._metrics = side.metrics(_FIGURE_METRICS).to_dict("index")
         launches = side.members.merge(side.profile.launches[["launch", "device_name"]], on="launch")
         launches["each_ns"] = launches["duration_ns"] / launches["invocations"]
@@ -72,7 +73,7 @@ class _Side:
             launch_times=tuple(times[:: 1 if whole else int(rounds)]),
             kernels=len({launch[0] for launch in launches}),
             **counts,
-            **self._rates[pair],  # type: ignore[misc]
+            **self._rates[pair],
         )
 
     def figures(self, pair: int, signals: Signals) -> dict[Any, Any]:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import pairwise, product
 
 from kernelscope.analysis.comparison.matching.likeness import (
     CONVINCING,
     Likeness,
     adds_a_word,
     completes,
+    other_arithmetic,
+    same_input,
     same_operations,
     same_shape,
     unrelated,
@@ -40,8 +42,9 @@ class Alignment:
             for before, after in _in_pieces(old, new):
                 self._pair_in_order(before, after)
         only_choice = all(len(side) == 1 for side in self._sides)
+        anchored = any(unit in self._paired for unit in self._sides[0])
         for old, new in self._gaps():
-            self._pair_by_place(old, new, vouched=only_choice or (one_job and not self._pairs()))
+            self._pair_by_place(old, new, vouched=only_choice or (one_job and not anchored), anchored=anchored)
         for side in (0, 1):
             self._absorb_neighbours(side)
         if one_job:
@@ -82,7 +85,7 @@ class Alignment:
     def _gaps(self) -> list[tuple[Units, Units]]:
         """The free units that lie between the same two pairs on both sides."""
         marks = [[self._paired.get(unit, unit) for unit in side] for side in self._sides]
-        edits = SequenceMatcher(None, *marks, autojunk=False).get_opcodes()
+        edits = SequenceMatcher(None, marks[0], marks[1], autojunk=False).get_opcodes()
         gaps = [(self._free(self._sides[0][a:b]), self._free(self._sides[1][c:d])) for _, a, b, c, d in edits]
         return [(old, new) for old, new in gaps if old and new]
 
@@ -106,17 +109,25 @@ class Alignment:
             else:
                 column += 1
 
-    def _pair_by_place(self, old: Units, new: Units, *, vouched: bool) -> None:
-        """What took the place of something else replaces it, unless their work says otherwise."""
+    def _pair_by_place(self, old: Units, new: Units, *, vouched: bool, anchored: bool) -> None:
+        """What took the place of something else replaces it, unless their work or their NVTX ranges say otherwise."""
+
+        def fits(before: Unit, after: Unit) -> bool:
+            labelled_apart = anchored and before.region and after.region and before.region != after.region
+            return not (labelled_apart or unrelated(before, after) or other_arithmetic(before, after))
+
         if len(old) == len(new):
             for before, after in zip(old, new, strict=True):
-                if vouched or not unrelated(before, after):
+                if vouched or fits(before, after):
                     self._link([before], [after], "order")
-        elif vouched or (
-            max(len(old), len(new)) <= _LARGEST_GROUP
-            and not all(unrelated(before, after) for before in old for after in new)
-        ):
-            self._link(old, new, "work" if same_operations(old, new) else "order")
+        elif vouched or max(len(old), len(new)) <= _LARGEST_GROUP:
+            # With no pair around it, a place means little.
+            couples = [(before, after) for before, after in product(old, new) if fits(before, after)]
+            placed = couples and (anchored or any(same_shape(*couple) or same_input(*couple) for couple in couples))
+            if same_operations(old, new):
+                self._link(old, new, "work")
+            elif vouched or placed:
+                self._link(old, new, "order")
 
     def _absorb_neighbours(self, side: int) -> None:
         """A kernel left over beside a pair joins it, if it was fused into that pair's other side or split from it."""

@@ -123,6 +123,13 @@ def unrelated(old: Unit, new: Unit) -> bool:
     return operations > _OTHER_JOB and _factor(old.work.bytes_read, new.work.bytes_read, _NOTABLE_BYTES) > _OTHER_JOB
 
 
+def other_arithmetic(old: Unit, new: Unit) -> bool:
+    """Whether one computes heavily on what it reads, and the other hardly at all."""
+    heavy = max(old.work, new.work)
+    differs = _factor(old.work.operations, new.work.operations, _NOTABLE_OPERATIONS) > _OTHER_JOB**2
+    return differs and heavy.operations > _OTHER_JOB * heavy.bytes_read
+
+
 def _factor(before: float, after: float, notable: float) -> float:
     """The larger amount over the smaller. NaN, which fails every comparison, if one is unknown or both are small."""
     if math.isnan(before + after) or max(before, after) < notable:
