@@ -19,7 +19,7 @@ from kernelscope.views.state import State
 FORMAT_VERSION = 1
 
 _NO_SOURCE = "Source text and SASS are left out, though file names and line numbers are held."
-_NEEDS_PYTHON = "Name filters, thresholds, match overrides and charts of any metric need the live dashboard."
+_NEEDS_PYTHON = "Filters, thresholds, overrides, charts of any metric and per-kernel diagrams need the live dashboard."
 # The browser itself then refuses any request, whatever a report's names hold.
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' blob: data:; "

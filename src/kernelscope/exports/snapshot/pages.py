@@ -141,7 +141,11 @@ class Crawl:
         # A regression is worth its page however small it is.
         ranked = rows.sort_values("verdict", key=lambda verdicts: verdicts != "slower", kind="stable")
         states = [self._at("pair", pair=str(pair)) for pair in ranked["pair"]]
-        yield Batch(states[:FULL_PAIRS], False, _short_of(len(states), "pair", "Charts and the metric diff"))
+        yield Batch(
+            states[:FULL_PAIRS],
+            False,
+            _short_of(len(states), "pair", "Side-by-side figures, stalls and the metric diff"),
+        )
         yield Batch(states[:BRIEF_PAIRS], True, _short_of(len(states), "pair", "Pages with the evidence"))
 
     def _kernel_batches(self, side: str) -> tuple[Batch, Batch]:
@@ -152,7 +156,7 @@ class Crawl:
         launches = list(dict.fromkeys([*kernels, *whole.derived(common.longest_launches), *by_time]))
         states = [self._at("kernel", side, launch=str(launch)) for launch in launches[:BRIEF_LAUNCHES]]
         noun = f"{scene.side} launch" if scene.comparing else "launch"
-        full = _short_of(len(launches), noun, "Source lines, findings, charts and all metrics")
+        full = _short_of(len(launches), noun, "Source lines, findings, memory traffic and all metrics")
         brief = _short_of(len(launches), noun, "Launch details and stalls")
         return Batch(states[: min(len(kernels), FULL_KERNELS)], False, full), Batch(states, True, brief)
 
@@ -162,7 +166,7 @@ class Crawl:
         view = "compare" if scene.comparing else "overview"
         states = [self._at(view, region=key) for key in regions["key"][:FULL_REGIONS]]
         what = f"Every region narrows the launch table, roofline and stalls. Its own {VIEWS[view].tab.lower()} pages"
-        return Batch(states, False, _short_of(len(regions), "region", what))
+        return Batch(states, True, _short_of(len(regions), "region", what))
 
 
 def _short_of(total: int, noun: str, what: str) -> Callable[[int], str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from kernelscope.errors import ReportError
-from kernelscope.exports.privacy import file_name, numbered_repeats, shareable_table
+from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_table
 from kernelscope.model.profile import Profile
 from kernelscope.views.runs import GivenRuns, Runs
 from kernelscope.views.state import State
@@ -13,8 +13,7 @@ def shareable_runs(runs: Runs, state: State) -> tuple[GivenRuns, State]:
     """The filtered runs under their files' names, and the state that shows them with no filter left to apply."""
     steps = state.steps.split("\n") if state.steps else []
     names = list(dict.fromkeys([*state.run_names(), *steps]))
-    bare = [file_name(name) for name in names]
-    renamed = dict(zip(names, bare if len(set(bare)) == len(bare) else numbered_repeats(names), strict=True))
+    renamed = dict(zip(names, numbered_repeats(map(shareable_path, names)), strict=True))
     profiles = [_without_paths(runs.open(name).narrowed(state).profile) for name in names]
     if all(profile.launches.empty and profile.transfers.empty for profile in profiles):
         raise ReportError("no launch passes the filters, so there is nothing to save")

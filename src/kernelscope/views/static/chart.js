@@ -19,6 +19,9 @@ export class Chart {
       plot.on_event("tap", (event) => this.follow(this.targetAt(event)));
       plot.on_event("mousemove", (event) => this.element.classList.toggle("link", Boolean(this.targetAt(event))));
     }
+    for (const toolbar of this.models("Toolbar")) {
+      toolbar.active_drag = toolbar.tools.find((tool) => tool.type === "BoxZoomTool") ?? toolbar.active_drag;
+    }
     this.applyTheme();
     this.drawn = Bokeh.embed.add_document_standalone(this.document, this.element);
     this.views = await this.drawn;
@@ -39,8 +42,8 @@ export class Chart {
   // A snapshot holds one chart of all launches, and each region keeps its own.
   narrow(source) {
     const launches = source.get_column("launch");
-    const { keep } = this.block;
-    if (!keep || !launches) return;
+    if (!this.block.keep || !launches) return;
+    const keep = new Set(this.block.keep);
     const kept = (values) => Array.from(values).filter((_, row) => keep.has(Number(launches[row])));
     source.data = Object.fromEntries(source.columns().map((name) => [name, kept(source.get_column(name))]));
   }
@@ -99,7 +102,7 @@ export class Chart {
     set(["Legend"], { border_line_color: null, inactive_fill_color: card });
     set(["ColorBar"], { major_label_text_color: text, title_text_color: muted, background_fill_color: null });
     set(["Title"], { text_color: muted, text_font_style: "normal" });
-    set(["Toolbar"], { logo: null, autohide: true });
+    set(["Toolbar"], { logo: null });
     for (const grid of this.models("Grid").filter((found) => found.grid_line_color)) {
       grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 });
     }

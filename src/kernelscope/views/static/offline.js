@@ -15,6 +15,7 @@ class Offline {
     if (Array.isArray(value)) return value.map((item) => this.expand(item));
     if (value === null || typeof value !== "object") return value;
     if (typeof value["@"] === "number") return this.expand(this.parts[value["@"]]);
+    if (value.codes && value.texts) return { codes: value.codes, levels: value.texts.map((text) => this.texts[text]) };
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.expand(item)]));
   }
 

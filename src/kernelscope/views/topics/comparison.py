@@ -1,7 +1,7 @@
 """The first screen of two runs: the speed-up, the waterfall and the causes."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from kernelscope.catalog.quantities import MISSING
 from kernelscope.plots import comparison as plots
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card, counted
+from kernelscope.views.blocks import Block, Card, Changes, counted
 from kernelscope.views.charts import chart
 from kernelscope.views.runs import region_key
 from kernelscope.views.scene import Scene
@@ -21,7 +21,8 @@ from kernelscope.views.tables import Column, table
 from kernelscope.views.topics import common, pairing
 from kernelscope.views.topics.pairing import SIDES, VERDICT_TONES
 
-_CAUSES_SHOWN = 12
+_BARS = 10
+_SHORT_LABEL = 48
 _WARNINGS_SHOWN = 3
 _WATERFALLS = {"kernel": "Kernels", "region": "Regions"}
 _PAIR = Column("label", "Kernels", style="name", tips="names")
@@ -35,33 +36,40 @@ def cards(scene: Scene) -> Iterator[Card]:
     rows = pairing.with_kernel(pairing.pair_rows(result), scene)
     regional = (rows["region"] != "").any()
     by = scene.option("by", _WATERFALLS) if regional else "kernel"
-    yield Card("speedup", "", lambda: _headline(scene, result, rows))
+    yield Card("speedup", "", lambda: _headline(result, rows))
+    # The waterfall's labels take their room from its bars.
+    span = 8 if rows["label"].head(_BARS).str.len().max() > _SHORT_LABEL else 7
+    switch = [blocks.choice("by", by, _WATERFALLS)] if regional and not scene.brief else []
+    if not scene.brief:
+        yield Card("waterfall", "Waterfall", lambda: [_waterfall(result, rows, by)], "", span, switch, slow=True)
     yield Card(
-        "waterfall",
-        "Waterfall",
-        lambda: [_waterfall(scene, result, rows, by)],
-        span=6,
-        controls=[blocks.choice("by", by, _WATERFALLS)] if regional else [],
-        slow=True,
+        "causes", "Causes", lambda: _causes(result, rows), "click for evidence", 12 if scene.brief else 12 - span
     )
-    yield Card("causes", "Causes", lambda: _causes(result, rows), note="click one for its evidence", span=6)
     yield Card("pairs", "Side by side", lambda: _pairs(scene, rows), controls=pairing.settings(scene))
-    if not (scene.offline and scene.state.region):
+    if not (scene.offline and (scene.state.region or by == "region")):
         stalls = partial(plots.paired_stalls, result)
-        yield Card(
-            "stall-pairs", "Stalls", lambda: [pair_chart(stalls, rows)], "of the pairs that changed most", slow=True
-        )
-        arrows = "arrows lead from the baseline to the candidate"
-        yield Card(
-            "arrows", "Roofline", lambda: [pair_chart(lambda: plots.roofline_arrows(result), rows)], arrows, slow=True
-        )
+        yield Card("stall-pairs", "Stalls", lambda: [pair_chart(stalls, rows)], "the largest changes", slow=True)
+        yield Card("arrows", "Roofline", lambda: [_arrows(result, rows)], "from baseline to candidate", slow=True)
     if regional:
         yield Card("region-changes", "Regions", lambda: [_regions(result)], note="summed kernel time", slow=True)
 
 
+def _arrows(result: Comparison, rows: pd.DataFrame) -> Block | None:
+    """A kernel in several pairs leads to the one that changed most."""
+    targets = {
+        kernel: _to_pair(row)
+        for row in reversed(rows.to_dict("records"))
+        for kernel in (*row["baseline_kernels"], *row["candidate_kernels"])
+    }
+    return chart(lambda: plots.roofline_arrows(result), column="kernel", targets=targets)
+
+
+def _to_pair(row: Mapping[Any, Any]) -> Changes:
+    return {"view": "pair", "pair": str(row["pair"]), "kernel": row["kernel"], "launch": ""}
+
+
 def pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
-    targets = {row.pair: {"pair": str(row.pair), "kernel": str(row.kernel)} for row in rows.itertuples()}
-    return chart(draw, column="pair", targets=targets, go={"view": "pair", "launch": ""})
+    return chart(draw, column="pair", targets={row["pair"]: _to_pair(row) for row in rows.to_dict("records")})
 
 
 def speedup_stat(label: str, row: pd.Series) -> Block:
@@ -85,7 +93,7 @@ def warning_notices(messages: pd.Series) -> Iterator[Block | None]:
         yield blocks.notice(" ".join(shown[_WARNINGS_SHOWN:]), "warn")
 
 
-def _headline(scene: Scene, result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
+def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     tally = ", ".join(f"{count} {verdict}" for verdict, count in rows["verdict"].value_counts().items())
     yield blocks.stats(
         speedup_stat("Kernel time", result.total),
@@ -103,16 +111,15 @@ def _worst_regression(rows: pd.DataFrame) -> Block:
         return blocks.stat("Regressions", "None", "no pair is slower")
     worst = slower.iloc[0]
     label = "Regression" if len(slower) == 1 else f"Worst of {len(slower)} regressions"
-    go = {"view": "pair", "pair": str(worst["pair"]), "kernel": worst["kernel"], "launch": ""}
     detail = ", ".join(
         filter(None, [signed_time(worst["delta_ns"]), worst["cause"] if pd.notna(worst["cause"]) else ""])
     )
-    return blocks.stat(label, worst["label"], detail, tone="bad", help=worst["names"], go=go)
+    return blocks.stat(label, worst["label"], detail, tone="bad", help=worst["names"], go=_to_pair(worst.to_dict()))
 
 
-def _waterfall(scene: Scene, result: Comparison, rows: pd.DataFrame, by: str) -> Block | None:
+def _waterfall(result: Comparison, rows: pd.DataFrame, by: str) -> Block | None:
     depth = next((depth for depth in range(1, 9) if len({path[:depth] for path in rows["path"]}) > 2), None)
-    return pair_chart(lambda: plots.waterfall(result, by=by, depth=depth, top=_CAUSES_SHOWN - 2), rows)
+    return pair_chart(lambda: plots.waterfall(result, by=by, depth=depth, top=_BARS), rows)
 
 
 def _pair_table(rows: pd.DataFrame, columns: list[Column | None], **options: Any) -> Block:
@@ -129,19 +136,25 @@ def _pair_table(rows: pd.DataFrame, columns: list[Column | None], **options: Any
 
 
 def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
-    changed = rows[~rows["verdict"].isin(["unchanged", "unknown"])].head(_CAUSES_SHOWN)
+    """The changed pairs, gathered by first cause and direction. Each leads to its largest pair."""
+    changed = rows[~rows["verdict"].isin(["unchanged", "unknown"])]
     if changed.empty:
-        yield blocks.notice("No pair changed by more than its noise.")
+        timed = (rows["verdict"] != "unknown").any()
+        yield blocks.notice("No pair changed by more than its noise." if timed else "No pair has a time on both sides.")
         return
-    yield blocks.remarks(map(_cause_remark, changed.to_dict("records")), height=common.HALF_HEIGHT)
+    titles = changed["cause"].fillna(changed["verdict"].str.title())
+    groups = [(title, group) for (title, _), group in changed.groupby([titles, changed["delta_ns"] > 0], sort=False)]
+    groups.sort(key=lambda found: -abs(found[1]["delta_ns"].sum()))
+    yield blocks.remarks((_cause_remark(str(title), group) for title, group in groups), height="350px")
     yield blocks.notice(result.missing)
 
 
-def _cause_remark(row: dict[Any, Any]) -> Block:
-    cause = row["cause"] if isinstance(row["cause"], str) else row["verdict"].title()
-    remark = blocks.remark(cause, row["evidence"], signed_time(row["delta_ns"]), VERDICT_TONES.get(row["verdict"]))
-    go = {"view": "pair", "pair": str(row["pair"]), "kernel": row["kernel"], "launch": ""}
-    return remark | {"subject": row["label"], "help": f"{row['region']}\n{row['names']}".strip(), "go": go}
+def _cause_remark(title: str, pairs: pd.DataFrame) -> Block:
+    largest, change = pairs.iloc[0], pairs["delta_ns"].sum()
+    remark = blocks.remark(title, largest["evidence"], signed_time(change), "bad" if change > 0 else "good")
+    subject = largest["label"] if len(pairs) == 1 else counted(len(pairs), "pair")
+    names = "\n".join(pairs["label"].drop_duplicates().head(_BARS))
+    return remark | {"subject": subject, "help": names, "go": _to_pair(largest.to_dict())}
 
 
 def _pairs(scene: Scene, rows: pd.DataFrame) -> Iterator[Block | None]:

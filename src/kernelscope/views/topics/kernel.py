@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from kernelscope.analysis.roofline import roofline as place
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.errors import ReportError
 from kernelscope.plots.roofline import roofline_chart
@@ -63,11 +64,11 @@ def cards(scene: Scene) -> Iterator[Card]:
     single = scene.run.single(launch)
     yield Card("flags", "Flags", lambda: _flags(scene, single), span=7, slow=True)
     yield source.card(scene, launch)
-    yield Card("roofline", "Roofline", lambda: _roofline(scene, single), span=6, slow=True)
+    yield Card("roofline", "Roofline", lambda: _roofline(scene, launch), span=6, slow=True)
     yield Card(
         "nvidia", "NVIDIA's findings", lambda: [_findings(single)], note="speed-ups are estimates", span=6, slow=True
     )
-    yield Card("memory", "Memory", lambda: [*hardware.diagram(single), hardware.paths(single)], slow=True)
+    yield Card("memory", "Memory", lambda: _memory(scene, single), slow=True)
     yield Card("metrics", "All metrics", lambda: [_metrics(single)], slow=True)
 
 
@@ -104,8 +105,18 @@ def _flags(scene: Scene, single: Selection) -> Iterator[Block | None]:
     yield common.missing(found)
 
 
-def _roofline(scene: Scene, single: Selection) -> Iterator[Block | None]:
-    result = roofline.placed(scene, single, "launch")
+def _memory(scene: Scene, single: Selection) -> Iterator[Block | None]:
+    if not scene.offline:
+        yield from hardware.diagram(single)
+    yield hardware.paths(single)
+
+
+def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
+    if scene.offline:  # drawing takes long, so all launches share one chart
+        shared = scene.run.whole.derived(_every_launch)
+        yield shared and shared | {"keep": [launch]}
+        return
+    result = roofline.placed(scene, scene.run.single(launch), "launch")
     yield chart(lambda: roofline_chart(result, levels="all", labels=False, height=380))
     yield from (
         blocks.notice(f"Not on the roofline: {reason}.")
@@ -113,6 +124,10 @@ def _roofline(scene: Scene, single: Selection) -> Iterator[Block | None]:
         if result.basis != "none"
     )
     yield from roofline.doubts(result)
+
+
+def _every_launch(selection: Selection) -> Block | None:
+    return chart(lambda: roofline_chart(selection.result(place, by="launch"), labels=False, height=380))
 
 
 def _findings(single: Selection) -> Block | None:

@@ -31,14 +31,13 @@ def cards(scene: Scene) -> Iterator[Card]:
     pair = int(scene.state.pair)
     row = pairs.iloc[pair]
     yield Card("pair", "", lambda: _heading(result, row))
-    yield Card(
-        "pair-causes", "Causes", lambda: _causes(result, row), note="ranked by the change each accounts for", span=6
-    )
+    yield Card("pair-causes", "Causes", lambda: _causes(result, row), "largest first", 12 if scene.brief else 5)
     if scene.brief:
         return
-    yield Card("side-by-side", "Side by side", lambda: [_side_by_side(result, pair)], span=6)
+    yield Card("side-by-side", "Side by side", lambda: [_side_by_side(result, pair)], span=7)
     yield Card("pair-stalls", "Stalls", lambda: [chart(lambda: plots.paired_stalls(result, pair))], slow=True)
-    yield Card("pair-roofline", "Roofline", lambda: [chart(lambda: plots.roofline_arrows(result, pair))], slow=True)
+    if not scene.offline:
+        yield Card("pair-roofline", "Roofline", lambda: [chart(lambda: plots.roofline_arrows(result, pair))], slow=True)
     yield Card("diff", "All metrics", lambda: [_diff(result, pair)], note="coloured where better is defined", slow=True)
     if not scene.offline:
         yield Card(
