@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records groups of sample reports on a GPU machine, into OUTPUT_DIR/reports.tar.xz.
-# Usage: capture.sh OUTPUT_DIR cuda|pairs|torch|long...
+# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long...
 set -uo pipefail
 src=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && archive=$(cd "$1" && pwd)/reports.tar.xz && shift || exit
@@ -40,6 +40,9 @@ for group; do
         ;;
     pairs)
         for program in causes holdout; do compile $program && pair $program; done
+        ;;
+    workloads)
+        for program in workloads unseen; do compile $program && pair $program; done
         ;;
     torch)
         torch gemms --set full python3 models.py gemms
