@@ -38,9 +38,11 @@ REGIONS = [
 ]
 
 
-def matched(ncu, report=AWKWARD, **scope):
+def matched(ncu, report=AWKWARD, invocations=(), **scope):
     command = [ncu, "--import", report, "--page", "raw", "--metrics", "gpu__time_duration.sum"]
-    filters = [word for word in scope_arguments(Scope(**scope)) if word != "--nvtx"]  # only for recording
+    filters = [
+        word for word in scope_arguments(Scope(**scope), invocations=invocations) if word != "--nvtx"
+    ]  # only for recording
     done = subprocess.run([*command, *filters], capture_output=True, text=True)
     assert "==ERROR==" not in done.stdout
     return done.stdout.count(", Context 1, ")
@@ -98,6 +100,7 @@ def test_every_sign_can_be_part_of_a_name(ncu, tmp_path, name):
 )
 def test_ncu_keeps_the_named_kernels(ncu, kernels, name_base, count):
     assert matched(ncu, kernels=kernels, name_base=name_base) == count
+    assert matched(ncu, kernels=kernels, name_base=name_base, invocations=range(1, 16)) == count
 
 
 def test_a_librarys_full_names_each_match_only_themselves(sample):

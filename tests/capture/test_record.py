@@ -101,6 +101,7 @@ def test_a_dry_run_needs_no_tool_and_no_program(machine, monkeypatch):
     [
         ("-s 2 -c 3", {"--launch-skip": ["2"], "--launch-count": ["3"]}),
         ("-s 2 --per-kernel 2", {"--kernel-id": [":::3|4"], "--launch-skip": []}),
+        ("-k saxpy --per-kernel 1", {"--kernel-id": ["::saxpy:1"], "--kernel-name": []}),
         ("--clock-control none --cache-control none", {"--clock-control": ["none"], "--cache-control": ["none"]}),
         ("--import-source", {"--import-source": ["yes"]}),
         ("--no-profile-from-start", {"--profile-from-start": ["off"]}),

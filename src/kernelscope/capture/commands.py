@@ -3,10 +3,11 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelscope.capture.filters import kernel_filter, nvtx_expressions
+from kernelscope.capture.filters import kernel_filter, kernel_id, nvtx_expressions
 from kernelscope.errors import ReportError
 from kernelscope.model.selection import as_patterns
 from kernelscope.model.tables import DURATION
@@ -177,13 +178,16 @@ def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collecti
         "--import-source": "yes" if import_source else None,
         # A range starts at cudaProfilerStart anyway.
         "--profile-from-start": None if scope.from_start or ranges else "off",
-        **_launch_options(collection),
+        # With --per-kernel, the skip is counted for each kernel, in --kernel-id.
+        "--launch-skip": None if collection.per_kernel else collection.launch_skip,
+        "--launch-count": collection.launch_count,
     }
     flags = [word for flag, value in options.items() if value for word in (flag, str(value))]
+    first = collection.launch_skip + 1
     arguments = (
         *(tools.ncu, "--export", _output_path(report)),
         *collection.metric_arguments,
-        *scope_arguments(scope),
+        *scope_arguments(scope, invocations=range(first, first + (collection.per_kernel or 0))),
         *flags,
         *collection.ncu_arguments,
         *program.command(report.parent),
@@ -191,18 +195,17 @@ def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collecti
     return Step(arguments, log)
 
 
-def _launch_options(collection: Collection) -> dict[str, str | int | None]:
-    if not collection.per_kernel:
-        return {"--launch-skip": collection.launch_skip, "--launch-count": collection.launch_count}
-    invocations = range(collection.launch_skip + 1, collection.launch_skip + collection.per_kernel + 1)
-    return {"--kernel-id": ":::" + "|".join(map(str, invocations)), "--launch-count": collection.launch_count}
-
-
-def scope_arguments(scope: Scope) -> list[str]:
-    arguments = []
+def scope_arguments(scope: Scope, *, invocations: Sequence[int] = ()) -> list[str]:
+    """`invocations` picks launches of each kernel and shape, counted from 1."""
+    arguments, expression = [], ""
     if scope.kernels:
         name_base, expression = kernel_filter(scope.kernels, scope.name_base)
-        arguments += ["--kernel-name-base", name_base, "--kernel-name", expression]
+        arguments += ["--kernel-name-base", name_base]
+    if invocations:
+        # Given both, ncu ignores --kernel-name.
+        arguments += ["--kernel-id", kernel_id(expression, invocations)]
+    elif expression:
+        arguments += ["--kernel-name", expression]
     arguments.append("--nvtx")
     # ncu wants every inclusion before the first exclusion.
     for flag, regions in (("--nvtx-include", scope.nvtx_include), ("--nvtx-exclude", scope.nvtx_exclude)):

@@ -30,6 +30,17 @@ def kernel_filter(names: Sequence[str], name_base: str) -> tuple[str, str]:
     return name_base, REGEX + "|".join(_name_pattern(name, name_base) for name in names)
 
 
+def kernel_id(expression: str, invocations: Sequence[int]) -> str:
+    """The same filter for `--kernel-id`. Colons part its fields, so a pattern must be spelled without them."""
+    if expression.startswith(REGEX):
+        if re.search(r"\[:\w+:\]", expression):
+            raise ReportError(f"--per-kernel: ncu cannot take the [:class:] in {expression!r}: list its characters")
+        spelled = {"(?:": "(", ":": r"\x3a", r"\:": r"\x3a"}
+        pattern = expression.removeprefix(REGEX)
+        expression = REGEX + re.sub(r"\\.|\(\?:|:", lambda found: spelled.get(found[0], found[0]), pattern)
+    return f"::{expression}:{'|'.join(map(str, invocations))}"
+
+
 def _is_bare(name: str) -> bool:
     return not re.search(r"[<(: ]", name)
 
