@@ -44,6 +44,7 @@ ATOMIC_UNITS = f"lts__d_atomic_input_cycles_active{ELAPSED}"
 TMA_BYTES = "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"
 L2_INBOUND, L2_OUTBOUND = (f"lts__{link}_cycles_active{ELAPSED}" for link in ("xbar2lts", "lts2xbar"))
 L2_SECTORS = f"lts__t_sectors{ELAPSED}"
+L1_MISSED_SECTORS = "lts__t_sectors_srcunit_tex.sum"
 UNIFORM_BRANCHES = "smsp__sass_average_branch_targets_threads_uniform.pct"
 SPILL_REQUESTS = "derived__local_spilling_requests"
 LSU_BUSY = (

@@ -41,10 +41,9 @@ def data_reuse(contrast: Contrast) -> Estimate:
         tiled = fast.shared_bytes > slow.shared_bytes or contrast.work_ratio("l2") > _CLEAR_FACTOR * waste
         asked = over(contrast.work_ratio("l1"), waste) if tiled and _request_ratio(contrast) > 1.1 else math.nan
     other = waste * growth(_local_factor(contrast))
-    traffic = {
-        "dram": contrast.work_ratio("dram"),
-        "l2": least(contrast.work_ratio("l2"), contrast.work_ratio("l2_sectors")),
-    }
+    # L2 also works for fences and for its other partition, so prefer the count of what the SMs asked of it.
+    from_sms = known(contrast.ratio("l1_missed_sectors"), contrast.work_ratio("l2_sectors"))
+    traffic = {"dram": contrast.work_ratio("dram"), "l2": least(contrast.work_ratio("l2"), from_sms)}
     missed = (amdahl(contrast.exposure(level), factor / other, level) for level, factor in traffic.items())
     return max(contrast.through_memory(asked), *missed)._replace(inferred=inferred)
 

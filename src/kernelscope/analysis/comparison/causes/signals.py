@@ -48,6 +48,7 @@ _READ = (
         names.EXCESS_WAVEFRONTS,
         "launch__thread_count",
         names.L2_SECTORS,
+        names.L1_MISSED_SECTORS,
         names.L2_INBOUND,
         names.L2_OUTBOUND,
         names.UNIFORM_BRANCHES,
@@ -78,6 +79,7 @@ class Signals:
     excess_sectors: float
     stored_sectors: float
     tma_sectors: float
+    l1_missed_sectors: float
     local_sectors: float
     atomic_sectors: float
     shared_wavefronts: float
@@ -213,6 +215,7 @@ class _Source:
         measures = self._measures
         sectors, wavefronts = measures["global_sectors"], measures["shared_wavefronts"]
         return {
+            "l1_missed_sectors": self._get(names.L1_MISSED_SECTORS),
             "requests": self._get(names.LOAD_REQUESTS) + self._get(names.STORE_REQUESTS),
             "global_sectors": sectors,
             "excess_sectors": first_known(
