@@ -3,39 +3,61 @@
 The names in `__all__` are the public interface. Subpackages are implementation and may change in any release.
 """
 
-from importlib import import_module as _import_module
-from typing import Any as _Any
+import importlib as _importlib
+import typing as _typing
 
+from kernelscope._sides import compare, series
+from kernelscope.analysis.any_metric import find_metrics
+from kernelscope.analysis.bottlenecks import bottlenecks
+from kernelscope.analysis.flags import flags
+from kernelscope.analysis.hotspots import hotspots
+from kernelscope.analysis.memory import memory
+from kernelscope.analysis.occupancy import occupancy
+from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.regions import regions
+from kernelscope.analysis.roofline import roofline
+from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.summary import summary
 from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile
+from kernelscope.readers.loading import load
 
-# Resolved on first use, since Panel and HoloViews take seconds to import.
-_HOMES = {
-    "Profile": "model.profile",
-    "load": "readers.loading",
-    "summary": "analysis.summary",
-    "regions": "analysis.regions",
-    "bottlenecks": "analysis.bottlenecks",
-    "flags": "analysis.flags",
-    "opportunities": "analysis.opportunities",
-    "roofline": "analysis.roofline",
-    "stalls": "analysis.stalls",
-    "memory": "analysis.memory",
-    "occupancy": "analysis.occupancy",
-    "hotspots": "analysis.hotspots",
-    "find_metrics": "analysis.any_metric",
-    "compare": "_sides",
-    "series": "_sides",
-    "dashboard": "views.notebook",
-    "save_html": "exports.snapshot",
-}
-_MODULES = ("plot", "export")
+__all__ = [
+    "Profile",
+    "ReportError",
+    "bottlenecks",
+    "compare",
+    "dashboard",
+    "export",
+    "find_metrics",
+    "flags",
+    "hotspots",
+    "load",
+    "memory",
+    "occupancy",
+    "opportunities",
+    "plot",
+    "regions",
+    "roofline",
+    "save_html",
+    "series",
+    "stalls",
+    "summary",
+]
 
-__all__ = ["ReportError", *_HOMES, *_MODULES]
+if _typing.TYPE_CHECKING:
+    from kernelscope import export, plot
+    from kernelscope.exports.snapshot import save_html
+    from kernelscope.views.notebook import dashboard
+else:
+    # Resolved on first use, since Panel, HoloViews and Matplotlib take seconds to import.
+    def __getattr__(name: str) -> object:
+        if name in ("plot", "export"):
+            return _importlib.import_module(f"kernelscope.{name}")
+        if home := {"dashboard": "views.notebook", "save_html": "exports.snapshot"}.get(name):
+            return getattr(_importlib.import_module(f"kernelscope.{home}"), name)
+        raise AttributeError(f"module 'kernelscope' has no attribute {name!r}")
 
 
-def __getattr__(name: str) -> _Any:
-    if name in _MODULES:
-        return _import_module(f"kernelscope.{name}")
-    if name in _HOMES:
-        return getattr(_import_module(f"kernelscope.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'kernelscope' has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return __all__

@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.launch_measures import largest
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS, PIPE_PARTS
+from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds
 
@@ -87,7 +88,7 @@ def _evidence(launch: Any) -> str:
 
 
 def grid_text(launch: Any) -> str:
-    blocks = f"{launch.blocks:,.0f} block{'' if launch.blocks == 1 else 's'}" if launch.blocks > 0 else ""
+    blocks = counted(launch.blocks, "block") if launch.blocks > 0 else ""
     on = f" on {launch.sm_count:.0f} SMs" if blocks and launch.sm_count > 0 else ""
     waves = f"{launch.waves:.2f} waves" if launch.waves >= 0 else ""
     return ", ".join(filter(None, [blocks + on, waves]))

@@ -35,9 +35,9 @@ def region_times(profile: Profile, *, fold: bool = False) -> tuple[pd.DataFrame,
     if fold:
         direct = _folded(direct)
     inside: dict[RangePath, list[int]] = defaultdict(list)
-    for found, members in direct.items():
+    for found, ids in direct.items():
         for depth in range(1, len(found.path) + 1) or [0]:
-            inside[found._replace(path=found.path[:depth])] += members
+            inside[found._replace(path=found.path[:depth])] += ids
 
     size = int(launches.index.max()) + 1 if len(launches) else 0
     duration = launches["duration_ns"].reindex(range(size)).to_numpy()

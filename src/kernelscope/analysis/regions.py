@@ -39,9 +39,9 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
     stall_mix = _as_dicts(weighted(_stall_shares(profile)))
     table = table.join(weighted(launches[_THROUGHPUTS])).assign(
         limiter=_first_keys(limiter_mix),
-        limiter_mix=limiter_mix,
+        limiter_mix=pd.Series(limiter_mix, table.index, object),
         top_stall=_first_keys(stall_mix),
-        stall_mix=stall_mix,
+        stall_mix=pd.Series(stall_mix, table.index, object),
     )
     no_ranges = "" if len(profile.nvtx) or profile.launches.empty else "No NVTX ranges. Collect with: ncu --nvtx"
     table.attrs["missing"] = no_ranges or limits.attrs["missing"]

@@ -117,7 +117,7 @@ def _memory_symptoms(launches: pd.DataFrame, limits: Thresholds, savings: Saving
     dram_surplus = (1 - needed_bytes / launches["dram_bytes"]).clip(lower=0).fillna(_UNKNOWN_SURPLUS)
 
     def cached_traffic_cut(topic: str, share: pd.Series) -> pd.Series:
-        removed = {"l1": share * (1 - shared_part.fillna(0)), "dram": np.minimum(share, dram_surplus)}
+        removed = {"l1": share * (1 - shared_part.fillna(0)), "dram": share.clip(upper=dram_surplus)}
         return savings.less_work(_on_units_of(topic, share) | removed)
 
     return {

@@ -17,7 +17,7 @@ def coverage(profile: Profile, needs: Needs) -> pd.DataFrame:
     items = [("section", name, SECTION_SIGNS.get(name)) for name in needs.sections]
     items += [("metric", name, _metric_signs(name)) for name in needs.metrics]
     names = metric_names(profile)
-    rows = []
+    rows: list[tuple[str, str, int | None, str]] = []
     for kind, name, signs in items:
         if signs is None:
             rows.append((kind, name, None, UNKNOWN))

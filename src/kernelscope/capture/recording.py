@@ -13,6 +13,7 @@ from kernelscope.capture.environment import describe_environment
 from kernelscope.capture.job import Job
 from kernelscope.capture.notes import write_notes
 from kernelscope.capture.running import run
+from kernelscope.catalog.quantities import counted
 from kernelscope.model.profile import Profile
 from kernelscope.readers.loading import load
 
@@ -107,7 +108,8 @@ def _longest(recording: Recording, timed: Profile) -> Scope:
     selected = in_scope(timed, job.scope)
     top = summary(selected)[: recording.top]
     count = top["launches"].sum()
-    job.note(f"Profiling {', '.join(top['short_name'])}: {top['share'].sum():.0%} of kernel time, {count:,} launches.")
+    names, share = ", ".join(top["short_name"]), top["share"].sum()
+    job.note(f"Profiling {names}: {share:.0%} of kernel time, {counted(count, 'launch')}.")
     if count > _MANY_LAUNCHES and not (collection.per_kernel or collection.launch_count):
         job.note("ncu replays every launch. --per-kernel 1 takes one of each kernel and shape.")
     launches = selected.launches

@@ -23,6 +23,10 @@ def format_quantity(value: float | None, unit: str = "") -> str:
     return f"{number} {unit}".rstrip()
 
 
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
 def _scaled(value: float, units: tuple[str, ...]) -> str:
     step = 0
     while abs(value) >= 999.5 and step < len(units) - 1:
@@ -31,4 +35,4 @@ def _scaled(value: float, units: tuple[str, ...]) -> str:
 
 
 def _digits(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 99.95 or value == int(value) else f"{value:#.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 or math.isclose(value, round(value)) else f"{value:#.3g}"

@@ -11,7 +11,7 @@ from kernelscope.capture.manifest import chosen_set, metric_sets, set_names
 from kernelscope.capture.recording import Recording, recording_commands
 from kernelscope.capture.recording import record as run_recording
 from kernelscope.catalog.needs import Needs
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.cli import capture_options as shared
 from kernelscope.cli.capture_options import filled, note, repeated
 from kernelscope.model.profile import Profile
@@ -70,7 +70,7 @@ def record(**options: Any) -> None:
     _warn(profile, chosen.needs)
     launches, folder = profile.launches, recording.case.folder
     time = format_quantity(launches["duration_ns"].sum(), "ns")
-    click.echo(f"Recorded {len(launches):,} launch{'es' * (len(launches) != 1)} ({time}) in {folder}")
+    click.echo(f"Recorded {counted(len(launches), 'launch')} ({time}) in {folder}")
     note(f"Open it with: kernelscope serve {shlex.quote(str(folder))}")
 
 

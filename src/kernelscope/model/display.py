@@ -4,7 +4,7 @@ from html import escape
 
 import pandas as pd
 
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 
 _ROWS = 8
 
@@ -15,8 +15,8 @@ def profile_html(reports: pd.DataFrame, launches: pd.DataFrame, warnings: pd.Dat
     facts = [
         *reports["device"].dropna().unique(),
         f"{format_quantity(total, 'ns')} of kernel time",
-        f"{launches['invocations'].sum():,} launches of {launches['kernel'].nunique():,} kernels",
-        f"{metric_count:,} metrics",
+        f"{counted(launches['invocations'].sum(), 'launch')} of {counted(launches['kernel'].nunique(), 'kernel')}",
+        counted(metric_count, "metric"),
     ]
     tables = [_longest(launches, "short_name", "Kernel", total)]
     if (launches["region"] != "").any():

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -165,6 +165,11 @@ def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
     """The selection of these launch ids."""
     keep = np.isin(profile._ids, np.fromiter(launches, np.int64))
     return Profile(profile._record, profile._launches[keep], profile._name_base)
+
+
+def with_tables(profile: Profile, *, reports: pd.DataFrame, warnings: pd.DataFrame, launches: pd.DataFrame) -> Profile:
+    """The same launches, described by other versions of these tables."""
+    return Profile(replace(profile._record, reports=reports, warnings=warnings), launches)
 
 
 def launch_paths(profile: Profile) -> dict[int, list[RangePath]]:

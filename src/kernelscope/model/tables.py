@@ -70,7 +70,7 @@ TRANSFERS: Schema = {
 }
 WARNINGS: Schema = {"report": "str", "message": "str"}
 
-_DEFAULTS = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
+_DEFAULTS: dict[str, int | str] = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
 
 
 def as_frame(rows: Rows | None) -> pd.DataFrame:

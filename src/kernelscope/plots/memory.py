@@ -9,7 +9,7 @@ from bokeh.models import HoverTool
 
 from kernelscope.analysis.memory import combine
 from kernelscope.catalog.memory_metrics import PATHS
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.plots import style
 
 
@@ -62,7 +62,7 @@ def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Element | hv
     totals = combine(table, ["path"]).reindex(list(PATHS))
     layers = [*_units(totals), *_arrows(totals)]
     launches, duration_ns = (float(totals[name]["dram"]) for name in ("launches", "duration_ns"))
-    scope = f"{launches:,.0f} launch{'es' * (launches != 1)}, {format_quantity(duration_ns, 'ns')}"
+    scope = f"{counted(launches, 'launch')}, {format_quantity(duration_ns, 'ns')}"
     return hv.Overlay(layers).opts(
         **style.chart_options(height),
         title=f"{scope} · orange from 50% of peak, red from 80%",

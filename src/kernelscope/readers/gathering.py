@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from kernelscope.errors import ReportError
 from kernelscope.readers import discovery, parquet
@@ -120,7 +120,7 @@ class Gathered:
 def gather(given: Given | Iterable[Given]) -> Gathered:
     gathered = Gathered()
     many = isinstance(given, Iterable) and not isinstance(given, str | bytes) and not hasattr(given, "read")
-    for item in given if many else [given]:  # type: ignore[union-attr, list-item]
+    for item in cast("Iterable[Given]", given if many else [given]):
         gathered.add(item)
     if not gathered.described:
         raise ReportError("no file was given")

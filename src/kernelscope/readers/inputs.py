@@ -60,7 +60,7 @@ class Input:
         absolute = path.absolute()
         # A file that cannot be examined gets its error when it is opened.
         size = absolute.stat().st_size if absolute.exists() else 0
-        return cls(name, str(path), partial(absolute.open, "rb"), size, absolute)
+        return cls(name, str(path), lambda: absolute.open("rb"), size, absolute)
 
     @classmethod
     def from_stream(cls, stream: IO[Any], name: str) -> "Input":

@@ -179,7 +179,8 @@ def _absorbed(found: Found, main: Found) -> Report:
 
 def _union(parts: list[Found]) -> Report:
     """Where files disagree on a value, the first wins."""
-    positions = {key: position for position, key in enumerate(max((part.marks for part in parts), key=len))}
+    fullest = max(parts, key=lambda part: len(part.marks))
+    positions = {key: position for position, key in enumerate(fullest.marks)}
 
     moves = [np.array([positions[key] for key in part.marks]) for part in parts]
 

@@ -110,7 +110,3 @@ def entry(
 
 def action(label: str, go: Changes, help: str | None = None) -> Block:
     return {"kind": "action", "label": label, "go": go, "help": help}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"

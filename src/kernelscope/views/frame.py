@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Changes, counted
+from kernelscope.views.blocks import Block, Changes
 from kernelscope.views.runs import Selection, region_key
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import Column, table
@@ -98,7 +98,9 @@ def _tree(selection: Selection, fold: bool) -> Block:
 def _crumbs(scene: Scene, regions: pd.DataFrame) -> list[tuple[str, Changes]]:
     trail = [(ALL_LAUNCHES, "")]
     if scene.state.region in regions.index:
-        path, domain, kind, name = regions.loc[scene.state.region, ["path", "domain", "kind", "name"]]
+        path, domain, kind, name = (
+            regions[column][scene.state.region] for column in ("path", "domain", "kind", "name")
+        )
         trail += [(path[depth], region_key(path[: depth + 1], domain, kind)) for depth in range(len(path) - 1)]
         trail.append((name, scene.state.region))
     elif scene.state.region:

@@ -1,10 +1,9 @@
 """`kernelscope.dashboard`: the dashboard as the value of a notebook's cell."""
 
-import sys
-
 import panel as pn
 
 from kernelscope.model.profile import Profile
+from kernelscope.plots.inline import in_notebook
 from kernelscope.views.component import Dashboard
 from kernelscope.views.runs import GivenRuns
 
@@ -15,14 +14,9 @@ def dashboard(*profiles: Profile, height: int = 760) -> pn.viewable.Viewable:
     It shows inline in JupyterLab. In a script, call `.servable()` on it and run the script with `panel serve`.
     """
     runs = GivenRuns(profiles)
-    if _in_notebook():
+    if in_notebook():
         _load_extension()
     return Dashboard(runs, runs.start(), height=height, sizing_mode="stretch_width", margin=0)
-
-
-def _in_notebook() -> bool:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel")
 
 
 def _load_extension() -> None:

@@ -17,6 +17,7 @@ from kernelscope.analysis.roofline.ceilings import ceiling_table, check_given, w
 from kernelscope.analysis.roofline.counts import operation_flows, read_counters, traffic_flows
 from kernelscope.analysis.roofline.points import Groups, place
 from kernelscope.catalog.needs import Needs
+from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.roofline_metrics import DRAM_PERCENT, ROOFLINE_NEEDS, SM_PERCENT, TENSOR_NEEDS
 from kernelscope.model.profile import Profile, take_launches
 
@@ -137,8 +138,7 @@ def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> tuple[str
     warnings = []
     for note, explanation in explanations.items():
         if count := remarks.loc[remarks["note"].str.contains(note, regex=False), by].nunique():
-            noun = by if count == 1 else f"{by}es" if by == "launch" else f"{by}s"
-            warnings.append(f"{count} {noun}: {note}. {explanation}")
+            warnings.append(f"{counted(count, by)}: {note}. {explanation}")
     if len(unroofed := points[points["roof_ops_per_s"].isna()]):
         kinds = [
             *unroofed.loc[unroofed["peak_ops_per_s"].isna(), "precision"].unique(),

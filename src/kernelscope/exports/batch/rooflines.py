@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from kernelscope.analysis.roofline import roofline
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.exports.batch import roofline_sheets as sheets
 from kernelscope.exports.batch.lettering import save_png
 from kernelscope.exports.batch.pages import OVERVIEW
@@ -74,7 +74,7 @@ class Rooflines:
     def _kernel_image(self, row: Row) -> Image.Image:
         key = row["kernel"], row["device"]
         several = row["launches"] > 1
-        facts = f"{row['device']}, {_launches(row['launches'])}, {format_quantity(row['duration_ns'], 'ns')}"
+        facts = f"{row['device']}, {counted(row['launches'], 'launch')}, {format_quantity(row['duration_ns'], 'ns')}"
         facts += ". Small marks are single launches." if several else ""
         if row["chart"] == "utilization":
             singles = [_usage_mark(usage, area=18, opacity=0.4) for usage in self._launch_usage[key] if several]
@@ -151,10 +151,6 @@ def _by_kernel(table: pd.DataFrame) -> dict[tuple[str, str], list[Row]]:
 
 def _usage_mark(usage: Row, **look: Any) -> Mark:
     return Mark(min(usage["dram_pct"], 100), min(usage["sm_pct"], 100), NEUTRAL, **look)
-
-
-def _launches(count: int) -> str:
-    return f"{count:,} launch{'' if count == 1 else 'es'}"
 
 
 def _spans(points: pd.DataFrame, roofs: pd.DataFrame) -> tuple[Span, Span]:

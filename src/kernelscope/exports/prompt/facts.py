@@ -10,7 +10,7 @@ from kernelscope.analysis.opportunities import opportunities
 from kernelscope.analysis.roofline import roofline
 from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.errors import ReportError
 from kernelscope.exports.key_metrics import KEY_METRICS
 from kernelscope.exports.markup import code
@@ -152,7 +152,7 @@ def _metrics(launch: Profile) -> list[str]:
 
 
 def _time(kernel: Row) -> str:
-    launches = f"{kernel['launches']:,} launch{'' if kernel['launches'] == 1 else 'es'}"
+    launches = counted(kernel["launches"], "launch")
     if pd.isna(kernel["duration_ns"]):
         return f"{launches}, not timed"
     return f"{format_quantity(kernel['duration_ns'], 'ns')} in {launches}, {kernel['share']:.1%} of the total"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernelscope.catalog.quantities import counted
 from kernelscope.exports.snapshot.store import Store
-from kernelscope.views.blocks import counted
 from kernelscope.views.pages import VIEWS, cards, page_frame, settled
 from kernelscope.views.runs import GivenRuns, Progress
 from kernelscope.views.scene import Scene

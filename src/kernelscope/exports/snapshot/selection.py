@@ -1,10 +1,8 @@
 """The runs of a snapshot: only the launches that pass the filters, and none of the machine's paths."""
 
-from dataclasses import replace
-
 from kernelscope.errors import ReportError
 from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_table
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, with_tables
 from kernelscope.views.runs import GivenRuns, Runs
 from kernelscope.views.state import State
 
@@ -28,12 +26,13 @@ def shareable_runs(runs: Runs, state: State) -> tuple[GivenRuns, State]:
 
 def filters_in_words(runs: Runs, state: State) -> str:
     trees = (runs.open(name).named(state).tree(bool(state.fold)) for name in state.run_names())
-    region = next((tree.at[state.region, "region"] for tree in trees if state.region in tree.index), state.region)
+    region = next((str(tree.at[state.region, "region"]) for tree in trees if state.region in tree.index), state.region)
     filters = {"region": region, "include": state.include, "exclude": state.exclude}
     stated = "; ".join(f"{name} {value}" for name, value in filters.items() if value)
     return f"This snapshot holds only the launches that passed these filters: {stated}" if stated else ""
 
 
 def _without_paths(profile: Profile) -> Profile:
-    tables = {name: shareable_table(profile, name) for name in ("reports", "warnings")}
-    return Profile(replace(profile._record, **tables), shareable_table(profile, "launches"))
+    return with_tables(
+        profile, **{name: shareable_table(profile, name) for name in ("reports", "warnings", "launches")}
+    )

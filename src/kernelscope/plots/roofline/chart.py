@@ -10,7 +10,7 @@ from bokeh.models import CustomJSTickFormatter
 
 from kernelscope.analysis.roofline import Roofline
 from kernelscope.analysis.roofline.selection import Choice, chosen_levels, select_points
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
 from kernelscope.plots import style
 from kernelscope.plots.roofline import layers
@@ -146,7 +146,7 @@ def _title(result: Roofline, shown: pd.DataFrame, with_baseline: bool) -> str:
     if len(result.unplaced):
         parts.append(f"{len(result.unplaced)} not placed")
     if result.warnings:
-        parts.append(f"{len(result.warnings)} warning{'s' * (len(result.warnings) > 1)}")
+        parts.append(counted(len(result.warnings), "warning"))
     # HoloViews takes a title as a format string.
     return style.literal(" · ".join(parts)).replace("{", "{{").replace("}", "}}")
 

@@ -30,7 +30,7 @@ def metrics_table(
     """`counts` are the rows per launch, `codes` positions in `catalog`, and `text_codes` positions in `texts` or -1."""
     unit_codes, units = pd.factorize(catalog["unit"])
     # Different bytes can decode to the same text, and categories must differ.
-    text_index, distinct_texts = pd.factorize(pd.Index(texts, dtype="str"))
+    text_index, distinct_texts = pd.factorize(pd.Index(list(texts), dtype="str"))
     if len(distinct_texts) < len(texts):
         text_codes = np.append(text_index, -1)[text_codes]
     columns = {
@@ -63,5 +63,6 @@ def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.Data
         if column not in launches:
             launches[column] = pd.Series(found, launches.index, dtype)
         elif found.count(None) < len(found) and launches[column].hasnans:
-            launches[column] = launches[column].astype(dtype).fillna(pd.Series(found, launches.index, dtype))
+            fallback = pd.Series(found, launches.index, dtype)
+            launches[column] = launches[column].astype(fallback.dtype).fillna(fallback)
     return launches

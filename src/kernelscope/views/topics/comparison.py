@@ -9,11 +9,11 @@ import pandas as pd
 
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.display import signed_time, speedup_text, time_text
-from kernelscope.catalog.quantities import MISSING
+from kernelscope.catalog.quantities import MISSING, counted
 from kernelscope.plots import comparison as plots
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card, Changes, counted
+from kernelscope.views.blocks import Block, Card, Changes
 from kernelscope.views.charts import chart
 from kernelscope.views.runs import region_key
 from kernelscope.views.scene import Scene

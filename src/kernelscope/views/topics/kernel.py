@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kernelscope.analysis.roofline import roofline as place
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.errors import ReportError
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card, counted
+from kernelscope.views.blocks import Block, Card
 from kernelscope.views.charts import chart
 from kernelscope.views.runs import Selection
 from kernelscope.views.scene import Scene
@@ -26,7 +26,7 @@ def chosen_launch(scene: Scene) -> int:
         return int(state.launch)
     for launches in (scene.selection.launches, everything):
         if len(own := launches[launches["short_name"] == state.kernel]):
-            return int(own["duration_ns"].fillna(0).idxmax())
+            return int(own["launch"].iloc[own["duration_ns"].fillna(0).argmax()])
     if scene.comparing and (partner := counterparts(scene).get(state.kernel)) is not None:
         return partner
     if state.kernel:

@@ -75,7 +75,7 @@ def _remover(name: str, typed: list[str]) -> Block:
 def _metric_columns(scene: Scene, names: list[str]) -> Iterator[Column]:
     catalog = scene.run.whole.profile.catalog.set_index("metric").fillna("")
     for name in names:
-        label, unit, description = catalog.loc[name, ["label", "unit", "description"]]
+        label, unit, description = (catalog[column][name] for column in ("label", "unit", "description"))
         yield Column(name, label or name, unit, bar=True, help=f"{name}\n{description}")
 
 

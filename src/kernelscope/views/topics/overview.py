@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
-from kernelscope.catalog.quantities import MISSING, format_quantity
+from kernelscope.catalog.quantities import MISSING, counted, format_quantity
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card, counted
+from kernelscope.views.blocks import Block, Card
 from kernelscope.views.frame import launch_count, total_time
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import Column, held, table

@@ -82,11 +82,11 @@ def with_kernel(rows: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     return rows.assign(kernel=[next(iter(found), "") for found in names], members=["\n".join(found) for found in names])
 
 
-def _in_selection(matches: list[list[Any]], *profiles: Profile) -> list[list[Any]]:
+def _in_selection(matches: list[list[Any]], *profiles: Profile) -> list[tuple[Any, ...]]:
     """An override whose kernel a filter has removed no longer applies."""
     names = [set(profile.launches["short_name"]) for profile in profiles] if matches else []
     return [
-        match
+        tuple(match)
         for match in matches
         if all(
             name is None or (isinstance(name, str) and name in held) for name, held in zip(match, names, strict=True)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+import pandas as pd
+
 from kernelscope.analysis.comparison import Series, series
 from kernelscope.plots.comparison import series_chart
 from kernelscope.views import blocks
@@ -64,7 +66,11 @@ def _steps(scene: Scene, names: list[str]) -> Iterator[Block | None]:
         return
     result = _series(scene)
     rows = result.steps
-    rows = rows.assign(tone=rows["verdict"].map(VERDICT_TONES), before=[None, *names[:-1]], after=[None, *names[1:]])
+    rows = rows.assign(
+        tone=rows["verdict"].map(VERDICT_TONES),
+        before=pd.Series([None, *names[:-1]]),
+        after=pd.Series([None, *names[1:]]),
+    )
     columns = [
         Column("name", "Run", style="name"),
         Column("launches", "Launches", ""),

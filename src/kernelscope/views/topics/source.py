@@ -46,7 +46,7 @@ def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | 
     ]
     mix = _mix(rows)
     columns = [
-        Column("offset", "Offset", labels={at: f"0x{at:04x}" for at in rows["offset"]}) if "offset" in rows else None,  # type: ignore[misc]
+        Column("offset", "Offset", labels={at: f"0x{at:04x}" for at in rows["offset"]}) if "offset" in rows else None,
         Column("place", "Line") if rows["line"].notna().any() else None,
         *(held(rows, code) if scene.source_text else []),
         *held(rows, Column("share", "Samples", "share", bar=True)),
