@@ -13,13 +13,13 @@ from kernelscope.plots import any_metric as metric_charts
 from kernelscope.plots import comparison as comparison_charts
 from kernelscope.plots.bottlenecks import flag_grid, limiter_bars
 from kernelscope.plots.hotspots import hotspot_bars
-from kernelscope.plots.inline import prepare_notebook
 from kernelscope.plots.memory import memory_diagram
 from kernelscope.plots.occupancy import occupancy_chart
 from kernelscope.plots.opportunities import saving_bars
 from kernelscope.plots.regions import icicle
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.plots.stalls import stall_bars
+from kernelscope.views.inline import prepare_notebook
 
 __all__ = [
     "bottlenecks",

@@ -99,7 +99,7 @@ def test_no_folder_of_the_machine_is_named(tmp_path):
 
 
 def test_names_stay_text(read, tmp_path):
-    name = "<img src=x onerror=alert(1)>$$x$$ __half__</script>"
+    name = "<img src=x onerror=alert(1)>$$x$$ </script>__half__"
     metrics = {
         "sm__throughput.avg.pct_of_peak_sustained_elapsed": 70,
         "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed": 20,

@@ -90,5 +90,5 @@ def _evidence(launch: Any) -> str:
 def grid_text(launch: Any) -> str:
     blocks = counted(launch.blocks, "block") if launch.blocks > 0 else ""
     on = f" on {launch.sm_count:.0f} SMs" if blocks and launch.sm_count > 0 else ""
-    waves = f"{launch.waves:.2f} waves" if launch.waves >= 0 else ""
+    waves = f"{launch.waves:.2f} waves" if launch.waves >= 0.005 else "under 0.01 waves" if launch.waves >= 0 else ""
     return ", ".join(filter(None, [blocks + on, waves]))

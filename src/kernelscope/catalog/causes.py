@@ -11,6 +11,7 @@ from kernelscope.catalog.limiter_metrics import ELAPSED
 class Cause(NamedTuple):
     title: str
     meaning: str
+    """Said of the faster side, which in a regression is the baseline."""
     figures: tuple[Figure, ...]
     """Best first. A name without `__` in it is a signal that the comparison derives, as from a rule's message."""
     follows_from: tuple[str, ...] = ()
@@ -42,22 +43,22 @@ _REWRITES = ("fusion", "launch_count", "tensor_cores", "precision")
 _ACCESS = ("coalescing", "bank_conflicts", "local_memory", "atomics", "data_reuse")
 
 CAUSES = {
-    "launch_count": Cause("Launch count", "The same kernels run less often.", (_LAUNCHES,)),
+    "launch_count": Cause("Launch count", "The faster side runs the same kernels less often.", (_LAUNCHES,)),
     "problem_size": Cause(
         "Problem size",
-        "Operations and data shrank together, so the sides may not do the same job.",
+        "The faster side has fewer operations and less data, so it may not do the same job.",
         (_OPERATIONS, *_DRAM_BYTES, figure("Threads", "", "launch__thread_count", "threads")),
     ),
     "hardware": Cause(
         "Hardware",
-        "Another GPU, with more of the resource that limited the kernel.",
+        "The faster side ran on another GPU, with more of the resource that limited the kernel.",
         (figure("DRAM peak", "byte/s", "dram_peak", trend=1), figure("SMs", "", *names.SM_COUNT, trend=1), *_CLOCKS),
     ),
-    "clock": Cause("Clock", "The unit that limited the kernel ran at a higher frequency.", _CLOCKS),
-    "fusion": Cause("Fusion", "Several kernels became fewer.", (_LAUNCHES, *_DRAM_BYTES)),
+    "clock": Cause("Clock", "The faster side ran the limiting unit at a higher frequency.", _CLOCKS),
+    "fusion": Cause("Fusion", "The faster side does the work in fewer kernels.", (_LAUNCHES, *_DRAM_BYTES)),
     "tensor_cores": Cause(
         "Tensor cores",
-        "Tensor cores do the arithmetic, or do it with a faster instruction.",
+        "The faster side does the arithmetic on tensor cores, or with a faster instruction of theirs.",
         (
             figure("Tensor pipe", "%", *names.TENSOR_BUSY, trend=0),
             figure("Operations on tensor cores", "", "tensor_operations", trend=1),
@@ -65,7 +66,7 @@ CAUSES = {
     ),
     "precision": Cause(
         "Precision",
-        "A narrower type: another pipe does the arithmetic, or the same values take fewer bytes.",
+        "The faster side has a narrower type: another pipe does the arithmetic, or values take fewer bytes.",
         (
             figure("FP64 pipe", "%", *names.FP64_BUSY),
             figure("Bits per operand", "", "operand_bits"),
@@ -77,7 +78,7 @@ CAUSES = {
     ),
     "atomics": Cause(
         "Atomics",
-        "Fewer atomic operations, or less contention among them.",
+        "The faster side has fewer atomic operations, or less contention among them.",
         (
             figure("Global reduction sectors", "", names.ATOMIC_SECTORS[0]),
             figure("Global atomic sectors", "", names.ATOMIC_SECTORS[1]),
@@ -88,7 +89,7 @@ CAUSES = {
     ),
     "local_memory": Cause(
         "Local memory",
-        "Fewer spills, or arrays that stay in registers.",
+        "The faster side spills less, or keeps its arrays in registers.",
         (
             figure("Local-memory sectors", "", *limiters.LOCAL_SECTORS, "local_sectors"),
             figure("Spill requests", "", names.SPILL_REQUESTS),
@@ -98,7 +99,7 @@ CAUSES = {
     ),
     "divergence": Cause(
         "Divergence",
-        "More threads of a warp work on each instruction.",
+        "The faster side has more threads of a warp working on each instruction.",
         (
             figure("Working threads per warp", "", *names.WORKING_THREADS, trend=1),
             figure("Branch efficiency", "%", names.UNIFORM_BRANCHES, trend=1),
@@ -108,7 +109,7 @@ CAUSES = {
     ),
     "coalescing": Cause(
         "Coalescing",
-        "A smaller share of the global sectors fetched or stored is wasted.",
+        "The faster side wastes a smaller share of the global sectors that it fetches or stores.",
         (
             figure("Excess global sectors", "", names.EXCESS_SECTORS, "excess_sectors"),
             _LOAD_SECTORS,
@@ -119,7 +120,7 @@ CAUSES = {
     ),
     "bank_conflicts": Cause(
         "Bank conflicts",
-        "Fewer excess shared-memory wavefronts.",
+        "The faster side has fewer excess shared-memory wavefronts.",
         (
             figure("Excess shared wavefronts", "", names.EXCESS_WAVEFRONTS, "excess_wavefronts"),
             figure("Bank conflicts", "", names.BANK_CONFLICTS),
@@ -129,13 +130,13 @@ CAUSES = {
     ),
     "data_reuse": Cause(
         "Data reuse",
-        "The same data is requested less often from global memory, L2 or DRAM.",
+        "The faster side requests the same data less often from global memory, L2 or DRAM.",
         (_LOAD_SECTORS, *_DRAM_BYTES, figure("L2 sectors", "", "lts__t_sectors.sum"), *_BUSY_TIMES),
         (*_REWRITES, "local_memory", "atomics"),
     ),
     "vectorization": Cause(
         "Vectorization",
-        "Wider global loads and stores move the same data in fewer requests.",
+        "The faster side moves the same data in fewer, wider global loads and stores.",
         (
             figure("Global load requests", "", names.LOAD_REQUESTS),
             figure("Global store requests", "", names.STORE_REQUESTS),
@@ -147,7 +148,7 @@ CAUSES = {
     ),
     "parallelism": Cause(
         "Parallelism",
-        "The grid fills more of the GPU.",
+        "The faster side has a grid that fills more of the GPU.",
         (
             figure("Waves", "", limiters.WAVES, trend=0),
             figure("Blocks", "", "launch__grid_size", "blocks", trend=0),
@@ -158,7 +159,7 @@ CAUSES = {
     ),
     "occupancy": Cause(
         "Occupancy",
-        "Registers, shared memory or the block size allow more warps on each SM.",
+        "The faster side fits more warps on each SM, by its registers, shared memory or block size.",
         (
             figure("Theoretical occupancy", "%", limiters.THEORETICAL_OCCUPANCY, trend=1),
             _ACHIEVED,
@@ -168,11 +169,13 @@ CAUSES = {
         ),
     ),
     "load_imbalance": Cause(
-        "Load imbalance", "Blocks take more equal times, so fewer SMs wait for the last.", (_ACTIVE_SMS, _ACHIEVED)
+        "Load imbalance",
+        "The faster side has blocks that take more equal times, so fewer SMs wait for the last.",
+        (_ACTIVE_SMS, _ACHIEVED),
     ),
     "synchronization": Cause(
         "Synchronization",
-        "Warps wait less at barriers and fences.",
+        "The faster side waits less at barriers and fences.",
         (
             figure("Warp time at barriers", "share", "barrier_stalls"),
             _stall("Barrier", "barrier"),
@@ -182,21 +185,21 @@ CAUSES = {
     ),
     "shared_traffic": Cause(
         "Shared-memory traffic",
-        "Fewer shared-memory accesses, conflicts aside, as when registers hold a tile.",
+        "The faster side accesses shared memory less, conflicts aside, as when registers hold a tile.",
         (figure("Shared wavefronts", "", *names.SHARED_WAVEFRONTS, "shared_wavefronts"),),
         (*_REWRITES, "data_reuse", "synchronization", "atomics", "divergence"),
         general=True,
     ),
     "instruction_count": Cause(
         "Instruction count",
-        "Fewer or cheaper instructions, with none of the other causes behind it.",
+        "The faster side has fewer or cheaper instructions, with none of the other causes behind it.",
         (_INSTRUCTIONS, figure("XU pipe", "%", f"sm__inst_executed_pipe_xu{ELAPSED}")),
         (*_REWRITES, "divergence", "vectorization", "data_reuse", "local_memory", "atomics", "synchronization"),
         general=True,
     ),
     "latency_hiding": Cause(
         "Latency hiding",
-        "Each warp waits less per instruction, as with unrolling, prefetching or independent accumulators.",
+        "The faster side waits less per instruction, as with unrolling, prefetching or independent accumulators.",
         (
             figure("Warp cycles per instruction", "", names.WARP_CYCLES, "warp_cycles"),
             _stall("Long scoreboard", "long_scoreboard"),

@@ -40,7 +40,7 @@ _LANES = {"shared": _Lane(24, 69, 94), "l1": _Lane(74, 69, 94), "l2": _Lane(74, 
 _TMA_LANE = _Lane(24, 39, 56)
 _TMA = ["tma_load", "tma_store"]
 _HALF_GAP = 1.8
-_LOADS = ((0.8, style.VERMILION), (0.5, style.ORANGE), (0, style.BLUE))
+_LOADS = ((0.8, style.VERMILION), (0.5, style.ORANGE), (0, style.TEXT_BLUE))
 _FIGURES = {
     "bytes": ("Bytes", "byte"),
     "bytes_per_s": ("Rate", "byte/s"),
@@ -163,8 +163,8 @@ def _caption(row: pd.Series, *, brief: bool) -> list[str]:
     if row.name in _TMA:
         return [f"TMA: {amount}", f"of the {path.direction}s"]
     if path.unit == "l1":
-        lines = [path.label, " · ".join([amount, *_phrases(row, hit_rate="{} hits")])]
-        return lines + _phrases(row, sectors_per_request="{} sectors/request")
+        figures = _phrases(row, hit_rate="{} hits", sectors_per_request="{} sectors/request")
+        return [f"{path.label} {amount}", *(figures[-1:] if brief else figures)]
     figures = _phrases(row, bytes_per_s="{}", share_of_peak="{} of peak", hit_rate="{} hits")
     return [f"{path.direction.capitalize()}s {amount}", *figures]
 

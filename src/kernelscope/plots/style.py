@@ -21,6 +21,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY = (
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY)
 SIDE_COLOURS = {"baseline": ORANGE, "candidate": BLUE}
 VERDICT_COLOURS = {"faster": GREEN, "slower": VERMILION, "unchanged": GREY, "added": PURPLE, "removed": SKY}
+TEXT_BLUE = "#2F7FE0"  # the palette's blue is too dark for thin lines and text on a dark page
 ANNOTATION_COLOUR = "#7A828C"
 
 _TAG_START = re.compile(r"<(?=[/!])")

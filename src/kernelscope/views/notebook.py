@@ -3,8 +3,8 @@
 import panel as pn
 
 from kernelscope.model.profile import Profile
-from kernelscope.plots.inline import in_notebook
 from kernelscope.views.component import Dashboard
+from kernelscope.views.inline import prepare_notebook
 from kernelscope.views.runs import GivenRuns
 
 
@@ -14,12 +14,5 @@ def dashboard(*profiles: Profile, height: int = 760) -> pn.viewable.Viewable:
     It shows inline in JupyterLab. In a script, call `.servable()` on it and run the script with `panel serve`.
     """
     runs = GivenRuns(profiles)
-    if in_notebook():
-        _load_extension()
+    prepare_notebook()
     return Dashboard(runs, runs.start(), height=height, sizing_mode="stretch_width", margin=0)
-
-
-def _load_extension() -> None:
-    """Inline, since the default fetches Bokeh and Panel from a CDN."""
-    if not pn.extension._loaded:
-        pn.extension(inline=True)

@@ -28,6 +28,8 @@ def with_changes(table: pd.DataFrame, directions: np.ndarray, threshold: float) 
     before, after = table["baseline_value"], table["candidate_value"]
     delta = after - before
     moved = delta.abs() > threshold * np.minimum(before.abs(), after.abs())
+    # What is better when higher is an efficiency, which ncu gives as 0 where there was nothing to measure.
+    moved &= (directions < 0) | ((before != 0) & (after != 0))
     gain = np.sign(delta.where(moved, 0)) * directions
     return table.assign(
         delta=delta,

@@ -8,6 +8,7 @@ import pandas as pd
 from bokeh.models import HoverTool
 
 from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.catalog.causes import CAUSES
 from kernelscope.model.tables import DURATION
 from kernelscope.plots import style
 from kernelscope.plots.ranked_bars import shorten
@@ -94,7 +95,8 @@ def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
 
 
 def _leading_causes(first: pd.DataFrame) -> str:
-    return ", ".join(first["accounts_for_ns"].abs().groupby(first["cause"]).sum().nlargest(3).index)
+    leading = first["accounts_for_ns"].abs().groupby(first["cause"]).sum().nlargest(3).index
+    return ", ".join(CAUSES[cause].title.lower() for cause in leading)
 
 
 def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:

@@ -13,7 +13,7 @@ from kernelscope.plots.roofline import layers
 
 _COLOURS = {
     "fp64": style.PURPLE,
-    "fp32": "#2F7FE0",  # the palette's blue is too dark for thin lines and text on a dark page
+    "fp32": style.TEXT_BLUE,
     "fp16": style.SKY,
     "tensor_fp64": "#8E6BD8",
     "tensor_tf32": "#1AA6B7",

@@ -6,6 +6,8 @@ import { control } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { Table } from "./table.js";
 
+const LONG_STAT = 24; // characters
+
 export class Card {
   constructor(app) {
     this.app = app;
@@ -19,7 +21,8 @@ export class Card {
   describe(spec) {
     this.id = spec.id;
     this.element.dataset.card = spec.id;
-    this.element.style.gridColumn = `span ${spec.span}`;
+    this.element.style.setProperty("--span", spec.span);
+    this.element.classList.toggle("quarter", spec.span === 3);
     this.element.classList.toggle("bare", !spec.title);
     this.element.classList.add("waiting");
     this.body.style.minHeight = this.body.hasChildNodes() ? "" : "120px";
@@ -63,7 +66,7 @@ function stats({ items }, app) {
   const tile = ({ label, value, detail, tone, colour, help, go }) =>
     h(
       go ? "button.stat" : "div.stat",
-      { title: help, onclick: go && (() => app.go(go)) },
+      { title: help, class: value.length > LONG_STAT && "long", onclick: go && (() => app.go(go)) },
       h("span.muted", {}, colour && swatch(colour), label),
       h("strong", { class: tone, title: help ?? value }, value),
       h("span.muted", { title: help ?? detail }, detail),

@@ -51,9 +51,11 @@ export function render({ model }) {
   return app.element;
 }
 
-// Events sent before Bokeh has finished its first layout do not reach the server.
+// Events sent before Bokeh has finished its first layout do not reach a server. A notebook's document is connected
+// from the start, and never reports that it is idle.
 function whenConnected(model, start) {
-  if (model.document.is_idle) setTimeout(start);
+  const inNotebook = model.document.roots().some((root) => root.type.endsWith("CommManager"));
+  if (inNotebook || model.document.is_idle) setTimeout(start);
   else model.document.idle.connect(() => setTimeout(start));
 }
 

@@ -15,6 +15,7 @@ from kernelscope.views.tables import Column, held, table
 from kernelscope.views.topics import common, findings
 
 _ROWS = 8
+_REGION_TIME = Column("duration_ns", "Kernel time", "ns", bar=True, help="Summed over its kernels, not wall time")
 _SHARE = Column("share", "Share", "share", bar=True)
 
 
@@ -25,17 +26,16 @@ def cards(scene: Scene) -> Iterator[Card]:
         "top-kernels",
         "Top kernels",
         lambda: _top_kernels(scene),
-        span=7 if len(regions) else 12,
+        span=8 if len(regions) else 12,
         controls=[blocks.action("All kernels", {"view": "kernels"})],
     )
     if len(regions):
-        columns = [Column("name", "Region", style="path", tips="region"), *held(regions, common.TIME, _SHARE)]
+        columns = [Column("name", "Region", style="path", tips="region"), *held(regions, _REGION_TIME)]
         yield Card(
             "top-regions",
             "Top regions",
             lambda: [table(regions, columns, links={"region": "key"})],
-            note="summed kernel time",
-            span=5,
+            span=4,
             controls=[blocks.action("All regions", {"view": "regions"})],
         )
     yield Card(
@@ -78,7 +78,7 @@ def _slowest(kernels: pd.DataFrame) -> Block | None:
 def _main_limiter(kernels: pd.DataFrame) -> Block:
     known = kernels[kernels["limiter"] != "unknown"]
     if known.empty:
-        return blocks.stat("Main limiter", MISSING, "needs --section SpeedOfLight")
+        return blocks.stat("Main limiter", MISSING, "not collected")
     weights = kernels["duration_ns"].fillna(kernels["launches"])
     shares = weights[known.index].groupby(known["limiter"]).sum().sort_values(ascending=False) / weights.sum()
     main = str(shares.index[0])
@@ -92,19 +92,25 @@ def _main_limiter(kernels: pd.DataFrame) -> Block:
 def _top_kernels(scene: Scene) -> Iterator[Block | None]:
     kernels = _kernels(scene)
     repeated = Column("launches", "Launches", "") if (kernels["launches"] > 1).any() else None
-    yield common.kernel_table(scene, kernels.head(_ROWS), "kernel", [repeated, common.TIME, _SHARE, common.LIMITER])
+    diagnosed = (kernels["limiter"] != "unknown").any()
+    columns = [repeated, common.TIME, _SHARE, common.LIMITER if diagnosed else None]
+    yield common.kernel_table(scene, kernels.head(_ROWS), "kernel", columns)
+    if not diagnosed:
+        yield common.missing(kernels)
 
 
 def _top_regions(scene: Scene) -> pd.DataFrame:
-    """The longest regions inside the chosen one, from the two outermost levels at which time divides."""
+    """The longest regions inside the chosen one: the outermost, and those with the most time of their own."""
     regions = scene.selection.tree(bool(scene.state.fold))
     whole = regions[regions["members"].map(len) == (~scene.selection.launches["failed"]).sum()]
     inner = regions.drop(whole.index)
     if inner.empty:
         return inner
     outermost = inner[inner["depth"] == inner["depth"].min()]
-    shown = outermost if len(outermost) > _ROWS // 2 else inner[inner["depth"] <= inner["depth"].min() + 1]
+    deeper = inner.drop(outermost.index).query("self_ns > 0").nlargest(_ROWS, "self_ns")
+    outermost = outermost.sort_values("duration_ns", ascending=False, kind="stable")
+    shown = pd.concat([outermost[: _ROWS // 2], deeper, outermost[_ROWS // 2 :]]).head(_ROWS)
     names = [
         "/".join(path[inner["depth"].min() :]) or name for path, name in zip(shown["path"], shown["name"], strict=True)
     ]
-    return shown.assign(name=names).sort_values("duration_ns", ascending=False, kind="stable").head(_ROWS)
+    return shown.assign(name=names).sort_values("duration_ns", ascending=False, kind="stable")

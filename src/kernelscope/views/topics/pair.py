@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -21,6 +22,7 @@ from kernelscope.views.topics.comparison import side_stats, speedup_stat, warnin
 from kernelscope.views.topics.pairing import CAUSE_TITLES, CHANGE_TONES, SIDES
 
 _KERNELS_OFFERED = 6
+_FIGURE_CARDS = {"Compute": ["Compute"], "Launch and occupancy": ["Time", "Launch", "Occupancy"], "Memory": ["Memory"]}
 
 
 def cards(scene: Scene) -> Iterator[Card]:
@@ -31,10 +33,10 @@ def cards(scene: Scene) -> Iterator[Card]:
     pair = int(scene.state.pair)
     row = pairs.iloc[pair]
     yield Card("pair", "", lambda: _heading(result, row))
-    yield Card("pair-causes", "Causes", lambda: _causes(result, row), "largest first", 12 if scene.brief else 5)
+    yield Card("pair-causes", "Causes", lambda: _causes(result, row), "largest first", 12 if scene.brief else 6)
     if scene.brief:
         return
-    yield Card("side-by-side", "Side by side", lambda: [_side_by_side(result, pair)], span=7)
+    yield from _side_by_side(result.side_by_side(pair))
     yield Card("pair-stalls", "Stalls", lambda: [chart(lambda: plots.paired_stalls(result, pair))], slow=True)
     if not scene.offline:
         yield Card("pair-roofline", "Roofline", lambda: [chart(lambda: plots.roofline_arrows(result, pair))], slow=True)
@@ -87,15 +89,20 @@ def _causes(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     yield from map(blocks.notice, causes["missing"].dropna().unique())
 
 
-def _side_by_side(result: Comparison, pair: int) -> Block:
-    rows = result.side_by_side(pair)
+def _side_by_side(figures: pd.DataFrame) -> Iterator[Card]:
+    for title, groups in _FIGURE_CARDS.items():
+        if len(rows := figures[figures["group"].isin(groups)]):
+            yield Card(f"pair-{groups[0].lower()}", title, partial(_figures, rows), span=6)
+
+
+def _figures(rows: pd.DataFrame) -> list[Block]:
     columns = [
         Column("quantity", "", style="long", tips="metric"),
         Column("baseline", "Baseline", ""),
         Column("candidate", "Candidate", "", tones="tone"),
         Column("ratio", "Ratio", "×", tones="tone"),
     ]
-    return table(rows.assign(tone=rows["change"].map(CHANGE_TONES)), columns, height=common.HALF_HEIGHT)
+    return [table(rows.assign(tone=rows["change"].map(CHANGE_TONES)), columns)]
 
 
 def _diff(result: Comparison, pair: int) -> Block:

@@ -1,0 +1,133 @@
+"""Times the served dashboard in Chromium with 10 and with 10,000 launches, then with twenty visitors at once.
+
+Run from the checkout's root: python -m benchmarks.dashboard [LAUNCHES]      Needs chromium on PATH.
+
+A step is timed from the click until every card of the page is drawn. Each round starts a fresh server, so no step is
+answered from a cache. The server reads its report before it listens, and that is not timed.
+"""
+
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Browser
+
+import kernelscope as ks
+from benchmarks.grow import grow
+from tests.browsing import Reader, launched, running
+
+SAMPLES = Path(__file__).parents[1] / "sample_reports"
+SAMPLE = SAMPLES / "tuning_baseline.ncu-repz"
+ROUNDS, VISITORS = 3, 20
+SESSION_LINGERS_S = 40
+
+CLICKS: dict[str, Callable[[Reader], object]] = {
+    "kernel table": lambda reader: reader.tab("Kernels"),
+    "list launches": lambda reader: reader.click(reader.card("kernels").get_by_role("button", name="Launches").first),
+    "a kernel's page": lambda reader: reader.click(reader.card("kernels").locator("tbody tr").nth(1)),
+    "a region": lambda reader: reader.region("memory"),
+    "group by kernel": lambda reader: reader.click(reader.card("kernels").get_by_role("button", name="Kernels").first),
+    **{
+        f"{tab.lower()} tab": lambda reader, tab=tab: reader.tab(tab)
+        for tab in ("Regions", "Findings", "Roofline", "Stalls", "Memory", "Occupancy", "Metrics")
+    },
+}
+
+
+@contextmanager
+def serving(report: Path) -> Iterator[tuple[psutil.Process, str]]:
+    with running("kernelscope", "serve", report, "--port", 0) as (process, url):
+        yield psutil.Process(process.pid), url
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def one_visit(browser: Browser, report: Path) -> dict[str, float]:
+    with serving(report) as (_, url):
+        start = time.perf_counter()
+        reader = Reader(browser, url)
+        times = {"first view": time.perf_counter() - start}
+        times |= {step: seconds(click, reader) for step, click in CLICKS.items()}
+        reader.leave()
+    return times
+
+
+def compare_sizes(browser: Browser, small: Path, large: Path, launches: int) -> None:
+    rounds = [[one_visit(browser, report) for report in (small, large)] for _ in range(ROUNDS)]
+    print(f"| step | 10 launches | {launches:,} launches | ratio |\n|---|---:|---:|---:|")
+    for step in rounds[0][0]:
+        few, many = (statistics.median(visits[size][step] for visits in rounds) for size in (0, 1))
+        print(f"| {step} | {few:.2f} s | {many:.2f} s | {many / few:.1f} |", flush=True)
+
+
+def upload(reader: Reader, report: Path) -> None:
+    reader.page.locator("input[type=file]").set_input_files(report)
+    reader.page.wait_for_function("name => document.title.startsWith(name)", arg=report.name)
+    reader.settle()
+
+
+def crowd(browser: Browser, url: str, own_report: Path) -> list[Reader]:
+    """Each tab is clicked by all visitors before any is waited for. Then each uploads a report."""
+    readers = [Reader(browser, url, wait=False) for _ in range(VISITORS)]
+    for tab in ("Kernels", "Roofline", "Stalls"):
+        for reader in readers:
+            reader.settle().page.locator(".tabs").get_by_text(tab, exact=True).click()
+    for reader in readers:
+        upload(reader.settle(), own_report)
+    return readers
+
+
+def many_visitors(browser: Browser, large: Path, own_report: Path) -> None:
+    with serving(large) as (server, url):
+        print(f"\nresident memory at the start: {server.memory_info().rss / 1e6:,.0f} MB")
+        for wave in (1, 2):
+            readers = crowd(browser, url, own_report)
+            errors = sum(reader.page.get_by_role("alert").count() for reader in readers)
+            during = server.memory_info().rss
+            for reader in readers:
+                reader.leave()
+            time.sleep(SESSION_LINGERS_S)
+            print(
+                f"crowd {wave} of {VISITORS} visitors: {errors} errors, {during / 1e6:,.0f} MB, "
+                f"then {server.memory_info().rss / 1e6:,.0f} MB once they left",
+                flush=True,
+            )
+
+
+def large_upload(browser: Browser, small: Path, report: Path) -> None:
+    with serving(small) as (_, url):
+        took = seconds(upload, Reader(browser, url), report)
+    print(f"upload of {report.stat().st_size / 1e6:,.0f} MB, until its first view: {took:.1f} s")
+
+
+def snapshots(folder: Path, thousand: Path) -> None:
+    for title, reports in (("tuning pair", [SAMPLE, SAMPLES / "tuning_fast.ncu-repz"]), ("1,000 launches", [thousand])):
+        file = folder / "snapshot.html"
+        took = seconds(ks.save_html, file, *map(ks.load, reports))
+        print(f"snapshot of the {title}: {file.stat().st_size / 1e6:.2f} MB in {took:.0f} s")
+
+
+def main(launches: int) -> None:
+    with tempfile.TemporaryDirectory() as name, launched(shutil.which("chromium")) as browser:
+        folder = Path(name)
+        small, own, thousand, over_300_mb, large = (
+            grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 200, 1000, 1100, launches)
+        )
+        compare_sizes(browser, small, large, launches)
+        many_visitors(browser, large, own)
+        large_upload(browser, small, over_300_mb)
+        snapshots(folder, thousand)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)
