@@ -25,7 +25,7 @@ _HALF_OPERATIONS = [f"derived__{unit}__sass_thread_inst_executed_op_hfma_pred_on
 
 def renamed_by_version(labelled: Collection[str], values: Values) -> dict[str, str]:
     """The right name for each of the `labelled` metrics that the label table got wrong for this file."""
-    names = {}
+    names: dict[str, str] = {}
     if _ISSUE_SLOTS in labelled and _busy_is_over_elapsed_cycles(labelled, values):
         names |= {name: name.replace("sustained_active", "sustained_elapsed") for name in _BUSY}
     if _HALF_OPERATIONS[0] in labelled:

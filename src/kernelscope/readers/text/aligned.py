@@ -46,7 +46,8 @@ def _titles(lines: Sequence[str], rule: int, spans: Spans) -> list[str] | None:
 
 
 def _rows(lines: Sequence[str], start: int, spans: Spans, reading: Reading) -> list[list[str]]:
-    rows, damaged = [], []
+    rows: list[list[str]] = []
+    damaged = []
     for number in range(start, len(lines)):
         line = lines[number]
         if (rows and not line.strip()) or line.startswith("Processing ") or rule_spans(line):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kernelscope.readers.text.csv_rows import RowSplitter, split_line
 from kernelscope.readers.text.forms import Form, form_of
 from kernelscope.readers.text.reading import Reading, excerpt
+from kernelscope.readers.text.realigning import realigned
 from kernelscope.readers.text.table import Table, column_key
 
 _DELIMITERS = ",;\t|"
@@ -106,7 +107,11 @@ def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, re
         if _is_cut(last, splitter):
             reading.warn(f"the file is cut off, in the line {excerpt(last)}")
             end -= 1
-    strings, codes, damaged = splitter.split(data, starts[header.line + 1 : end + 1])
+    body, lines = data, starts[header.line + 1 : end + 1]
+    if header.form is Form.NCU_LONG and header.delimiter == "," and "invocations" in keys:
+        mended = realigned(data[lines[0] : lines[-1]], len(keys), keys.index("metricname"))
+        body, lines = (mended, _line_starts(mended)) if mended else (body, lines)
+    strings, codes, damaged = splitter.split(body, lines)
     # With --print-details all, ncu prints the NUMA section as a table of its own in the middle of the CSV.
     if any("NUMA ID" in line for line in damaged):
         damaged = [line for line in damaged if len(split_line(line, header.delimiter)[0]) != _NUMA_COLUMNS]

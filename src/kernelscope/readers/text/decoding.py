@@ -24,6 +24,7 @@ _BYTE_ORDER_MARKS = {
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
 _EXCEL_97 = b"\xd0\xcf\x11\xe0"
 _LINE_END = re.compile(b"\r\r*\n?")
+_NO_BREAK_SPACE = re.compile("\xa0|\u202f|\u2009".encode())
 _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|\([A-Z])")
 # Bytes that are not UTF-8 come from Windows programs, Excel above all.
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
@@ -45,7 +46,7 @@ def read_clean_text(source: Input) -> bytes:
 
 def _cleaned(lines: bytes) -> bytes:
     if not lines.isascii():
-        lines = _valid_utf8(lines)
+        lines = _NO_BREAK_SPACE.sub(b" ", _valid_utf8(lines))
     if b"\xef" in lines:
         lines = lines.replace(codecs.BOM_UTF8, b"")
     if b"\0" in lines:

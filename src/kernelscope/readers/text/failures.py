@@ -5,11 +5,14 @@ from collections.abc import Collection, Sequence
 
 from kernelscope.errors import ReportError
 from kernelscope.readers.inputs import NotAProfileError
-from kernelscope.readers.text.forms import Form
+from kernelscope.readers.text.forms import Form, missing_column
 from kernelscope.readers.text.reading import Reading
+from kernelscope.readers.text.table import column_key
 
 _LISTED_AT_MOST = 5
 _MESSAGE_LENGTH = 200
+_SEARCHED_BYTES = 2**16
+_SEARCHED_LINES = 20
 _STATUS = re.compile(r"==(ERROR|WARNING|PROF|\d+|)==+ *(.*)")
 _AFTERMATH = re.compile(r"An error occurred while trying to profile|For more information|Failed to profile")
 _UNLOCKED = {"clock_control": "unmodified GPU clocks", "cache_control": "uncontrolled GPU caches"}
@@ -102,7 +105,7 @@ def _failure(data: bytes, status_lines: Sequence[str]) -> str | None:
         return f"the capture failed: {errors[0].rstrip('.')}.{also} Check that the program runs alone, and record again"
     if "No kernels were profiled" in said or data.lstrip().startswith(b"No kernels were profiled"):
         return _no_kernels(data)
-    if re.search(rb"SKIPPED: [^\n]{0,500} does not contain (?:CUDA|GPU)", data):
+    if re.search(rb"SKIPPED: [^\n]{0,500} does not contain (?:CUDA kernel|GPU trace|GPU kernel)", data):
         return "nsys found no CUDA kernels in its trace. Record with nsys profile --trace cuda,nvtx"
     return None
 
@@ -123,6 +126,8 @@ def _not_a_capture(data: bytes, status_lines: Sequence[str], reading: Reading) -
         return NotAProfileError(
             f"{reading.path}: only ncu's log. Its results are in {written.removeprefix('Report: ')}"
         )
+    if b"The shown averages are calculated" in data:
+        return reading.error("ncu's summary lists no kernel. A per-NVTX summary needs a capture with --nvtx")
     if progress:
         return reading.error(
             "ncu's log ends before any results: the capture was interrupted, or it wrote them elsewhere"
@@ -135,5 +140,10 @@ def _not_a_capture(data: bytes, status_lines: Sequence[str], reading: Reading) -
         return reading.error(_WITHOUT_LAUNCHES[Form.NCU_SESSION])
     if any(re.search("Profiling result|NVPROF is profiling", line) for line in status_lines):
         return reading.error("nvprof's output without a CSV table. Run nvprof with --csv --log-file FILE")
+    if re.search(rb'"(?:Total Time|Duration) \(\w+\)": ', data):
+        return NotAProfileError(f"{reading.path}: an nsys report as JSON. Run nsys stats with --format csv")
+    for line in data[:_SEARCHED_BYTES].decode(errors="ignore").split("\n")[:_SEARCHED_LINES]:
+        if title := missing_column({column_key(cell.strip('" ')) for cell in re.split("[,;\t]", line)}):
+            return NotAProfileError(f"{reading.path}: the table has a profiler's columns, but no {title} column")
     what = "not a profile: it holds no output of ncu, nsys or nvprof" if data.strip() else "the file is empty"
     return NotAProfileError(f"{reading.path}: {what}")

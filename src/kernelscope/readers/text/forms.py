@@ -43,16 +43,27 @@ _SIGNATURES = [
     (Form.NSYS_TRACE, "start duration grdx name"),
     (Form.NSYS_TRACE, "kernelstart kerneldur kernelname"),
     (Form.NSYS_NVTX_KERNELS, "nvtxrange kerninst totaltime kernelname"),
-    (Form.NSYS_KERNELS, "totaltime instances name|kernelname"),
+    (Form.NSYS_OTHER, "totaltime instances source name"),
+    (Form.NSYS_KERNELS, "totaltime|time instances name|kernelname"),
     (Form.NSYS_KERNELS, "totaltime instances category operation"),
     (Form.NSYS_KERNELS, "count kavg kernelname"),
-    (Form.NSYS_TRANSFERS, "totaltime|total count|operations operation|name avg|average min|minimum"),
+    (Form.NSYS_TRANSFERS, "totaltime|time|total count|operations operation|name avg|average min|minimum"),
     (Form.NSYS_OTHER, "totaltime|totalprojtime numcalls|calls|instances|rangeinstances name|range"),
     (Form.NSYS_OTHER, "start|projectedstart duration|projectedduration name corrid|rangeid|tid"),
     (Form.NCU_WIDE, "id functionname|demangledname duration|resulttype|gputimedurationsum"),
     (Form.NCU_WIDE, f"id processid {_NAMED} hostname"),
 ]
 _REQUIRED = [(form, [set(word.split("|")) for word in signature.split()]) for form, signature in _SIGNATURES]
+# Columns that give a profiler's table away, then the title and key of one that it cannot do without.
+_NEAR_MISSES = [
+    ({"processid", "hostname"}, "Kernel Name", "kernelname"),
+    ({"metricunit", "sectionname"}, "Metric Name", "metricname"),
+    ({"metricunit", "metricname"}, "Metric Value", "metricvalue"),
+    ({"totaltime", "instances", "stddev"}, "Name", "name"),
+    ({"instances", "stddev", "name"}, "Total Time", "totaltime"),
+    ({"corrid", "grdx"}, "Name", "name"),
+    ({"corrid", "grdx"}, "Duration", "duration"),
+]
 
 
 def form_of(keys: Collection[str], *, names_metrics: bool) -> Form | None:
@@ -61,3 +72,9 @@ def form_of(keys: Collection[str], *, names_metrics: bool) -> Form | None:
     if names_metrics and not present.isdisjoint(KERNEL_NAME):
         return Form.NCU_WIDE
     return next((form for form, words in _REQUIRED if all(not present.isdisjoint(word) for word in words)), None)
+
+
+def missing_column(keys: Collection[str]) -> str | None:
+    """For a header of no form that is clearly a profiler's: the title that it lacks."""
+    lacking = (title for signs, title, key in _NEAR_MISSES if signs.issubset(keys) and key not in keys)
+    return next(lacking, None)

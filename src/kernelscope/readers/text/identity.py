@@ -8,12 +8,13 @@ import pandas as pd
 
 from kernelscope.model.tables import shape_text
 
-_WHOLE = re.compile(r"(\d{1,3}(?:[,. \xa0\u202f']\d{3}){1,5}|\d{1,18})(?:[.,]0+)?")
+_WHOLE = re.compile(r"(\d{1,3}(?:[,. ']\d{3}){1,5}|\d{1,18})(?:[.,]0+)?")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,17})?[eE]\+?\d\d?")
 
 
 def each_distinct(cells: pd.Series, convert: Callable[[str], Any], dtype: str = "str") -> pd.Series:
     codes, distinct = pd.factorize(cells)
-    converted = pd.array([convert(text) for text in distinct.tolist()], dtype=dtype)
+    converted = pd.Series([convert(text) for text in distinct.tolist()], dtype=dtype).array
     return pd.Series(converted.take(codes), index=cells.index)
 
 
@@ -21,8 +22,12 @@ def whole_number(text: str) -> int | None:
     """Also as a spreadsheet or pandas writes it back: 4,100 or 4100.0."""
     if text.isascii() and text.isdigit() and len(text) < 19:
         return int(text)
-    found = _WHOLE.fullmatch(text)
+    found = _WHOLE.fullmatch(_without_exponent(text))
     return int(re.sub(r"\D", "", found[1])) if found else None
+
+
+def mangled(kernels: pd.Series) -> pd.Series:
+    return kernels.where(kernels.str.startswith("_Z"))
 
 
 def shape(text: str) -> str | None:
@@ -35,8 +40,12 @@ def shape(text: str) -> str | None:
 
 def compute_capability(text: str) -> str | None:
     """A spreadsheet turns 9.0 into 9, and 8.6 into 8,6."""
-    found = re.fullmatch(r"(\d{1,2})(?:[.,](\d)0*)?", text)
+    found = re.fullmatch(r"(\d{1,2})(?:[.,](\d)0*)?", _without_exponent(text))
     return f"{found[1]}.{found[2] or 0}" if found else None
+
+
+def _without_exponent(text: str) -> str:
+    return f"{float(text.replace(',', '.')):.1f}" if _SCIENTIFIC.fullmatch(text) else text
 
 
 def device_parts(text: str) -> tuple[str | None, int | None]:

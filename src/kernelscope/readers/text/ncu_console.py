@@ -31,10 +31,14 @@ _FACT = re.compile(
 _ADVICE = re.compile(r"(OPT|INF|WRN|ERR|OK) +(\S.*)")
 _SPEEDUP = re.compile(r"Est\. (Local )?Speedup: ([\d.,]+)%")
 _RANGE = re.compile(r"<(?:\d+,)?(.*)>")
+# In a summary, only start/end ranges have a number.
+_SUMMARY_RANGE = re.compile(r"<(\d+, )?(.*)>")
 _RANGE_ATTRIBUTE = re.compile(r"(?:A?RGB|ASCII|Unicode|Registered\w*|Category|U?Int\d+|Float|Double)\b.{0,20}: ", re.I)
-_NUMBER = re.compile(r"(?:\(!\) )?(?:[-+]?\d[\d.,\xa0\u202f' ]*|n/a|nan)")
+_NUMBER = re.compile(r"(?:\(!\) )?(?:[-+]?\d[\d.,' ]*|n/a|nan)")
+_GROUPED_BY_SPACES = re.compile(r"(?<!\S)\d{1,3}(?: \d{3})+(?:[.,]\d+)?$")
 _HEADER = re.compile(r"Metric\s+Name\b", re.IGNORECASE)
 _WIDEST_NAME_COLUMN = 70
+_LONGEST_NUMBER = 40
 _LONGEST_TEXT = 20_000
 
 
@@ -55,7 +59,8 @@ def console_page(lines: Sequence[str], reading: Reading) -> Page | None:
 
 def _launch_facts(text: str) -> dict[str, str] | None:
     """The identity in `name (grid)x(block), Context 1, Stream 7, …`. A heading such as `Device 0` has no kernel."""
-    facts, parts = {}, text.split(", ")
+    facts: dict[str, str] = {}
+    parts = text.split(", ")
     while parts and (found := _FACT.fullmatch(parts[-1])):
         facts |= {key: value for key, value in found.groupdict().items() if value}
         parts.pop()
@@ -71,15 +76,19 @@ def _launch_facts(text: str) -> dict[str, str] | None:
     return facts | {"kernel": name.removeprefix("Kernel ") if "invocations" in facts else name}
 
 
-def _loose_row(text: str) -> tuple[str, str, str] | None:
+def _loose_row(text: str, *, summary: bool) -> tuple[str, str, str] | None:
     """(label, unit, value) for a row that lost its alignment on the way through a chat or a web page."""
     cells = split_at_gaps(text)
     words = cells if len(cells) > 1 and _NUMBER.fullmatch(cells[-1]) else text.split()
     if len(words) < 2 or not _NUMBER.fullmatch(words[-1]):
         return (cells[0], "", cells[1]) if len(cells) == 2 else None
-    value = words.pop()
+    if len(cells) == 1 and not summary and (grouped := _GROUPED_BY_SPACES.search(text[-_LONGEST_NUMBER:])):
+        words = [*text.removesuffix(grouped[0]).split(), grouped[0]]
+    value, before = words.pop(), len(words)
     while len(words) > 1 and _NUMBER.fullmatch(words[-1]):
         words.pop()  # a summary's minimum and maximum
+    if before - len(words) > 2:
+        return None
     words = " ".join(words).split()
     # Units are in lower case or carry a prefix, unlike the last words of Registers Per Thread and Waves Per SM.
     has_unit = len(words) > 1 and is_unit(words[-1]) and words[-2].lower() not in ("per", "limit")
@@ -102,7 +111,7 @@ class _Parser:
         self._titles: list[str] = []
         self._spans: Spans = []
         self._rows_in_table = 0
-        self._has_header = self._tables_have_headers = False
+        self._has_header = self._tables_have_headers = self._is_summary = False
         self._advice_indent = 0
         self._ranges: tuple[dict[str, str], str] = ({}, "pushed")
         self._domain = DEFAULT_DOMAIN
@@ -114,8 +123,7 @@ class _Parser:
             if self._continue != self._row or self._rows_in_table:
                 self._continue = self._title
         elif text.startswith("== NVTX State"):
-            self._context = {"pushed": ""}
-            self._open_ranges(self._context, "pushed")
+            self._context, self._domain, self._continue = {"pushed": ""}, DEFAULT_DOMAIN, self._summary_range
         elif not (text.startswith("==") or self._starts_something(line, text)):
             self._continue(line)
 
@@ -153,6 +161,10 @@ class _Parser:
         if _HEADER.match(text):
             self._open_table([])
             self._row(line)
+        elif "pushed" in self._context and _SUMMARY_RANGE.fullmatch(text):
+            # The next group of the same domain has no heading.
+            self._context, self._continue = {"pushed": ""}, self._summary_range
+            self._summary_range(line)
         elif text.startswith("Table Name :"):
             self._titles = [text.partition(":")[2].strip()]
         elif not text.startswith("Table Description :"):
@@ -168,6 +180,7 @@ class _Parser:
 
     def _open_table(self, spans: Spans) -> None:
         self._spans, self._rows_in_table, self._has_header, self._continue = spans, 0, False, self._row
+        self._is_summary = len(spans) == 5
 
     def _other_table(self, line: str) -> None:
         """Passes over a table that lists no metrics, such as the details of a rule or the NUMA nodes."""
@@ -175,12 +188,14 @@ class _Parser:
     def _row(self, line: str) -> None:
         if _HEADER.match(line.lstrip()) and "unit" in line.lower():
             self._has_header = self._tables_have_headers = True
+            self._is_summary = "average" in line.lower()
         elif not self._has_header and (self._tables_have_headers or len(self._spans) not in (3, 5)):
             self._continue = self._other_table
         elif not self._joins_last_row(cells := cut(line, self._spans) if self._spans else None):
-            self._add_row(
-                line, (cells[0], cells[1], cells[-1]) if cells and self._fits(line, cells) else _loose_row(line.strip())
-            )
+            if cells and self._fits(line, cells):
+                self._add_row(line, (cells[0], cells[1], cells[-1]))
+            else:
+                self._add_row(line, _loose_row(line.strip(), summary=self._is_summary))
 
     def _add_row(self, line: str, row: tuple[str, str, str] | None) -> None:
         if row is None:
@@ -212,7 +227,8 @@ class _Parser:
             # Per-instance values can fill thousands of lines, and only the total before them is kept.
             row[4] = row[4].partition("(")[0] + "()"
         elif len(row[4]) < _LONGEST_TEXT:
-            row[4] += cells[-1] if row[4][-1:].isdigit() and " " not in row[4] else f" {cells[-1]}"
+            mid_word = " " not in row[4] and len(row[4]) >= self._spans[-1][1] - self._spans[-1][0]
+            row[4] += cells[-1] if mid_word else f" {cells[-1]}"
         return True
 
     def _open_advice(self, severity: str, text: str, indent: int) -> None:
@@ -242,6 +258,15 @@ class _Parser:
             self._title(line)
         elif text != DEFAULT_DOMAIN and (found := _RANGE.fullmatch(text)):
             owner[column] = owner.get(column, "") + as_item(self._domain, found[1], started=column == "started")
+        elif not _RANGE_ATTRIBUTE.match(text):
+            self._domain = text
+
+    def _summary_range(self, line: str) -> None:
+        text = line.strip()
+        if text != DEFAULT_DOMAIN and (found := _SUMMARY_RANGE.fullmatch(text)):
+            column = "started" if found[1] else "pushed"
+            item = as_item(self._domain, found[2], started=column == "started")
+            self._context[column] = self._context.get(column, "") + item
         elif not _RANGE_ATTRIBUTE.match(text):
             self._domain = text
 

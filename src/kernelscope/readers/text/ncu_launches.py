@@ -33,7 +33,7 @@ def launch_tables(strings: pa.Array, heads: Codes, reading: Reading) -> tuple[pd
             "kind": each_distinct(cells["type"].mask(cells["type"] == "", kernels), _kind),
             "kernel": kernels,
             "function": cells["function"].mask(cells["function"] == ""),
-            "mangled": cells["mangled"].mask(cells["mangled"] == ""),
+            "mangled": cells["mangled"].mask(cells["mangled"] == "", identity.mangled(kernels)),
             "invocations": each_distinct(cells["invocations"], lambda text: identity.whole_number(text) or 1, "int64"),
             "grid": each_distinct(cells["grid"], identity.shape),
             "block": each_distinct(cells["block"], identity.shape),
@@ -48,13 +48,14 @@ def launch_tables(strings: pa.Array, heads: Codes, reading: Reading) -> tuple[pd
             "ncu_id": ids.fillna(pd.Series(range(len(cells)))).astype("int64"),
         }
     )
-    if cells.loc[cells["domain"] != "", "domain"].nunique() > 1:
+    choice, firsts = number_rows([codes[name] for name in ("pushed", "started", "domain", "kernel")])
+    examples = cells.loc[firsts, ["pushed", "started", "domain", "kernel"]].to_numpy().tolist()
+    nvtx = nvtx_table([_ranges(*example) for example in examples], choice)
+    if (cells["invocations"] != "").any() and nvtx["domain"].nunique() > 1:
         reading.warn(
             "a per-NVTX summary lists a launch once in each domain that it is in, so totals may count it twice"
         )
-    choice, firsts = number_rows([codes[name] for name in ("pushed", "started", "domain", "kernel")])
-    examples = cells.loc[firsts, ["pushed", "started", "domain", "kernel"]].to_numpy().tolist()
-    return launches, nvtx_table([_ranges(*example) for example in examples], choice)
+    return launches, nvtx
 
 
 def findings_table(cells: pd.DataFrame) -> pd.DataFrame:

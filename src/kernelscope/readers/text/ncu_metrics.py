@@ -18,7 +18,17 @@ from kernelscope.readers.ncu_rep.report_tables import metrics_table
 from kernelscope.readers.text.numbers import Codes, Column, Floats, matches, read_numbers
 from kernelscope.readers.text.reading import Reading, excerpt
 
-_RENAMED_UNITS = ("derived__sm__sass_thread", "derived__smsp__sass_thread", "derived__memory_l2_theoretical")
+# A GPU has one timer, so each of these is the same number.
+DURATIONS = [DURATION, *(DURATION.replace("sum", rollup) for rollup in ("avg", "max", "min"))]
+
+_RENAMED_UNITS = (
+    "derived__sm__sass_thread",
+    "derived__smsp__sass_thread",
+    "derived__memory_l2_theoretical",
+    "smsp__pcsamp_warps_issue_stalled",
+    "idc__requests",
+)
+_KNOWN_BEFORE_THE_LAUNCH = ("launch__", "device__")
 
 
 class Cells(NamedTuple):
@@ -36,7 +46,7 @@ class Metrics(NamedTuple):
     table: pd.DataFrame
     catalog: pd.DataFrame
     failed: NDArray[np.bool_]
-    """For each launch, whether ncu printed nan for its duration."""
+    """For each launch, whether ncu printed nan or 0 for its duration."""
     labelled: set[str]
     """The metrics that the file gave by label, not by name."""
 
@@ -52,17 +62,20 @@ def read_metrics(cells: Cells, capabilities: Sequence[float], reading: Reading) 
     no_number = np.flatnonzero(np.isnan(values))
     worded = no_number[is_text[cells.codes[no_number]]]
     _warn_of_words(cells, worded, reading)
+    durations = np.flatnonzero(metric == namer.codes.get(DURATION, -1))
+    # 997.63 us is 997630 ns, not 997630.0000000001.
+    values[durations] = np.round(values[durations], 6)
     failed = np.zeros(len(cells.counts), bool)
-    untimed = no_number[metric[no_number] == namer.codes.get(DURATION, -1)]
-    failed[
-        np.searchsorted(bounds, untimed[matches(cells.strings.take(cells.codes[untimed]), "(?i)nan")], "right") - 1
-    ] = True
+    failed[np.searchsorted(bounds, _without_a_time(durations, values, cells), "right") - 1] = True
 
     text_codes = np.full(len(values), -1, np.int32)
     text_codes[worded], texts = pd.factorize(cells.codes[worded])
-    _drop_float_noise(values, np.flatnonzero(metric == namer.codes.get(DURATION, -1)))
     keep = ~repeated
     keep[no_number] &= text_codes[no_number] >= 0
+    if failed.any():
+        # The raw page's CSV prints 0 for every counter that a failed launch never gave.
+        measured = np.array([not name.startswith(_KNOWN_BEFORE_THE_LAUNCH) for name in namer.codes], bool)
+        keep &= ~(np.repeat(failed, cells.counts) & measured[metric] & (values == 0))
     counts = cells.counts
     if not keep.all():
         counts = counts - np.diff(np.searchsorted(np.flatnonzero(~keep), bounds))
@@ -82,7 +95,7 @@ def _is_whole(row: Printed) -> bool:
 def _scale(values: Floats, cells: Cells, reading: Reading) -> None:
     factors = np.array([base_unit(row.unit).factor for row in cells.printed])
     for position, row in enumerate(cells.printed):
-        if base_unit(row.unit).unit != "ns" and metrics_behind(row) == (DURATION,):
+        if base_unit(row.unit).unit != "ns" and not set(DURATIONS).isdisjoint(metrics_behind(row)):
             factors[position] = np.nan
             if not np.isnan(values[cells.printed_codes == position]).all():
                 reading.warn(f"durations in the unit {excerpt(row.unit)} are left out, since it is no unit of time")
@@ -96,9 +109,10 @@ def _without_instances(text: str) -> str:
     return word if bracket and word and instances.removeprefix("0: ").startswith((word, ")")) else text
 
 
-def _drop_float_noise(values: Floats, durations: NDArray[np.intp]) -> None:
-    """997.63 us is 997630 ns, not 997630.0000000001."""
-    values[durations] = np.round(values[durations], 6)
+def _without_a_time(durations: NDArray[np.intp], values: Floats, cells: Cells) -> NDArray[np.intp]:
+    """Those of these cells that show a failed launch. A raw page rounds a short launch beside a long one to 0.00."""
+    texts = cells.strings.take(cells.codes[durations])
+    return durations[matches(texts, "(?i)nan|^0$") | (values[durations] < 0) | np.isinf(values[durations])]
 
 
 def _warn_of_words(cells: Cells, worded: NDArray[np.intp], reading: Reading) -> None:
@@ -107,9 +121,7 @@ def _warn_of_words(cells: Cells, worded: NDArray[np.intp], reading: Reading) -> 
     damaged = worded[has_unit[cells.printed_codes[worded]]]
     if len(damaged):
         label, text = cells.printed[cells.printed_codes[damaged[0]]].label, cells.strings[cells.codes[damaged[0]]]
-        reading.warn(
-            f"values that are no numbers: {len(damaged)}, starting with {excerpt(text.as_py())} in {excerpt(label)}"
-        )
+        reading.no_numbers(len(damaged), text.as_py(), label)
 
 
 class _Namer:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from kernelscope.catalog.labels.families import Printed
 from kernelscope.catalog.labels.lookup import is_metric_name, metrics_behind
+from kernelscope.catalog.scaling import is_unit
 from kernelscope.readers.text.forms import KERNEL_NAME
 from kernelscope.readers.text.numbers import Codes, matches
 from kernelscope.readers.text.reading import Reading
@@ -47,6 +48,7 @@ RULE = {
 }
 
 _NOT_METRICS = {*(key for keys in IDENTITY.values() for key in keys), "kerneltime", "threadid", "apicallid"}
+_MOST_ROWS_OF_UNITS = 10
 _LISTS_OF_NAMES = ("breakdown:", "group:")
 _EXPORT_AGAIN = "Export it again with ncu --import REPORT --csv --page raw"
 
@@ -73,7 +75,7 @@ def long_page(table: Table, reading: Reading) -> Page:
         )
     if not table.has(*KERNEL_NAME):
         raise reading.error(f"the table has no Kernel Name column. {_EXPORT_AGAIN}")
-    if table.has("invocations") and len(table) and table.codes[0].any() and not table.column(*KERNEL_NAME)[0]:
+    if table.has("invocations") and _is_shifted(table):
         raise reading.error(
             "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
             "Use --print-summary per-kernel"
@@ -100,11 +102,7 @@ def long_page(table: Table, reading: Reading) -> Page:
 
 def wide_page(table: Table, reading: Reading) -> Page:
     """The raw page, with its row of units, or an export of the desktop tool, with units in its titles."""
-    titles = [split_unit(title) for title in table.header]
-    filled = np.flatnonzero(table.codes[:10].any(axis=1))
-    if len(filled) and not table.column(*KERNEL_NAME)[filled[0]] and not table.column("id")[filled[0]]:
-        titles = [(title, unit) for title, unit in zip(table.header, table.row(filled[0]), strict=True)]
-        table = table.take(slice(filled[0] + 1, None))
+    titles, table = _with_units(table)
     columns = {
         position: Printed("", "", label, unit)
         for position, (label, unit) in enumerate(titles)
@@ -126,6 +124,26 @@ def wide_page(table: Table, reading: Reading) -> Page:
     )
 
 
+def _is_shifted(table: Table) -> bool:
+    """Whether a device's attribute stands anywhere but under Metric Name in the first row."""
+    cells = zip(table.keys, table.row(0), strict=True) if len(table) else ()
+    return any(cell.startswith("device__attribute_") and key != "metricname" for key, cell in cells)
+
+
+def _with_units(table: Table) -> tuple[list[tuple[str, str]], Table]:
+    """Each column's label and unit, and the rows below those that give units."""
+    titles = [split_unit(title) for title in table.header]
+    top = table.take(slice(_MOST_ROWS_OF_UNITS))
+    about_a_launch = (top.column(*KERNEL_NAME) != 0) | (top.column("id") != 0)
+    count = int(np.append(about_a_launch, True).argmax())
+    for row in map(table.row, range(count)):
+        titles = [
+            (whole, cell) if cell.strip("-") and not is_unit(unit) else (label, unit)
+            for whole, (label, unit), cell in zip(table.header, titles, row, strict=True)
+        ]
+    return titles, table.take(slice(count, None))
+
+
 def _is_metric(label: str, unit: str) -> bool:
     if label.startswith(_LISTS_OF_NAMES):
         return False
@@ -143,9 +161,9 @@ def _needs_unit(row: Printed) -> bool:
 def _launch_rows(table: Table, reading: Reading) -> Table:
     """Without empty rows, and without those that are about no launch, such as a spreadsheet's totals."""
     keep = table.column(*KERNEL_NAME) != 0
-    if table.has("id"):
-        codes, ids = pd.factorize(table.column("id"))
-        keep &= matches(table.strings.take(ids), r"^\d[\d,. ]*$")[codes]
+    if table.has("id", "invocations"):
+        codes, numbers = pd.factorize(table.column("id", "invocations"))
+        keep &= matches(table.strings.take(numbers), r"^\d[\d,. '’]*(?:[eE]\+?\d+)?$")[codes]
     dropped = np.flatnonzero(~keep)
     strays = dropped[np.count_nonzero(table.codes[dropped], axis=1) > 1]
     if len(strays):
@@ -164,7 +182,8 @@ def _stretch_starts(table: Table, labels: list[Codes]) -> NDArray[np.bool_]:
         if table.has(*keys):
             column = table.column(*keys)
             starts[1:] |= column[1:] != column[:-1]
-    if len(table) and not table.has("id"):
-        # Without IDs, only the return of the first metric parts two launches of one kernel.
-        starts |= np.logical_and.reduce([column == column[0] for column in labels])
+    if len(table) > 1:
+        # Without IDs, or where runs repeat them, only the return of the first metrics parts two launches of one kernel.
+        first, second = (np.logical_and.reduce([column == column[row] for column in labels]) for row in (0, 1))
+        starts |= first & np.append(second[1:], second[0]) if table.has("id") else first
     return starts

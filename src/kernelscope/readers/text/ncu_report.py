@@ -9,17 +9,13 @@ from kernelscope.catalog.labels.families import Printed
 from kernelscope.catalog.labels.versions import renamed_by_version
 from kernelscope.model.assemble import Report
 from kernelscope.model.metric_store import MetricStore
-from kernelscope.model.tables import DURATION
 from kernelscope.readers.ncu_rep.report_tables import add_launch_details
 from kernelscope.readers.text.ncu_launches import findings_table, launch_tables
-from kernelscope.readers.text.ncu_metrics import Cells, Metrics, read_metrics
+from kernelscope.readers.text.ncu_metrics import DURATIONS, Cells, Metrics, read_metrics
 from kernelscope.readers.text.ncu_pages import RULE, Page
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.reading import Reading
 from kernelscope.readers.text.table import encode, number_rows
-
-# A GPU has one timer, so each of these is the same number.
-_DURATIONS = [DURATION, *(DURATION.replace("sum", rollup) for rollup in ("avg", "max", "min"))]
 
 
 def ncu_report(pages: Sequence[Page], reading: Reading) -> Report | None:
@@ -32,7 +28,7 @@ def ncu_report(pages: Sequence[Page], reading: Reading) -> Report | None:
     capabilities = launches["compute_capability"].astype("float64").fillna(0).tolist()
     metrics = read_metrics(_cells(page, launch_of), capabilities, reading)
     store, ids = MetricStore(metrics.table, len(launches)), np.arange(len(launches))
-    durations = pd.DataFrame(store.values(ids, _DURATIONS)).bfill(axis=1)[0]
+    durations = pd.DataFrame(store.values(ids, DURATIONS)).bfill(axis=1)[0]
     launches = launches.assign(failed=metrics.failed, duration_ns=durations * launches["invocations"])
     _rename(metrics, renamed_by_version(metrics.labelled, lambda names: store.values(ids, names)))
     rules = {

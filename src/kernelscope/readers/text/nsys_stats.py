@@ -48,8 +48,8 @@ def _on_the_gpu(table: Table) -> Table:
 def _transfer_summaries(tables: list[Table], reading: Reading) -> list[pd.DataFrame]:
     """Times and sizes come in two reports, with a row for each kind of copy."""
     read = [timed_rows(table, reading, kilobyte=1000).dropna(subset="direction") for table in tables]
-    times = [rows for rows, table in zip(read, tables, strict=True) if table.has("totaltime")]
-    sizes = [rows for rows, table in zip(read, tables, strict=True) if not table.has("totaltime")]
+    times = [rows for rows, table in zip(read, tables, strict=True) if table.has("totaltime", "time")]
+    sizes = [rows for rows, table in zip(read, tables, strict=True) if not table.has("totaltime", "time")]
     for timed, sized in zip(times, sizes, strict=False):
         timed["bytes"] = timed["kernel"].map(dict(zip(sized["kernel"], sized["bytes"], strict=True))).astype("float64")
     return times + sizes[len(times) :]

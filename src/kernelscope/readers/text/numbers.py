@@ -27,7 +27,7 @@ _THREE_DIGITS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MISSING = r"(?i)^(?:\(!\) *)?(?:|-+|—|–|\?|#?n/?a|n\.a\.|[-+]?nan(?:\(ind\))?|null|none|no data|#[a-z/0]+[!?])$"
 # ncu's mark of a doubtful value and a spreadsheet's guards; then per-instance values, their count, or a percent sign.
 _DECORATION = r"""^(?:\(!\) *|'|="?)|(?: ?\(.*\)| ?\{\d+\}| ?%|")$"""
-_BLANK_GROUPING = r"(\d)[ \x{a0}\x{202f}\x{2009}'’](\d\d)"
+_BLANK_GROUPING = r"(\d)[ '’](\d\d)"
 
 
 class Column(NamedTuple):
@@ -36,6 +36,8 @@ class Column(NamedTuple):
     name: str
     whole: bool
     """Whether its values are whole numbers, which settles what 1,234 means."""
+    counted: bool = False
+    """Whether the profiler never prints a fraction in it, so that reading one calls for a warning."""
 
 
 class Numbers(NamedTuple):
@@ -127,23 +129,24 @@ def _settle(
     decimal = np.full(len(open_cells), {None: _NOTHING, ".": _DOT, ",": _COMMA}[reading.decimal])
     dots, commas = (np.bincount(groups[shows == mark], minlength=len(columns)) > 0 for mark in (_DOT, _COMMA))
     whole = np.array([column.whole for column in columns])[group]
-    for evidence in (
-        _one_sided(dots, commas)[group],
-        _one_sided(dots.any(), commas.any()),
-        np.where(whole, np.where(has_comma, _DOT, _COMMA), _NOTHING),
-    ):
+    as_whole = np.where(has_comma, _DOT, _COMMA)
+    decimal = np.where(decimal == _NOTHING, _one_sided(dots, commas)[group], decimal)
+    by_the_file = decimal == _NOTHING
+    for evidence in (_one_sided(dots.any(), commas.any()), np.where(whole, as_whole, _NOTHING)):
         decimal = np.where(decimal == _NOTHING, evidence, decimal)
-    guessed = np.flatnonzero(decimal == _NOTHING)
-    decimal[guessed] = _DOT if reading.likely_decimal == "." else _COMMA
+    counted = np.array([column.counted for column in columns])[group]
+    guessed = np.flatnonzero((decimal == _NOTHING) | (by_the_file & counted & (decimal != as_whole)))
+    decimal[decimal == _NOTHING] = _DOT if reading.likely_decimal == "." else _COMMA
     flipped = decimal == _COMMA
     as_read = values[open_cells[flipped]]
     values[open_cells[flipped]] = np.where(has_comma[flipped], as_read / 1000, np.round(as_read * 1000))
     if len(guessed):
-        first, other = guessed[0], "," if reading.likely_decimal == "." else "."
+        first = guessed[0]
+        taken, other = ".," if decimal[first] == _DOT else ",."
         reading.warn(
             f"the number {texts[first].as_py()!r} in {columns[group[first]].name} is ambiguous, and was read as "
             f"{values[open_cells[first]]:g}. If the decimal mark is {other!r}, load with decimal={other!r} "
-            f"(--decimal {other}); {reading.likely_decimal!r} confirms this reading"
+            f"(--decimal {other}); {taken!r} confirms this reading"
         )
 
 

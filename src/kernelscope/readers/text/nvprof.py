@@ -18,7 +18,7 @@ from kernelscope.readers.text.identity import each_distinct
 from kernelscope.readers.text.numbers import Column, read_numbers
 from kernelscope.readers.text.reading import Reading, excerpt
 from kernelscope.readers.text.table import Table, encode, split_unit
-from kernelscope.readers.text.timings import mangled, timed_report, timed_rows
+from kernelscope.readers.text.timings import timed_report, timed_rows
 
 _KILOBYTE = 1024
 _IDENTITY = ("device", "context", "stream", "kernel", "invocations")
@@ -111,7 +111,7 @@ def _metric_report(cells: pd.DataFrame, reading: Reading) -> Report | None:
     launches = pd.DataFrame(
         {
             "kernel": heads["kernel"],
-            "mangled": mangled(heads["kernel"]),
+            "mangled": identity.mangled(heads["kernel"]),
             "invocations": each_distinct(heads["invocations"], lambda text: identity.whole_number(text) or 1, "int64"),
             "stream": each_distinct(heads["stream"], identity.whole_number, "Int64"),
             "context": each_distinct(heads["context"], identity.whole_number, "Int64"),

@@ -26,6 +26,9 @@ class Reading:
         if count:
             self.warn(f"skipped {count} {what}{'' if count == 1 else 's'}, starting with {excerpt(example)}")
 
+    def no_numbers(self, count: int, example: str, column: str) -> None:
+        self.warn(f"values that are no numbers: {count}, starting with {excerpt(example)} in {excerpt(column)}")
+
 
 def excerpt(text: str) -> str:
     """A piece of the file, fit for a one-line message."""

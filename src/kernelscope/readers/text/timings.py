@@ -84,15 +84,11 @@ def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
     launches = kernels[["kernel", "grid", "block", "stream", "context", "process", "device", "device_name"]].assign(
         duration_ns=kernels["duration"],
         invocations=kernels["count"].astype("int64"),
-        mangled=mangled(kernels["kernel"]),
+        mangled=identity.mangled(kernels["kernel"]),
     )
     return Report(
         {}, launches, _metrics(kernels), nvtx=_nvtx(kernels), transfers=_transfers(rows.dropna(subset="direction"))
     )
-
-
-def mangled(kernels: pd.Series) -> pd.Series:
-    return kernels.where(kernels.str.startswith("_Z"))
 
 
 def _quantities(table: Table, reading: Reading, kilobyte: int) -> pd.DataFrame:
@@ -100,11 +96,15 @@ def _quantities(table: Table, reading: Reading, kilobyte: int) -> pd.DataFrame:
     titles = [table.header[position] for position in found.values()]
     units = [split_unit(title)[1] for title in titles]
     columns = [
-        Column(excerpt(title), not unit or counts_whole_things(unit)) for title, unit in zip(titles, units, strict=True)
+        Column(excerpt(title), not unit or counts_whole_things(unit), counted=_QUANTITIES[name][1] == "")
+        for name, title, unit in zip(found, titles, units, strict=True)
     ]
     groups = np.repeat(np.arange(len(found), dtype=np.int32), len(table))
     cells = table.codes[:, list(found.values())].T.ravel()
-    values = read_numbers(table.strings, cells, groups, columns, reading).values.reshape(len(found), len(table))
+    values, is_text = read_numbers(table.strings, cells, groups, columns, reading)
+    if len(worded := np.flatnonzero(is_text[cells] | np.isinf(values))):
+        reading.no_numbers(len(worded), table.strings[cells[worded[0]]].as_py(), titles[groups[worded[0]]])
+    values = np.where(np.isinf(values), np.nan, values).reshape(len(found), len(table))
     read = {
         name: column * _factor(name, title, kilobyte, reading)
         for name, title, column in zip(found, titles, values, strict=True)
