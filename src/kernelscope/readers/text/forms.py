@@ -33,7 +33,7 @@ class Form(Enum):
 _NAMED = "|".join(KERNEL_NAME)
 _SIGNATURES = [
     (Form.NVPROF_METRICS, "kernel invocations metricname|eventname avg"),
-    (Form.NCU_LONG, "metricname metricvalue|average"),
+    (Form.NCU_LONG, f"metricname metricvalue|average {_NAMED}"),
     (Form.NCU_SOURCE, "source address|lineno"),
     (Form.NCU_SESSION, "launchattribute|sessionattribute value"),
     (Form.NVPROF_SUMMARY, "time% time calls name"),
@@ -57,6 +57,7 @@ _REQUIRED = [(form, [set(word.split("|")) for word in signature.split()]) for fo
 # Columns that give a profiler's table away, then the title and key of one that it cannot do without.
 _NEAR_MISSES = [
     ({"processid", "hostname"}, "Kernel Name", "kernelname"),
+    ({"metricname", "metricvalue"}, "Kernel Name", "kernelname"),
     ({"metricunit", "sectionname"}, "Metric Name", "metricname"),
     ({"metricunit", "metricname"}, "Metric Value", "metricvalue"),
     ({"totaltime", "instances", "stddev"}, "Name", "name"),

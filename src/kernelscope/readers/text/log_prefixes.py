@@ -4,6 +4,7 @@ import re
 
 _SEARCHED_BYTES = 8 * 2**20
 _LONGEST_PREFIX = 200
+_LONGEST_LINE = 2**20
 # How the profilers' own lines begin, surest first: a table's first column, a section, a status line.
 _LINE_STARTS = [
     re.compile(
@@ -14,35 +15,42 @@ _LINE_STARTS = [
     re.compile(rb"-{4,200} {1,2}-{4}"),
     re.compile(rb"==(?:PROF|ERROR|WARNING|\d{1,10})=="),
 ]
-_VARYING = re.compile(
-    rb"( *\d+)|( *(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|std(?:out|err))\b *)|(.)", re.IGNORECASE | re.DOTALL
-)
+_LEVEL = rb" *(?i:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|CRITICAL|std(?:out|err))\b"
+_VARYING = re.compile(rb"( *\d+)|(" + _LEVEL + rb" *)|(.)", re.DOTALL)
 
 
 def strip_log_prefix(data: bytes) -> bytes:
     """The prefix is learnt from one line whose true start is known. Its numbers and its log level may vary."""
     prefix = _first_prefix(data[:_SEARCHED_BYTES])
-    if not prefix:
-        return data
-    pattern = _VARYING.sub(_generalised, prefix.rstrip(b" "))
-    return re.sub(b"(?m)^" + pattern + b" ?", b"", data)
+    return re.sub(b"(?m)^" + _pattern(prefix) + b" ?", b"", data) if prefix else data
 
 
 def _first_prefix(head: bytes) -> bytes:
     for line_start in _LINE_STARTS:
         if found := line_start.search(head):
             prefix = head[head.rfind(b"\n", 0, found.start()) + 1 : found.start()]
-            return prefix if _is_log_prefix(prefix) else b""
+            rest, _, below = head[found.start() : found.start() + _LONGEST_LINE].partition(b"\n")
+            return prefix if _is_log_prefix(prefix, rest, below.lstrip(b"\n")) else b""
     return b""
 
 
-def _is_log_prefix(text: bytes) -> bool:
+def _is_log_prefix(text: bytes, rest: bytes, below: bytes) -> bool:
     """As opposed to indentation, or to columns that someone added or moved."""
-    if len(text) > _LONGEST_PREFIX or b'"' in text or b"name" in text.lower():
+    last = text.rstrip(b" ")[-1:]
+    if not last or len(text) > _LONGEST_PREFIX or b'"' in text or (last in b",;\t" and last in rest):
         return False
-    return not text.rstrip(b" ").endswith((b",", b";", b"\t")) and re.search(rb"[\d:\]|>#]", text) is not None
+    if re.match(_pattern(text), below):
+        return True
+    return b"name" not in text.lower() and re.search(rb"[\d:\]|>#]", text) is not None
+
+
+def _pattern(prefix: bytes) -> bytes:
+    return _VARYING.sub(_generalised, prefix.rstrip(b" "))
 
 
 def _generalised(piece: re.Match[bytes]) -> bytes:
     number, level, literal = piece.groups()
-    return rb" *\d+" if number else rb" *[A-Za-z]+ *" if level else re.escape(literal)
+    if level:
+        # Levels are padded to one width, but spaces after the last piece belong to the line.
+        return _LEVEL + (b" *" if piece.end() < piece.endpos else b"")
+    return rb" *\d+" if number else re.escape(literal)

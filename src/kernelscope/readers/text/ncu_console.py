@@ -112,6 +112,8 @@ class _Parser:
         self._spans: Spans = []
         self._rows_in_table = 0
         self._has_header = self._tables_have_headers = self._is_summary = False
+        self._ruled_above = False
+        """Such a table ends with a rule too, and any other with an empty line."""
         self._advice_indent = 0
         self._ranges: tuple[dict[str, str], str] = ({}, "pushed")
         self._domain = DEFAULT_DOMAIN
@@ -120,7 +122,7 @@ class _Parser:
     def feed(self, line: str) -> None:
         text = line.lstrip()
         if not text:
-            if self._continue != self._row or self._rows_in_table:
+            if self._continue != self._row or (self._rows_in_table and not self._ruled_above):
                 self._continue = self._title
         elif text.startswith("== NVTX State"):
             self._context, self._domain, self._continue = {"pushed": ""}, DEFAULT_DOMAIN, self._summary_range
@@ -180,7 +182,7 @@ class _Parser:
 
     def _open_table(self, spans: Spans) -> None:
         self._spans, self._rows_in_table, self._has_header, self._continue = spans, 0, False, self._row
-        self._is_summary = len(spans) == 5
+        self._is_summary, self._ruled_above = len(spans) == 5, bool(spans)
 
     def _other_table(self, line: str) -> None:
         """Passes over a table that lists no metrics, such as the details of a rule or the NUMA nodes."""

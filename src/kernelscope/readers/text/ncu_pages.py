@@ -73,8 +73,6 @@ def long_page(table: Table, reading: Reading) -> Page:
         raise reading.error(
             f"the table has ncu's column names but no Metric Unit column, so its values have no scale. {_EXPORT_AGAIN}"
         )
-    if not table.has(*KERNEL_NAME):
-        raise reading.error(f"the table has no Kernel Name column. {_EXPORT_AGAIN}")
     if table.has("invocations") and _is_shifted(table):
         raise reading.error(
             "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
@@ -138,7 +136,7 @@ def _with_units(table: Table) -> tuple[list[tuple[str, str]], Table]:
     count = int(np.append(about_a_launch, True).argmax())
     for row in map(table.row, range(count)):
         titles = [
-            (whole, cell) if cell.strip("-") and not is_unit(unit) else (label, unit)
+            (whole, cell) if cell.strip("-0123456789") and not is_unit(unit) else (label, unit)
             for whole, (label, unit), cell in zip(table.header, titles, row, strict=True)
         ]
     return titles, table.take(slice(count, None))

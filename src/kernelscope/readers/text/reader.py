@@ -16,6 +16,7 @@ from kernelscope.readers.text.ncu_pages import long_page, wide_page
 from kernelscope.readers.text.ncu_report import ncu_report
 from kernelscope.readers.text.nsys_stats import nsys_report
 from kernelscope.readers.text.nvprof import nvprof_report
+from kernelscope.readers.text.one_column import unwrapped
 from kernelscope.readers.text.reading import Reading
 from kernelscope.readers.text.transposed import transposed_tables
 
@@ -30,11 +31,11 @@ def read_text(source: Input, *, decimal: str | None = None) -> Report:
     if decimal not in (None, ".", ","):
         raise ReportError(f"decimal must be '.' or ',', not {decimal!r}")
     reading = Reading(source.path, decimal)
-    data = strip_log_prefix(read_clean_text(source))
+    data = unwrapped(strip_log_prefix(read_clean_text(source)))
     tables, status_lines = scan(data, reading)
     report = _from_tables(tables, "csv", reading)
     if report is None:
-        report = _from_lines(data.decode().split("\n"), tables, reading)
+        report = _from_lines(_single_spaced(data.decode().split("\n")), tables, reading)
     if report is None:
         raise failures.explain_empty(data, status_lines, {form for form, _ in tables}, reading)
     report.info.update(failures.capture_settings(status_lines), report=source.name, path=source.path)
@@ -64,6 +65,11 @@ def _from_tables(tables: Sequence[Found], layout: str, reading: Reading) -> Repo
             report.info.update(format=f"{tool}-{layout}", tool=tool)
             return report
     return None
+
+
+def _single_spaced(lines: list[str]) -> list[str]:
+    """Pasting text with Windows line ends can put an empty line after each."""
+    return lines if any(line.strip() for line in lines[1::2]) else [*lines[::2], ""]
 
 
 def _from_lines(lines: list[str], seen: list[Found], reading: Reading) -> Report | None:
