@@ -10,7 +10,7 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -103,6 +103,19 @@ class Input:
         with self.open() as stream:
             return stream.read(size)
 
+    def read_spans(self, spans: Iterable[tuple[int, int]]) -> Iterator[bytes]:
+        """The decompressed bytes at each (offset, size), in rising order. Short where the file has shrunk."""
+        with self.open() as stream, self.opener() as raw:
+            seekable = raw.seekable() and raw.read(16) == self.head(16)
+            for offset, size in spans:
+                if seekable:
+                    raw.seek(offset)
+                    yield raw.read(size)
+                    continue
+                while (gap := offset - stream.tell()) > 0 and stream.read(min(gap, _CHUNK)):
+                    pass
+                yield stream.read(size)
+
     @contextmanager
     def as_file(self, suffix: str) -> Iterator[Path]:
         """A plain file with this ending, for libraries and tools that take only a path."""
@@ -130,6 +143,9 @@ class _Metered(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._position
 
     def readinto(self, buffer: Any) -> int:
         try:

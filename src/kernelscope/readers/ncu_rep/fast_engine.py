@@ -21,7 +21,7 @@ from kernelscope.readers.ncu_rep.report_tables import NVTX_COLUMNS, add_launch_d
 from kernelscope.readers.ncu_rep.rules import findings_table, rule_rows
 from kernelscope.readers.ncu_rep.sections import Label, metric_labels
 from kernelscope.readers.ncu_rep.session import session_info
-from kernelscope.readers.ncu_rep.source_lines import source_provider
+from kernelscope.readers.ncu_rep.source_lines import Place, source_provider
 from kernelscope.readers.ncu_rep.walk import Walk
 
 _KINDS = {"Kernel": "kernel", "Range": "range", "CommandList": "range", "Graph": "graph"}
@@ -33,8 +33,12 @@ def read(source: Input) -> Report:
     try:
         with source.open() as stream:
             for entry in collector.walk.entries(stream):
-                if entry.message != SOURCE:
+                place = Place(entry.message, stream.tell() - len(entry.data), len(entry.data))
+                if entry.message == SOURCE:
+                    collector.binaries.append(place)
+                else:
                     collector.add(entry)
+                    collector.places.append(place)
     except DamageError as error:
         damage = str(error)
     except DecodeError:
@@ -57,6 +61,8 @@ class _Collector:
     def __init__(self) -> None:
         self.walk = Walk()
         self.launches: list[dict[str, Any]] = []
+        self.places: list[Place] = []
+        self.binaries: list[Place] = []
         self._decoder = MetricDecoder()
         self._arrays: list[MetricArrays] = []
         self._ranges: list[tuple[Any, ...]] = []
@@ -145,6 +151,7 @@ class _Collector:
             catalog=catalog,
             texts=[schema.text(raw) for raw in self._decoder.texts],
         )
+        mangled = [launch.get("mangled", "") for launch in self.launches]
         return Report(
             info=dict(session_info(self.walk.session)),
             launches=add_launch_details(pd.DataFrame(self.launches), metrics),
@@ -153,5 +160,5 @@ class _Collector:
             nvtx=pd.DataFrame(self._ranges, columns=NVTX_COLUMNS),
             findings=findings_table(self._rules),
             warnings=warnings,
-            source=source_provider(source, [launch.get("mangled", "") for launch in self.launches]),
+            source=source_provider(source, self.walk, self.binaries, self.places, mangled),
         )

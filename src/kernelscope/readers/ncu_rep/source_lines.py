@@ -1,30 +1,44 @@
 """Fetches one launch's SASS, source lines and per-instruction metrics, through NVIDIA's module."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import pandas as pd
-from google.protobuf.message import DecodeError
 
 from kernelscope.errors import ReportError
 from kernelscope.model.source import LaunchSource, SourceProvider
 from kernelscope.readers.inputs import Input
 from kernelscope.readers.ncu_rep import native
-from kernelscope.readers.ncu_rep.container import SOURCE, DamageError, Entry
+from kernelscope.readers.ncu_rep.container import Entry
 from kernelscope.readers.ncu_rep.excerpt import excerpt
 from kernelscope.readers.ncu_rep.walk import Walk
 
+_PREFIX = 4  # bytes, which hold an entry's size
 
-def source_provider(source: Input, kernels: list[str]) -> SourceProvider:
+
+class Place(NamedTuple):
+    """Where an entry lies in the decompressed report."""
+
+    message: str
+    offset: int
+    size: int
+
+
+def source_provider(
+    source: Input, walk: Walk, binaries: list[Place], launches: list[Place], kernels: list[str]
+) -> SourceProvider:
     """`kernels` are the mangled names as loaded, to notice a file that has been recorded over since."""
 
     @lru_cache(maxsize=32)
     def provide(position: int) -> LaunchSource:
+        launch = launches[position]
+        places = [*(binary for binary in binaries if binary.offset < launch.offset), launch]
+        entries = _read(source, places)
+        if len(entries) < len(places) or kernels[position].encode() not in entries[-1].data:
+            raise ReportError(f"{source.path}: the file has changed since it was loaded; load it again")
         try:
-            walk, entries = _find(source, position, kernels[position])
             with excerpt(walk.session, walk.strings, entries) as path:
                 found = native.call("source", path)
-        except (DamageError, DecodeError):
-            raise ReportError(f"{source.path}: the file has changed since it was loaded; load it again") from None
         except native.NativeError as error:
             raise ReportError(f"{source.path}: cannot read source lines: {error}") from None
         table = pd.DataFrame(found["instructions"], columns=["address", "sass", "file", "line"])
@@ -36,17 +50,11 @@ def source_provider(source: Input, kernels: list[str]) -> SourceProvider:
     return provide
 
 
-def _find(source: Input, position: int, mangled: str) -> tuple[Walk, list[Entry]]:
-    """The launch at `position`, after the binaries stored before it."""
-    walk, binaries, seen = Walk(), [], 0
-    with source.open() as stream:
-        for entry in walk.entries(stream):
-            if entry.message == SOURCE:
-                binaries.append(entry)
-            elif seen < position:
-                seen += 1
-            elif mangled.encode() in entry.data:
-                return walk, [*binaries, entry]
-            else:
-                break
-    raise DamageError
+def _read(source: Input, places: list[Place]) -> list[Entry]:
+    """The entries that still lie at their places."""
+    spans = source.read_spans((place.offset - _PREFIX, _PREFIX + place.size) for place in places)
+    return [
+        Entry(place.message, data[_PREFIX:])
+        for place, data in zip(places, spans, strict=True)
+        if int.from_bytes(data[:_PREFIX], "little") == place.size == len(data) - _PREFIX
+    ]
