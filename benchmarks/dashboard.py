@@ -121,7 +121,7 @@ def main(launches: int) -> None:
     with tempfile.TemporaryDirectory() as name, launched(shutil.which("chromium")) as browser:
         folder = Path(name)
         small, own, thousand, over_300_mb, large = (
-            grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 200, 1000, 1100, launches)
+            grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 100, 1000, 280, launches)
         )
         compare_sizes(browser, small, large, launches)
         many_visitors(browser, large, own)

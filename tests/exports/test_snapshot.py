@@ -115,7 +115,7 @@ def test_names_stay_text(read, tmp_path):
     reader.tab("Roofline").page.mouse.move(*next(iter(reader.points("roofline").values())), steps=3)
     reader.page.locator(".bk-Tooltip").get_by_text("onerror").wait_for()
     assert reader.page.locator("img").count() == 0
-    assert reader.tab("Regions").region("All launches").csv("regions")[1]["name"] == "'=1+2"
+    assert reader.region("All launches").tab("Regions").csv("regions")[1]["name"] == "'=1+2"
 
 
 def test_what_does_not_fit_is_stated(read, tmp_path, monkeypatch):

@@ -33,7 +33,12 @@ def marks(chart):
 
 
 def colours(chart):
-    return {layer.label: layer.opts.get(backend="bokeh").kwargs["color"] for layer in marks(chart)}
+    found = {}
+    for layer in marks(chart):
+        options = layer.opts.get(backend="bokeh").kwargs
+        parts = {part: options["cmap"][part] for part in layer["part"]} if "cmap" in options else None
+        found |= parts or {layer.label: options["color"]}
+    return found
 
 
 @pytest.mark.parametrize("by", ["launch", "kernel", "region"])

@@ -13,12 +13,12 @@ def written(profile):
 def test_the_diagram_names_each_unit_and_carries_its_figures(sample):
     text = written(sample("tuning_baseline").select(include="saxpy"))
     assert {"SM", "Shared memory", "L1 cache", "L2 cache", "DRAM"} <= set(text.splitlines())
-    assert "Global loads\n134 MB · 0.0% hits\n4 sectors/request" in text
+    assert "Global loads 134 MB\n0.0% hits\n4 sectors/request" in text
     assert "% of peak" in text
 
 
 def test_several_launches_are_summed(sample):
-    assert "Global loads\n201 MB" in written(sample("tuning_baseline").select(include=["saxpy", "square"]))
+    assert "Global loads 201 MB" in written(sample("tuning_baseline").select(include=["saxpy", "square"]))
 
 
 def test_tma_has_its_own_arrows_only_where_it_is_used(sample):

@@ -9,7 +9,7 @@ import pandas as pd
 from kernelscope.analysis.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
-from kernelscope.model.profile import Profile, metric_values
+from kernelscope.model.profile import Profile, metric_values, once_per_profile
 
 SECTOR_BYTES = 32
 _MOST_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
@@ -45,6 +45,7 @@ _METRICS = [
 ]
 
 
+@once_per_profile
 def launch_measures(profile: Profile) -> pd.DataFrame:
     """Indexed by launch, per invocation, and NaN where the report cannot tell or the launch failed.
 

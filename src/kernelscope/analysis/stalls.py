@@ -9,7 +9,7 @@ from kernelscope.analysis.stall_shares import BASES, StallShares, stall_shares
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
 from kernelscope.errors import ReportError
-from kernelscope.model.profile import Profile, metric_values, take_launches
+from kernelscope.model.profile import Profile, metric_values, once_per_profile, take_launches
 
 _SCHEDULERS_PER_SM = 4
 _ISSUE_METRICS = {"ipc": names.IPC, "eligible_warps": names.ELIGIBLE_WARPS, "no_eligible": names.NO_ELIGIBLE}
@@ -27,6 +27,15 @@ def stalls(profile: Profile, *, by: By = "launch", basis: str = "auto") -> pd.Da
     """
     if basis != "auto" and basis not in BASES:
         raise ReportError(f"basis must be auto, {', '.join(BASES)}, not {basis!r}")
+    return _by_launch(profile) if (by, basis) == ("launch", "auto") else _table(profile, by, basis)
+
+
+@once_per_profile
+def _by_launch(profile: Profile) -> pd.DataFrame:
+    return _table(profile, "launch", "auto")
+
+
+def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     grouping = Grouping(profile, by)
     found = _shares_by_basis(profile, grouping, basis)
     chosen = _best_basis(grouping, found)

@@ -30,9 +30,10 @@ class MetricStore:
 
     def names(self, launches: Ids) -> list[str]:
         """The metrics that have a row in any of these launches."""
-        codes = self._codes if len(launches) == self._launch_count else self._codes[self._positions(launches)]
+        # Most launches list the same metrics, so each distinct list is looked at once.
+        layouts = {self._codes[start:end].tobytes() for start, end in self._bounds[np.c_[launches, launches + 1]]}
         present = np.zeros(len(self._names), bool)
-        present[codes] = True
+        present[np.frombuffer(b"".join(layouts), self._codes.dtype)] = True
         return list(self._names[present])
 
     def values(self, launches: Ids, names: Sequence[str]) -> NDArray[np.float64]:

@@ -1,9 +1,9 @@
 """The Profile, and the accessors that the rest of the package reads it through."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,7 @@ class Profile:
         self._launches = record.launches if launches is None else launches.reset_index(drop=True)
         self._ids: Ids = self._launches["launch"].to_numpy()
         self._name_base = name_base
+        self._derived: dict[object, pd.DataFrame] = {}
 
     # Tables are handed out as copy-on-write views, so a caller's edits never reach the shared record.
 
@@ -147,6 +148,18 @@ class Profile:
 
     def _selected(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["launch"].isin(self._ids)].reset_index(drop=True)
+
+
+def once_per_profile(derive: Callable[[Profile], pd.DataFrame]) -> Callable[[Profile], pd.DataFrame]:
+    """For a table that several analyses start from. It lasts as long as the profile."""
+
+    @wraps(derive)
+    def derived(profile: Profile) -> pd.DataFrame:
+        if derive not in profile._derived:
+            profile._derived[derive] = derive(profile)
+        return profile._derived[derive].copy(deep=False)
+
+    return derived
 
 
 def metric_names(profile: Profile) -> list[str]:

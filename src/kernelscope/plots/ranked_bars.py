@@ -83,16 +83,18 @@ def stacked_bars(
     ends = lengths.cumsum()
     parts = parts.assign(x0=ends - parts["length"], x1=ends, y0=parts["row"] - 0.38, y1=parts["row"] + 0.38)
     in_legend = set(parts["part"][parts["length"] >= _VISIBLE * lengths.transform("sum")])
+    # A layer takes HoloViews some 40 ms to draw, so parts share one. The legend lists them as they first appear.
+    ordered = parts.sort_values("order", kind="stable")
     bars = [
-        hv.Rectangles(group, ["x0", "y0", "x1", "y1"], dimensions, label=part).opts(
+        hv.Rectangles(group, ["x0", "y0", "x1", "y1"], dimensions).opts(
             backend="bokeh",
-            color=colours[part],
+            color="part",
+            cmap=dict(colours),
             line_color=None,
-            show_legend=part in in_legend,
+            show_legend=bool(listed),
             tools=[hover_tips(tips)],
         )
-        for part in colours
-        if len(group := parts[parts["part"] == part])
+        for listed, group in ordered.groupby(ordered["part"].isin(in_legend))
     ]
     options = ranked_options(labels, notes=notes, legend_entries=len(in_legend))
     return hv.Overlay(bars).opts(**options, xlim=(0, ends.max() or 1), xlabel=xlabel)

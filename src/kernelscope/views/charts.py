@@ -33,8 +33,10 @@ def chart(
             return notice(html.unescape(re.sub(r"<[^>]*>", "", plot.data)))
         figure = hv.render(plot, backend="bokeh")
     # WebGL takes long to start, and pays only with many points.
-    if all(len(values) < _WEBGL_FROM for source in figure.select(ColumnDataSource) for values in source.data.values()):
-        for part in figure.select(Plot):
+    models = figure.references()
+    sources = (model for model in models if isinstance(model, ColumnDataSource))
+    if all(len(values) < _WEBGL_FROM for source in sources for values in source.data.values()):
+        for part in (model for model in models if isinstance(model, Plot)):
             part.output_backend = "canvas"
     document = Document()
     document.add_root(figure)
