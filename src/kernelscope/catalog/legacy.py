@@ -87,6 +87,21 @@ _RATES = {
     "local_load_throughput": "l1tex__t_bytes_pipe_lsu_mem_local_op_ld.sum.per_second",
     "local_store_throughput": "l1tex__t_bytes_pipe_lsu_mem_local_op_st.sum.per_second",
 }
+_BYTES = {
+    "dram_read_bytes": "dram__bytes_read.sum",
+    "dram_write_bytes": "dram__bytes_write.sum",
+    "l2_global_load_bytes": "lts__t_bytes_equiv_l1sectormiss_pipe_lsu_mem_global_op_ld.sum",
+    "l2_local_load_bytes": "lts__t_bytes_equiv_l1sectormiss_pipe_lsu_mem_local_op_ld.sum",
+    "pcie_total_data_received": "pcie__read_bytes.sum",
+    "pcie_total_data_transmitted": "pcie__write_bytes.sum",
+    "nvlink_total_data_received": "nvlrx__bytes.sum",
+    "nvlink_total_data_transmitted": "nvltx__bytes.sum",
+}
+_REQUESTS = {
+    f"{space}_{access}_requests": f"l1tex__t_requests_pipe_lsu_mem_{space}_op_{operation}.sum"
+    for space, accesses in {"global": {"atomic": "atom", "reduction": "red"}, "local": {}}.items()
+    for access, operation in {"load": "ld", "store": "st", **accesses}.items()
+}
 _SECTORS = {
     "dram_read_transactions": "dram__sectors_read.sum",
     "dram_write_transactions": "dram__sectors_write.sum",
@@ -102,10 +117,17 @@ _SECTORS = {
 _SECTORS_PER_REQUEST = {
     "gld_transactions_per_request": "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio",
     "gst_transactions_per_request": "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_st.ratio",
+    "local_load_transactions_per_request": "l1tex__average_t_sectors_per_request_pipe_lsu_mem_local_op_ld.ratio",
+    "local_store_transactions_per_request": "l1tex__average_t_sectors_per_request_pipe_lsu_mem_local_op_st.ratio",
 }
 _WARP_INSTRUCTIONS = {
     "inst_executed": "smsp__inst_executed.sum",
     "inst_issued": "smsp__inst_issued.sum",
+    "inst_executed_tex_ops": "smsp__inst_executed_op_texture.sum",
+    "inst_executed_surface_atomics": "smsp__inst_executed_op_surface_atom.sum",
+    "inst_executed_surface_reductions": "smsp__inst_executed_op_surface_red.sum",
+    "inst_executed_surface_stores": "smsp__inst_executed_op_surface_st.sum",
+    "inst_executed_global_atomics": "smsp__sass_inst_executed_op_global_atom.sum",
     "inst_executed_global_loads": "smsp__inst_executed_op_global_ld.sum",
     "inst_executed_global_stores": "smsp__inst_executed_op_global_st.sum",
     "inst_executed_global_reductions": "smsp__inst_executed_op_global_red.sum",
@@ -130,6 +152,8 @@ LEGACY_METRICS: dict[str, Equivalent] = {
     **_same("inst", _WARP_INSTRUCTIONS),
     **_same("%", _PERCENTAGES),
     **_same("byte/s", _RATES),
+    **_same("byte", _BYTES),
+    **_same("", _REQUESTS),
     **_same("sector", _SECTORS),
     **_same("sector/request", _SECTORS_PER_REQUEST),
     **_same("", _SHARED_MEMORY),
@@ -137,8 +161,6 @@ LEGACY_METRICS: dict[str, Equivalent] = {
         old: _sum("%", *(f"smsp__warp_issue_stalled_{reason}_per_warp_active.pct" for reason in reasons))
         for old, reasons in _STALLS.items()
     },
-    "dram_read_bytes": _sum("byte", "dram__bytes_read.sum"),
-    "dram_write_bytes": _sum("byte", "dram__bytes_write.sum"),
     "l2_read_transactions": _sum("sector", "lts__t_sectors_op_read.sum", *_ATOMIC_SECTORS),
     "l2_write_transactions": _sum("sector", "lts__t_sectors_op_write.sum", *_ATOMIC_SECTORS),
     # The guide names the per-scheduler metrics for these two, but nvprof counts per SM.

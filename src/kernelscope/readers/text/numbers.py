@@ -59,6 +59,7 @@ def read_numbers(
     values[used], shows[used], is_text[used] = (np.concatenate(arrays) for arrays in zip(*parsed, strict=True))
     if may_contain(texts, b"+") and matches(texts, r"^[\d.,]+E\+\d+$").any():
         reading.warn("a spreadsheet rounded large numbers to a few digits, as in 1.23E+11: prefer the original export")
+    reading.marks_seen |= {mark for mark, shown in ((".", _DOT), (",", _COMMA)) if (shows == shown).any()}
     result = values[cells]
     if (shows == _EITHER).any():
         _settle(result, strings, cells, shows[cells], groups, columns, reading)
@@ -132,7 +133,10 @@ def _settle(
     as_whole = np.where(has_comma, _DOT, _COMMA)
     decimal = np.where(decimal == _NOTHING, _one_sided(dots, commas)[group], decimal)
     by_the_file = decimal == _NOTHING
-    for evidence in (_one_sided(dots.any(), commas.any()), np.where(whole, as_whole, _NOTHING)):
+    for evidence in (
+        _one_sided("." in reading.marks_seen, "," in reading.marks_seen),
+        np.where(whole, as_whole, _NOTHING),
+    ):
         decimal = np.where(decimal == _NOTHING, evidence, decimal)
     counted = np.array([column.counted for column in columns])[group]
     guessed = np.flatnonzero((decimal == _NOTHING) | (by_the_file & counted & (decimal != as_whole)))
@@ -150,5 +154,5 @@ def _settle(
         )
 
 
-def _one_sided(dots: Mask | np.bool_, commas: Mask | np.bool_) -> NDArray[np.int64]:
+def _one_sided(dots: Mask | bool, commas: Mask | bool) -> NDArray[np.int64]:
     return np.where(dots == commas, _NOTHING, np.where(dots, _DOT, _COMMA))

@@ -14,6 +14,8 @@ class Reading:
     """The decimal mark that the user stated."""
     likely_decimal: str = "."
     """The one to assume, with a warning, when neither the user nor the file tells."""
+    marks_seen: set[str] = field(default_factory=set)
+    """The decimal marks that the tables read so far have shown."""
     warnings: list[str] = field(default_factory=list)
 
     def error(self, cause: str) -> ReportError:
