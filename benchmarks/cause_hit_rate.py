@@ -39,6 +39,14 @@ EXPECTED = {
         *("coalescing", "atomics", "precision", "data_reuse", "parallelism", "divergence", "bank_conflicts"),
         *("instruction_count", "fusion", "local_memory"),
     ],
+    "workloads": [
+        *("coalescing", "data_reuse", "bank_conflicts", "local_memory", "divergence", "parallelism", "occupancy"),
+        *("precision", "atomics", "synchronization", "tensor_cores", "instruction_count"),
+    ],
+    "unseen": [
+        *("coalescing", "coalescing", "data_reuse", "bank_conflicts", "local_memory", "divergence", "parallelism"),
+        *("occupancy", "precision", "atomics", "fusion", "synchronization"),
+    ],
 }
 TWO_FILES = [
     ("accelsim/algo64/profile.ncu-rep", "accelsim/algo23/profile.ncu-rep", "parallelism"),

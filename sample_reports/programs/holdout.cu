@@ -1,4 +1,4 @@
-// Ten more pairs in the style of textbook kernels, kept apart to measure how cause ranking generalises.
+// Ten more pairs in the style of textbook kernels, each with one known cause.
 // Usage: holdout baseline|fast
 #include "harness.cuh"
 

@@ -94,6 +94,7 @@ CAUSES = {
             figure("Local-memory sectors", "", *limiters.LOCAL_SECTORS, "local_sectors"),
             figure("Spill requests", "", names.SPILL_REQUESTS),
             figure("Time spent writing to L2", "ns", "l2_inbound_busy_ns"),
+            _BUSY_TIMES[0],
             figure("Registers per thread", "", names.REGISTERS, trend=0),
         ),
     ),

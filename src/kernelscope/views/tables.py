@@ -24,6 +24,8 @@ class Column:
     style: str | None = None
     """For text: `name`, `path`, `long` and `code` are cut to fit, and `wrap` takes more lines."""
     bar: bool = False
+    whole: float | None = None
+    """What fills a bar, if not 100% or the column's largest value."""
     help: str | None = None
     tips: str | None = None
     tones: str | None = None
@@ -38,7 +40,7 @@ class Column:
         if self.colours:
             extras["colours"] = _vector(values.map(dict(self.colours)))
         if self.bar:
-            extras["bar"] = {"%": 100, "share": 1}.get(self.unit or "") or _largest(values)
+            extras["bar"] = self.whole or {"%": 100, "share": 1}.get(self.unit or "") or _largest(values)
         shown = values.map(dict(self.labels)).fillna(values) if self.labels else values
         return {**block, **extras, "tips_key": self.tips, "values": _vector(shown)}
 

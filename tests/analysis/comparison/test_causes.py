@@ -1,5 +1,6 @@
 """The expected causes are those that the programs in sample_reports/programs were written to show."""
 
+import io
 import subprocess
 
 import pytest
@@ -26,6 +27,16 @@ KNOWN = {
         **{"matvec": "coalescing", "histogram": "atomics", "literals": "precision", "correlate": "data_reuse"},
         **{"columns": "parallelism", "trips": "divergence", "scratch": "bank_conflicts"},
         **{"division": "instruction_count", "distance": "fusion", "tally": "local_memory"},
+    },
+    "workloads": {
+        **{"laplace": "coalescing", "centroids": "data_reuse", "gram": "bank_conflicts", "median": "local_memory"},
+        **{"shade": "divergence", "largest": "parallelism", "gamma": "occupancy", "price": "precision"},
+        **{"dot": "atomics", "publish": "synchronization", "project": "tensor_cores", "repel": "instruction_count"},
+    },
+    "unseen": {
+        **{"relu": "coalescing", "embed": "coalescing", "filter": "data_reuse", "scans": "bank_conflicts"},
+        **{"ring": "local_memory", "hash": "divergence", "darts": "parallelism", "chase": "occupancy"},
+        **{"activate": "precision", "deposit": "atomics", "optimiser": "fusion", "diffuse": "synchronization"},
     },
 }
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
@@ -133,12 +144,12 @@ def test_one_job_in_fewer_launches_is_not_a_smaller_problem():
     ]
 
 
-def test_a_details_page_against_a_report(sample, ncu, tmp_path):
-    page = subprocess.run([ncu, "--import", sample_path("tuning_baseline"), "--csv"], capture_output=True, check=True)
-    (tmp_path / "baseline.csv").write_bytes(page.stdout)
-    result = ks.compare(ks.load(tmp_path / "baseline.csv"), sample("tuning_fast"))
-    # The page counts spills, but not arrays in local memory.
-    assert first_causes(result) | {"smooth": "local_memory"} == KNOWN["tuning"]
+@pytest.mark.parametrize("exported", ["tuning_baseline", "tuning_fast"])
+def test_a_details_page_against_a_report(sample, ncu, exported):
+    page = subprocess.run([ncu, "--import", sample_path(exported), "--csv"], capture_output=True, check=True)
+    sides = {name: sample(name) for name in ("tuning_baseline", "tuning_fast")}
+    result = ks.compare(*(sides | {exported: ks.load(io.BytesIO(page.stdout))}).values())
+    assert first_causes(result) == KNOWN["tuning"]
     assert "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum" in result.missing
 
 

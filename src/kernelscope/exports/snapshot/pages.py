@@ -1,11 +1,13 @@
 """Chooses the pages of a snapshot, the most wanted first, and says which had to be left out."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
 from kernelscope.catalog.quantities import counted
 from kernelscope.exports.snapshot.store import Store
+from kernelscope.model.profile import launch_source
 from kernelscope.views.pages import VIEWS, cards, page_frame, settled
 from kernelscope.views.runs import GivenRuns, Progress
 from kernelscope.views.scene import Scene
@@ -54,17 +56,9 @@ class Crawl:
         self.start = self._opening()
         frames = {side: self._frames(side) for side in self._sides()}
         batches = list(self._batches())
-        omissions = []
-        for number, batch in enumerate(batches):
-            held = 0
-            for state in batch.states:
-                if number and self.store.compressed_bytes > DATA_BYTES:
-                    break
-                if progress:
-                    progress("Writing the snapshot…", (number + held / len(batch.states)) / len(batches))
-                self._add(state, batch.brief)
-                held += 1
-            omissions.append(batch.shortfall(held))
+        with ThreadPoolExecutor(max_workers=1) as ahead:
+            self._read_sources(batches, ahead)
+            omissions = list(self._add_all(batches, progress))
         return {
             "start": self.start.query(),
             "fixed": {"baseline": self.start.baseline, "candidate": self.start.candidate},
@@ -74,6 +68,25 @@ class Crawl:
             "launches": {side: self._kernel_launches(side) for side in self._sides()},
             "omissions": list(dict.fromkeys(filter(None, omissions))),
         }
+
+    def _read_sources(self, batches: list[Batch], ahead: ThreadPoolExecutor) -> None:
+        """A child process reads each, while the other pages are built. The kernel's page reports any failure."""
+        for state in (state for batch in batches[1:] if not batch.brief for state in batch.states):
+            if state.view == "kernel":
+                ahead.submit(launch_source, self._scene(state).run.whole.profile, int(state.launch))
+
+    def _add_all(self, batches: list[Batch], progress: Progress | None) -> Iterator[str]:
+        """Yields what each batch had to leave out. The first is held whatever its size."""
+        for number, batch in enumerate(batches):
+            held = 0
+            for state in batch.states:
+                if number and self.store.compressed_bytes > DATA_BYTES:
+                    break
+                if progress:
+                    progress("Writing the snapshot…", (number + held / len(batch.states)) / len(batches))
+                self._add(state, batch.brief)
+                held += 1
+            yield batch.shortfall(held)
 
     def _scene(self, state: State, brief: bool = False) -> Scene:
         return Scene(self.runs, state, offline=True, source_text=self.source_text, brief=brief)

@@ -35,7 +35,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def ranked(scene: Scene, top: int | None = None) -> Iterator[Block | None]:
-    found = scene.selection.derived(_opportunities, common.limits(scene))
+    found = scene.selection.derived(savings, common.limits(scene))
     rows = found.head(top) if top else found
     columns = [
         Column("label", "Finding", tips="remedy"),
@@ -58,7 +58,7 @@ def flagged(selection: Selection, by: str, thresholds: common.Limits) -> pd.Data
     return found.assign(tone=found["severity"].astype("str").map(SEVERITY_TONES))
 
 
-def _opportunities(selection: Selection, thresholds: common.Limits) -> pd.DataFrame:
+def savings(selection: Selection, thresholds: common.Limits) -> pd.DataFrame:
     return opportunities(selection.profile, thresholds=dict(thresholds))
 
 

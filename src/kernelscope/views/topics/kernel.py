@@ -62,7 +62,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     if scene.brief or facts.row["failed"]:
         return
     single = scene.run.single(launch)
-    yield Card("flags", "Flags", lambda: _flags(scene, single), span=7, slow=True)
+    yield Card("flags", "Findings", lambda: _flags(scene, single), span=7, slow=True)
     yield source.card(scene, launch)
     yield Card("roofline", "Roofline", lambda: _roofline(scene, launch), span=6, slow=True)
     yield Card(
@@ -96,13 +96,21 @@ def _launch_choice(siblings: pd.DataFrame, launch: int) -> Block:
 
 
 def _flags(scene: Scene, single: Selection) -> Iterator[Block | None]:
-    found = single.derived(findings.flagged, "launch", common.limits(scene))
+    """The flags, after those of our findings that follow from the limiter and are no flag."""
+    limits = common.limits(scene)
+    found, ranked = single.derived(findings.flagged, "launch", limits), single.derived(findings.savings, limits)
+    others = ranked[(ranked["source"] != "nvidia") & ~ranked["finding"].isin(found["flag"])]
+    notes = [*map(_saving, others["estimated_cut"]), *found["severity"]]
     remarks = [
-        blocks.remark(flag["label"], f"{flag['evidence']}\n{flag['remedy']}", flag["severity"], _tone(flag["severity"]))
-        for flag in found.to_dict("records")
+        blocks.remark(row["label"], f"{row['evidence']}\n{row['remedy']}", note, _tone(note))
+        for row, note in zip(others.to_dict("records") + found.to_dict("records"), notes, strict=True)
     ]
-    yield blocks.remarks(remarks, height="300px") if remarks else blocks.notice("No flag is raised.")
+    yield blocks.remarks(remarks, height="300px") if remarks else blocks.notice("Nothing stands out.")
     yield common.missing(found)
+
+
+def _saving(cut: float) -> str:
+    return f"could save an estimated {cut:.0%}" if cut > 0 else ""
 
 
 def _memory(scene: Scene, single: Selection) -> Iterator[Block | None]:

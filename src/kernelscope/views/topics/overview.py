@@ -15,7 +15,7 @@ from kernelscope.views.tables import Column, held, table
 from kernelscope.views.topics import common, findings
 
 _ROWS = 8
-_REGION_TIME = Column("duration_ns", "Kernel time", "ns", bar=True, help="Summed over its kernels, not wall time")
+_SUMMED = "Summed over its kernels, not wall time"
 _SHARE = Column("share", "Share", "share", bar=True)
 
 
@@ -30,7 +30,8 @@ def cards(scene: Scene) -> Iterator[Card]:
         controls=[blocks.action("All kernels", {"view": "kernels"})],
     )
     if len(regions):
-        columns = [Column("name", "Region", style="path", tips="region"), *held(regions, _REGION_TIME)]
+        time = Column("duration_ns", "Kernel time", "ns", bar=True, whole=total_time(scene.selection), help=_SUMMED)
+        columns = [Column("name", "Region", style="path", tips="region"), *held(regions, time)]
         yield Card(
             "top-regions",
             "Top regions",

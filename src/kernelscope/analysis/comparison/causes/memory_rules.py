@@ -82,6 +82,9 @@ def shared_traffic(contrast: Contrast) -> Estimate:
 
 def local_memory(contrast: Contrast) -> Estimate:
     slow, fast = contrast.slow, contrast.fast
+    # A details page counts spills, but an array in local memory shows only in a rule's message.
+    if slow.local_in_rules > 0 and not (fast.local_in_rules > 0 or slow.local_sectors > 0):
+        return contrast.through_memory(math.inf, inferred=True)
     if not math.isnan(contrast.ratio("local_sectors")):
         return contrast.through_memory(
             _local_factor(contrast) if contrast.ratio("local_sectors") > _CLEAR_FACTOR else 1

@@ -112,6 +112,8 @@ class Signals:
     warp_cycles: float
     sector_waste: float
     divergent_branches: float
+    local_in_rules: float
+    """Above 0 if one of NVIDIA's rules remarks on local loads or stores."""
     sm_active: float
     coverage: float
     """The share of SM time that the grid's blocks can use, if all take equally long."""
@@ -173,6 +175,7 @@ class _Source:
             "tensor": first_known(np.fmax.reduce([self._get(name) for name in self._matrix]) / 100, pipes["tensor"]),
             "fp64": first_known(pipes["fp64"], self._quoted_fp64()),
             "xu": pipes["xu"],
+            "local_in_rules": self._remarked_on(r"pattern for local (?:loads|stores)"),
             "sector_waste": first_known(self._measures["wasted_sector_share"], self._no_complaint),
         }
 
@@ -233,6 +236,10 @@ class _Source:
             "dram_bytes": measures["dram_bytes"],
             "dram_read": first_known(self._get(*names.DRAM_READ), measures["dram_bytes"]),
         }
+
+    def _remarked_on(self, pattern: str) -> Values:
+        remarks = self._findings[self._findings["message"].str.contains(pattern, na=False)]
+        return self.index.isin(remarks["launch"]).astype(float)
 
     def _quoted_fp64(self) -> Values:
         """A details page holds no pipe's use, but the roofline rule's message gives the share of the FP64 peak."""
