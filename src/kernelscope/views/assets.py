@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 _STATIC = Path(__file__).with_name("static")
+_STYLES = ("base", "shell", "cards", "tables")  # later rules win
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
 def stylesheet() -> str:
-    return (_STATIC / "style.css").read_text(encoding="utf-8")
+    return "\n".join((_STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES)
 
 
 def script(entry: str) -> str:
