@@ -1,6 +1,6 @@
 """The batch report of 1,000 different --set full kernels, and its images against a matplotlib figure apiece.
 
-Run from the checkout's root: python benchmarks/batch_export.py
+Run from the checkout's root: python -m benchmarks.batch_export
 """
 
 import tempfile

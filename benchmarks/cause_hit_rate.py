@@ -1,4 +1,4 @@
-"""How often the first-ranked cause is the expected one. Usage: python benchmarks/cause_hit_rate.py
+"""How often the first-ranked cause is the expected one. Usage: python -m benchmarks.cause_hit_rate
 
 Needs ncu on PATH, to turn each sample into the poorer forms that people also compare. Expected causes are
 model-labelled: for our samples from the programs that recorded them, for other people's from the kernels' names.

@@ -1,6 +1,6 @@
 """Times ks.load against NVIDIA's two ways of reading a report, on one report grown to several sizes.
 
-Usage: python benchmarks/report_load.py [LAUNCHES...]      Needs ncu on PATH, and ncu-report.
+Usage: python -m benchmarks.report_load [LAUNCHES...]      Needs ncu on PATH, and ncu-report.
 
 Each contender runs in a fresh process, with the file in the page cache. Imports are not timed. Peak memory is the
 resident size of the whole process, imports included, plus that of its largest child.
@@ -84,7 +84,7 @@ def measure(contender: str, report: Path, runs: int) -> dict[str, float]:
 
 
 def main(sizes: list[int]) -> None:
-    from grow import grow
+    from benchmarks.grow import grow
 
     print("| launches | file | reader | values | time | peak memory | time ÷ ours | memory ÷ ours |")
     print("|---:|---:|---|---:|---:|---:|---:|---:|")
