@@ -48,10 +48,13 @@ def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.Data
     names = [*_SHAPES["grid"], *_SHAPES["block"], *_CAPABILITY, *_NUMBERS.values()]
     matrix = MetricStore(metrics, len(launches)).values(np.arange(len(launches)), names)
     numbers = np.where((matrix >= 0) & (matrix < 2**53), matrix, -1).astype(np.int64).T
-    values = dict(zip(names, numbers.tolist(), strict=True))
+    values = dict(zip(names, numbers, strict=True))
 
-    def joined(columns: list[str], text: Callable[..., Any]) -> list[Any]:
-        return [text(*row) if min(row) >= 0 else None for row in zip(*map(values.__getitem__, columns), strict=True)]
+    def joined(columns: list[str], text: Callable[..., Any]) -> list[Any] | None:
+        if not (values[columns[0]] >= 0).any():
+            return None
+        rows = zip(*(values[name].tolist() for name in columns), strict=True)
+        return [text(*row) if min(row) >= 0 else None for row in rows]
 
     details = {column: (joined([name], int), "Int64") for column, name in _NUMBERS.items()}
     details.update({shape: (joined(columns, shape_text), "str") for shape, columns in _SHAPES.items()})
@@ -62,7 +65,7 @@ def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.Data
     for column, (found, dtype) in details.items():
         if column not in launches:
             launches[column] = pd.Series(found, launches.index, dtype)
-        elif found.count(None) < len(found) and launches[column].hasnans:
+        elif found and launches[column].hasnans:
             fallback = pd.Series(found, launches.index, dtype)
             launches[column] = launches[column].astype(fallback.dtype).fillna(fallback)
     return launches

@@ -8,13 +8,12 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from kernelscope.readers.text.folding import fold
+from kernelscope.readers.text.folding import PLACEHOLDER, fold
 from kernelscope.readers.text.numbers import Codes, matches, may_contain
 from kernelscope.readers.text.table import encode
 from kernelscope.readers.text.workers import map_pieces
@@ -65,6 +64,8 @@ class RowSplitter:
     """A row with fewer cells is damaged. ncu leaves out the rule columns in rows that have a metric."""
     repeated: int = 0
     """How many leading cells stay the same from row to row of a launch."""
+    distinct: bool = False
+    """Whether equal cells must get equal codes, which costs time where most cells differ."""
 
     def split(self, data: bytes, starts: NDArray[np.int64]) -> Rows:
         """`starts` are the offsets of the lines, and of the end. Blocks are small enough to stay in the cache."""
@@ -73,33 +74,42 @@ class RowSplitter:
             block, first = starts[lines[0] : lines[1] + 1], lines[0] == 0
             if len(block) <= ARROW_FROM_LINES:
                 return self._without_arrow(data[block[0] : block[-1]], first=first)
-            if rows := self._with_folding(data, block):
-                return rows
             body = data[block[0] : block[-1]]
             return self._with_arrow(body, first=first) or self._without_arrow(body, first=first)
 
+        foldable = self.repeated > 1 and self.delimiter == "," and len(starts) > ARROW_FROM_LINES
+        if foldable and (rows := self._with_folding(data, starts)):
+            return rows
         blocks = map_pieces(split_block, list(pairwise(self._block_bounds(data, starts))))
-        return blocks[0] if len(blocks) == 1 else _stacked(blocks)
+        return _stacked(blocks, distinct=self.distinct) if len(blocks) > 1 or self.distinct else blocks[0]
 
     def _with_folding(self, data: bytes, starts: NDArray[np.int64]) -> Rows | None:
         """None if anything is amiss, which the other ways then sort out."""
-        folded = fold(data, starts, self.repeated) if self.repeated > 1 and self.delimiter == "," else None
+        folded = fold(data, starts, self.repeated)
         if folded is None:
             return None
-        rest = RowSplitter(",", self.width - self.repeated + 1, self.needed - self.repeated + 1)
-        tails = rest._with_arrow(folded.body, first=False)
-        if tails is None or tails.damaged:
+        front = RowSplitter(",", self.repeated - 1, self.repeated - 1)
+        heads = [row for head in folded.heads if (row := front._requoted(head.decode()))]
+        _, offsets, text = folded.tails.buffers()
+        rest = RowSplitter(",", self.width - self.repeated, self.needed - self.repeated)
+        tails = rest.split(text.to_pybytes(), np.frombuffer(offsets, np.int64, len(folded.tails) + 1))
+        if len(heads) != len(folded.heads) or len(tails.codes) != len(folded.tails) or tails.damaged:
             return None
-        tag_codes, tags = pd.factorize(tails.codes[:, 0])
-        by_tag = {str(position): head for position, head in enumerate(folded.heads) if head}
-        front = RowSplitter(",", self.repeated, self.repeated)
-        rows = [front._requoted(by_tag.get(tag, b"").decode()) for tag in tails.strings.take(tags).to_pylist()]
-        if None in rows:
+        parts = [folded.ids, folded.last_cells, tails.strings, pa.array([PLACEHOLDER]), *_flattened(heads)]
+        strings, codes = encode(parts)
+        ids, last_cells, recode, placeholder, head_codes = np.split(codes, np.cumsum(list(map(len, parts[:4]))))
+        if pc.sum(pc.match_substring(strings, PLACEHOLDER)).as_py() > 1:
             return None
-        heads, head_codes = encode(_flattened(filter(None, rows)))
-        head_codes = np.where(head_codes, head_codes + len(tails.strings), 0).reshape(-1, self.repeated)
-        codes = np.concatenate([head_codes.T.take(tag_codes, axis=1), tails.codes.T[1:]]).T
-        return Rows(pa.concat_arrays([tails.strings, heads]), codes, [])
+        launches = [ids, *head_codes.reshape(len(heads), -1).T.take(folded.head_of_launch, axis=1)]
+        columns = np.empty((self.width, len(last_cells)), np.int32)
+        launch_of_row, tail_of_row = folded.launch_of_row.astype(np.intp), folded.tail_of_row.astype(np.intp)
+        for column, cells in zip(columns, launches, strict=False):
+            cells.take(launch_of_row, out=column, mode="clip")
+        for column, cells in zip(columns[self.repeated :], recode[tails.codes.T], strict=True):
+            cells.take(tail_of_row, out=column, mode="clip")
+            if placeholder[0] in cells:
+                np.copyto(column, last_cells, where=column == placeholder[0])
+        return Rows(strings, columns.T, [])
 
     def _block_bounds(self, data: bytes, starts: NDArray[np.int64]) -> list[int]:
         """Line numbers. A block starts with a whole row, never within a cell that spans lines."""
@@ -224,17 +234,21 @@ def _arrow_table(body: bytes, width: int, delimiter: str) -> tuple[pa.Table, lis
     return table, others
 
 
-def _stacked(blocks: list[Rows]) -> Rows:
+def _stacked(blocks: list[Rows], *, distinct: bool) -> Rows:
     height, width = sum(len(block.codes) for block in blocks), blocks[0].codes.shape[1]
     # A narrow table is read by column, and a wide one by row.
     codes = np.empty((height, width), np.int32, order="F" if width < _WIDE else "C")
-    row = offset = 0
-    for block in blocks:
-        place = codes[row : row + len(block.codes)]
-        np.add(block.codes, offset, out=place)
-        place *= block.codes != 0
-        row, offset = row + len(block.codes), offset + len(block.strings)
     strings = pa.concat_arrays([block.strings.cast(pa.large_string()) for block in blocks])
+    strings, recodes = encode([strings]) if distinct else (strings, np.arange(len(strings), dtype=np.int32))
+    rows = np.cumsum([0, *(len(block.codes) for block in blocks)])
+    offsets = np.cumsum([0, *(len(block.strings) for block in blocks)])
+
+    def place(at: int) -> None:
+        recode = recodes[offsets[at] : offsets[at + 1]]
+        recode[0] = 0
+        codes[rows[at] : rows[at + 1]] = recode.take(blocks[at].codes.T).T
+
+    map_pieces(place, range(len(blocks)))
     return Rows(strings, codes, [line for block in blocks for line in block.damaged])
 
 

@@ -101,7 +101,7 @@ def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, re
     keys = [column_key(title) for title in header.titles]
     needed = keys.index("rulename") if "rulename" in keys[3:] else len(keys)
     repeated = keys.index("sectionname") if "sectionname" in keys[:needed] else 0
-    splitter = RowSplitter(header.delimiter, len(keys), needed, repeated)
+    splitter = RowSplitter(header.delimiter, len(keys), needed, repeated, distinct=header.form is Form.NCU_LONG)
     if end == len(starts) - 1 and end > header.line + 1 and not data.endswith(b"\n"):
         last = data[starts[-2] :].decode()
         if _is_cut(last, splitter):

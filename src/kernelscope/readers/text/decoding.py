@@ -53,6 +53,8 @@ def _cleaned(lines: bytes) -> bytes:
         lines = lines.replace(b"\0", b"")
     if b"\x1b" in lines:
         lines = _TERMINAL_CODE.sub(b"", lines)
+    if b"\r" in lines and b"\r\r" not in lines:
+        lines = lines.replace(b"\r\n", b"\n")
     return _LINE_END.sub(b"\n", lines) if b"\r" in lines else lines
 
 

@@ -1,53 +1,114 @@
-"""Folds away the cells that every row of a launch repeats on ncu's details page, which are most of the file."""
+"""Folds ncu's details page into its few distinct pieces, so that only those need to be split into cells.
+
+A row is an ID, a head that the rows of a launch share, a label that launches share, and a last cell.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from kernelscope.readers.text.numbers import Codes
+from kernelscope.readers.text.workers import map_pieces
+
+Offsets = NDArray[np.int64]
+
+PLACEHOLDER = "\0"
+"""Stands for a row's last cell. Decoding leaves no such character in a file."""
+
 _CELL_BREAK = b'","'
+_QUOTE, _COMMA = b'",'
 _ID_BYTES = 8
-_LEAST_LINES_PER_LAUNCH = 6
+_ENDING_BYTES = 32
+_LEAST_ROWS_PER_HEAD = 6
+_PIECES = 6
 
 
 class Folded(NamedTuple):
-    body: bytes
-    """The lines, each with a position in `heads` as its first cell in place of the repeated ones."""
+    ids: pa.Array
+    """Of each launch."""
     heads: list[bytes]
+    head_of_launch: Codes
+    launch_of_row: Codes
+    tails: pa.Array
+    """What follows the head, as whole lines."""
+    tail_of_row: Codes
+    last_cells: pa.Array
+    """Of each row, for the `PLACEHOLDER` in its tail."""
 
 
-def fold(data: bytes, starts: NDArray[np.int64], repeated: int) -> Folded | None:
-    """Takes the first `repeated` cells off the lines at `starts`. None if they are not laid out as ncu does it.
+def fold(data: bytes, starts: Offsets, repeated: int) -> Folded | None:
+    """`repeated` counts the cells of the ID and the head. None if the lines are not laid out as ncu does it.
 
-    A line that is no row, such as the rest of a rule's text, stays as it is.
+    A line that is no row, such as the rest of a rule's text, stays in the tail before it.
     """
-    begins, ends = starts[:-1], starts[1:]
     view = np.frombuffer(data, np.uint8)
-    openings = view[np.minimum(begins[:, None] + np.arange(_ID_BYTES), ends[:, None] - 1)].view(np.uint64)[:, 0]
+    begins = starts[:-1][starts[:-1] < starts[-1] - _ID_BYTES]
+    openings = sliding_window_view(view, _ID_BYTES)[begins]
+    is_row = (openings[:, 0] == _QUOTE) & (openings[:, 1] - ord("0") < 10)
+    if not is_row[:1].any():
+        return None
+    begins, openings = begins[is_row], openings[is_row].view(np.uint64)[:, 0]
+    ends = np.append(begins[1:], starts[-1])
     is_first = np.append(True, openings[1:] != openings[:-1])
-    firsts = np.flatnonzero(is_first)
-    if len(firsts) * _LEAST_LINES_PER_LAUNCH > len(begins):
+    firsts, launch = np.flatnonzero(is_first), (np.cumsum(is_first) - 1).astype(np.int32)
+    id_lengths = (sliding_window_view(view, _ID_BYTES)[begins[firsts] + 1] == _QUOTE).argmax(axis=1)
+    head_starts = begins + id_lengths[launch] + len(_CELL_BREAK)
+    last_starts, last_ends = _last_cells(view, ends)
+    if not id_lengths.all() or (last_starts < head_starts).any() or (view[head_starts - 1] != _COMMA).any():
         return None
-    heads = [_head(data[start:end], repeated) for start, end in zip(begins[firsts], ends[firsts], strict=True)]
-    launch = np.cumsum(is_first) - 1
-    splits = np.minimum(begins + np.array([len(head) for head in heads])[launch], ends)
-    # An array over the file's own bytes, whose items are each line's head and then its tail.
-    offsets = np.append(np.column_stack([begins, splits]), ends[-1])
-    pieces = pa.Array.from_buffers(
-        pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    )
-    as_before = pc.equal(pieces[2:], pieces[:-2]).to_numpy(zero_copy_only=False)[::2]
-    if not any(heads) or not (as_before | is_first[1:]).all():
+
+    fronts = _pieces(data, [head_starts[firsts], last_starts[firsts]]).take(np.arange(len(firsts)) * 2)
+    fronts = fronts.dictionary_encode()
+    if len(fronts.dictionary) * _LEAST_ROWS_PER_HEAD > len(begins):
         return None
-    tags = pa.array([b"%d," % position if head else b"" for position, head in enumerate(heads)], pa.large_binary())
-    tails = pieces.take(np.arange(1, len(pieces), 2))
-    lines = pc.binary_join_element_wise(tags.take(launch), tails, pa.scalar(b"", pa.large_binary()))
-    return Folded(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes(), heads)
+    heads = [_head(front, repeated - 1) for front in fronts.dictionary.to_pylist()]
+    head_of_launch = fronts.indices.to_numpy()
+    head_ends = head_starts + np.array([len(head) for head in heads])[head_of_launch][launch]
+    if not all(heads) or (head_ends > last_starts).any():
+        return None
+
+    pieces = _pieces(data, [begins + 1, head_starts - 2, head_starts, head_ends, last_starts, last_ends])
+    rows = np.arange(len(begins)) * _PIECES
+    steps = [
+        lambda: pc.equal(pieces[2 + _PIECES :], pieces[2:-_PIECES]).to_numpy(zero_copy_only=False)[::_PIECES],
+        lambda: pieces.take(rows + 3).dictionary_encode(),
+    ]
+    as_before, labels = map_pieces(lambda step: step(), steps)
+    if not (as_before | is_first[1:]).all():
+        return None
+    ids, last_cells = (pieces.take(at).cast(pa.large_string()) for at in (rows[firsts], rows + 4))
+    return Folded(ids, heads, head_of_launch, launch, _closed(labels.dictionary), labels.indices.to_numpy(), last_cells)
 
 
-def _head(line: bytes, repeated: int) -> bytes:
+def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> tuple[Offsets, Offsets]:
+    """Where each row's last cell lies between its quotes. One that is long or odd stays in the tail."""
+    endings = sliding_window_view(view, _ENDING_BYTES)[ends - _ENDING_BYTES]
+    # Bit n of each mask is the nth byte from the row's end.
+    quotes, commas = (np.packbits(endings == byte).view(">u4").astype(np.uint32) for byte in (_QUOTE, _COMMA))
+    closers = 1 + (commas >> 1 & 1)
+    earlier = quotes >> (closers + 1)
+    openers = closers + 1 + np.bitwise_count((earlier & -earlier) - 1)
+    sound = (quotes >> closers & commas >> (openers + 1) & quotes >> (openers + 2) & 1).astype(bool)
+    sound &= endings[:, -1] == ord("\n")
+    return np.where(sound, ends - openers, ends), np.where(sound, ends - closers - 1, ends)
+
+
+def _pieces(data: bytes, bounds: list[Offsets]) -> pa.Array:
+    """An array over the file's own bytes, with an item from each of a row's bounds to the next."""
+    offsets = np.append(np.column_stack(bounds), bounds[-1][-1])
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def _closed(tails: pa.Array) -> pa.Array:
+    ending, nothing = (pa.scalar(text.encode(), pa.large_binary()) for text in (f'{PLACEHOLDER}"\n', ""))
+    return pc.binary_join_element_wise(tails, pc.if_else(pc.ends_with(tails, '","'), ending, nothing), nothing)
+
+
+def _head(line: bytes, cells: int) -> bytes:
     """With the comma after it. Empty for a line with fewer cells."""
-    *cells, rest = line.split(_CELL_BREAK, repeated)
-    return line[: -len(rest) - 1] if len(cells) == repeated and line.startswith(b'"') else b""
+    *found, rest = line.split(_CELL_BREAK, cells)
+    return line[: -len(rest) - 1] if len(found) == cells and line.startswith(b'"') else b""

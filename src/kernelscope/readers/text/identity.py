@@ -26,8 +26,8 @@ def whole_number(text: str) -> int | None:
     return int(re.sub(r"\D", "", found[1])) if found else None
 
 
-def mangled(kernels: pd.Series) -> pd.Series:
-    return kernels.where(kernels.str.startswith("_Z"))
+def mangled(kernel: str) -> str | None:
+    return kernel if kernel.startswith("_Z") else None
 
 
 def shape(text: str) -> str | None:

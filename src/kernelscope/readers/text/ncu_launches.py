@@ -1,14 +1,17 @@
 """The launches, NVTX ranges and findings of ncu's text forms, from the cells that describe them."""
 
 import re
+from collections.abc import Callable, Iterable
 from pathlib import PureWindowsPath
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kernelscope.readers.text import identity
-from kernelscope.readers.text.identity import each_distinct
-from kernelscope.readers.text.ncu_pages import IDENTITY
+from kernelscope.readers.text.ncu_pages import IDENTITY, RULE
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.nvtx_cells import Range, nvtx_table, one_range, ranges_in_cells, split_renamed
 from kernelscope.readers.text.reading import Reading
@@ -17,62 +20,91 @@ from kernelscope.readers.text.table import number_rows
 _KINDS = {"range": "range", "cmdlist": "range", "graph": "graph"}
 _SEVERITIES = {"INF": "info", "OK": "info", "OPT": "optimization", "WRN": "warning", "ERR": "error"}
 _PROCESS = re.compile(r"\[(\d{1,18})\] *(.*)")
+_PERCENTAGE = re.compile(r"(\d{1,9}(?:[.,]\d*)?(?:[eE][-+]?\d\d?)?) ?%?")
 
 
-def launch_tables(strings: pa.Array, heads: Codes, reading: Reading) -> tuple[pd.DataFrame, pd.DataFrame]:
+class _Cells:
+    """Columns of positions in `strings`. A function is called once for each distinct combination of its cells."""
+
+    def __init__(self, strings: pa.Array, names: Iterable[str], codes: Codes) -> None:
+        self._strings, self.codes = strings, dict(zip(names, codes.T, strict=True))
+
+    def distinct(self, names: str, convert: Callable[..., Any]) -> tuple[list[Any], Codes]:
+        columns = [self.codes[name] for name in names.split()]
+        choice, firsts = number_rows(columns)
+        return list(map(convert, *(self._strings.take(column[firsts]).to_pylist() for column in columns))), choice
+
+    def column(self, names: str, convert: Callable[..., Any], dtype: Any = "str") -> Any:
+        results, choice = self.distinct(names, convert)
+        return pd.array(results, dtype=dtype).take(choice)
+
+
+def launch_tables(strings: pa.Array, heads: Codes, reading: Reading) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """The launches and their ranges, from launches × `IDENTITY` positions in `strings`."""
-    codes = dict(zip(IDENTITY, heads.T, strict=True))
-    cells = pd.DataFrame({name: pd.Series(strings.take(column), dtype="str") for name, column in codes.items()})
-    # The desktop tool cuts the demangled name short, and then the function's name says more.
-    cut = cells["kernel"].str.endswith("..") & (cells["function"] != "")
-    names = cells["kernel"].mask(cut, cells["function"])
-    kernels = each_distinct(names, lambda name: split_renamed(name)[1])
-    ids = pd.to_numeric(cells["id"].str.replace(r"[.,]0$|\D", "", regex=True).str[:15].replace("", None))
-    launches = pd.DataFrame(
-        {
-            "kind": each_distinct(cells["type"].mask(cells["type"] == "", kernels), _kind),
-            "kernel": kernels,
-            "function": cells["function"].mask(cells["function"] == ""),
-            "mangled": cells["mangled"].mask(cells["mangled"] == "", identity.mangled(kernels)),
-            "invocations": each_distinct(cells["invocations"], lambda text: identity.whole_number(text) or 1, "int64"),
-            "grid": each_distinct(cells["grid"], identity.shape),
-            "block": each_distinct(cells["block"], identity.shape),
-            "stream": each_distinct(cells["stream"], identity.whole_number, "Int64"),
-            "context": each_distinct(cells["context"], identity.whole_number, "Int64"),
-            "process": each_distinct(cells["process"], lambda text: _process(text)[0], "Int64"),
-            "process_name": cells["process_name"].mask(
-                cells["process_name"] == "", each_distinct(cells["process"], lambda text: _process(text)[1])
-            ),
-            "compute_capability": each_distinct(cells["cc"], identity.compute_capability),
-            **identity.device_columns(cells["device"]),
-            "ncu_id": ids.fillna(pd.Series(range(len(cells)))).astype("int64"),
-        }
-    )
-    choice, firsts = number_rows([codes[name] for name in ("pushed", "started", "domain", "kernel")])
-    examples = cells.loc[firsts, ["pushed", "started", "domain", "kernel"]].to_numpy().tolist()
-    nvtx = nvtx_table([_ranges(*example) for example in examples], choice)
-    if (cells["invocations"] != "").any() and nvtx["domain"].nunique() > 1:
+    cells = _Cells(strings, IDENTITY, heads)
+    launches = {
+        "kind": cells.column("type kernel", _kind),
+        "kernel": cells.column("kernel function", _kernel),
+        "function": cells.column("function", lambda text: text or None),
+        "mangled": cells.column("mangled kernel", lambda text, name: text or identity.mangled(split_renamed(name)[1])),
+        "invocations": cells.column("invocations", lambda text: identity.whole_number(text) or 1, "int64"),
+        "grid": cells.column("grid", identity.shape),
+        "block": cells.column("block", identity.shape),
+        "stream": cells.column("stream", identity.whole_number, "Int64"),
+        "context": cells.column("context", identity.whole_number, "Int64"),
+        "process": cells.column("process", lambda text: _process(text)[0], "Int64"),
+        "process_name": cells.column("process_name process", lambda name, text: name or _process(text)[1]),
+        "compute_capability": cells.column("cc", identity.compute_capability),
+        "device_name": cells.column("device", lambda text: identity.device_parts(text)[0]),
+        "device": cells.column("device", lambda text: identity.device_parts(text)[1], "Int64"),
+        "ncu_id": _ids(strings.take(cells.codes["id"])),
+    }
+    choices, choice = cells.distinct("pushed started domain kernel", _ranges)
+    if cells.codes["invocations"].any() and len({found[0] for ranges in choices for found in ranges}) > 1:
         reading.warn(
             "a per-NVTX summary lists a launch once in each domain that it is in, so totals may count it twice"
         )
-    return launches, nvtx
+    return pd.DataFrame(launches, copy=False), nvtx_table(choices, choice)
 
 
-def findings_table(cells: pd.DataFrame) -> pd.DataFrame:
-    """From a `launch` column and the text of the `RULE` columns."""
-    return cells.assign(
-        rule=cells["rule"].mask(cells["rule"] == ""),
-        severity=each_distinct(cells["severity"], lambda text: _SEVERITIES.get(text.upper(), text.lower())),
-        speedup_type=each_distinct(cells["speedup_type"], lambda text: text.lower() or None),
-        # A percentage has no thousands, so any comma in it is the decimal mark.
-        estimated_speedup=pd.to_numeric(
-            cells["estimated_speedup"].str.replace(",", ".").str.rstrip("% "), errors="coerce"
-        ),
-    )
+def findings_table(strings: pa.Array, launches: Codes, rules: Codes) -> pd.DataFrame | None:
+    """From results × `RULE` positions in `strings`."""
+    if not len(launches):
+        return None
+    cells = _Cells(strings, RULE, rules)
+    columns = {
+        "launch": launches,
+        "section": cells.column("section", str),
+        "rule": cells.column("rule", lambda text: text or None),
+        "severity": cells.column("severity", lambda text: _SEVERITIES.get(text.upper(), text.lower())),
+        "message": pd.array(strings.take(cells.codes["message"]), dtype="str"),
+        "speedup_type": cells.column("speedup_type", lambda text: text.lower() or None),
+        "estimated_speedup": cells.column("estimated_speedup", _percentage, "float64"),
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
-def _kind(text: str) -> str:
-    return _KINDS.get(text.partition(":")[0].lower(), "kernel")
+def _ids(texts: pa.Array) -> np.ndarray:
+    """A launch without an ID has its position."""
+    if not pc.all(pc.ascii_is_decimal(texts)).as_py():
+        texts = pc.replace_substring_regex(texts, r"[.,]0$|\D", "")
+    numbers = pc.cast(pc.utf8_lpad(pc.utf8_slice_codeunits(texts, 0, 15), 1, "0"), pa.int64()).to_numpy()
+    return np.where(pc.binary_length(texts).to_numpy() > 0, numbers, np.arange(len(texts)))
+
+
+def _kernel(name: str, function: str) -> str:
+    # The desktop tool cuts the demangled name short, and then the function's name says more.
+    return split_renamed(function if function and name.endswith("..") else name)[1]
+
+
+def _kind(result_type: str, name: str) -> str:
+    return _KINDS.get((result_type.partition(":")[0] or split_renamed(name)[1]).lower(), "kernel")
+
+
+def _percentage(text: str) -> float:
+    """It has no thousands, so any comma in it is the decimal mark."""
+    found = _PERCENTAGE.fullmatch(text)
+    return float(found[1].replace(",", ".")) if found else np.nan
 
 
 def _process(text: str) -> tuple[int | None, str | None]:

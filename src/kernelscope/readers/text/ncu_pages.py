@@ -78,7 +78,7 @@ def long_page(table: Table, reading: Reading) -> Page:
             "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
             "Use --print-summary per-kernel"
         )
-    table = _launch_rows(table.distinct(), reading)
+    table = _launch_rows(table, reading)
     label_columns = [table.column(*keys) for keys in (["sectionname"], ["bodyitemlabel"], ["metricname"])]
     label_columns.append(table.column("metricunit", "unit"))
     is_metric = label_columns[2] != 0

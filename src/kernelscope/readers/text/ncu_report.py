@@ -12,7 +12,7 @@ from kernelscope.model.metric_store import MetricStore
 from kernelscope.readers.ncu_rep.report_tables import add_launch_details
 from kernelscope.readers.text.ncu_launches import findings_table, launch_tables
 from kernelscope.readers.text.ncu_metrics import DURATIONS, Cells, Metrics, read_metrics
-from kernelscope.readers.text.ncu_pages import RULE, Page
+from kernelscope.readers.text.ncu_pages import Page
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.reading import Reading
 from kernelscope.readers.text.table import encode, number_rows
@@ -28,20 +28,17 @@ def ncu_report(pages: Sequence[Page], reading: Reading) -> Report | None:
     capabilities = launches["compute_capability"].astype("float64").fillna(0).tolist()
     metrics = read_metrics(_cells(page, launch_of), capabilities, reading)
     store, ids = MetricStore(metrics.table, len(launches)), np.arange(len(launches))
-    durations = pd.DataFrame(store.values(ids, DURATIONS)).bfill(axis=1)[0]
-    launches = launches.assign(failed=metrics.failed, duration_ns=durations * launches["invocations"])
+    timers = store.values(ids, DURATIONS)
+    launches["duration_ns"] = timers[ids, np.isnan(timers).argmin(axis=1)] * launches["invocations"].to_numpy()
+    launches["failed"] = metrics.failed
     _rename(metrics, renamed_by_version(metrics.labelled, lambda names: store.values(ids, names)))
-    rules = {
-        name: pd.Series(page.strings.take(codes), dtype="str")
-        for name, codes in zip(RULE, page.rules.T[1:], strict=True)
-    }
     return Report(
         info={},
         launches=add_launch_details(launches, metrics.table),
         metrics=metrics.table,
         catalog=metrics.catalog,
         nvtx=nvtx,
-        findings=findings_table(pd.DataFrame({"launch": launch_of[page.rules[:, 0]], **rules})),
+        findings=findings_table(page.strings, launch_of[page.rules[:, 0]], page.rules[:, 1:]),
     )
 
 

@@ -111,7 +111,7 @@ def _metric_report(cells: pd.DataFrame, reading: Reading) -> Report | None:
     launches = pd.DataFrame(
         {
             "kernel": heads["kernel"],
-            "mangled": identity.mangled(heads["kernel"]),
+            "mangled": each_distinct(heads["kernel"], identity.mangled),
             "invocations": each_distinct(heads["invocations"], lambda text: identity.whole_number(text) or 1, "int64"),
             "stream": each_distinct(heads["stream"], identity.whole_number, "Int64"),
             "context": each_distinct(heads["context"], identity.whole_number, "Int64"),

@@ -1,8 +1,9 @@
 """NVTX ranges as the profilers print them: in ncu's two CSV columns, and before a kernel's name."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -54,13 +55,16 @@ def one_range(name: str, domain: str = DEFAULT_DOMAIN, kind: str = PUSH_POP) -> 
     return ((domain, kind, 0, name),) if name else ()
 
 
-def nvtx_table(choices: Sequence[Iterable[Range]], codes: np.ndarray) -> pd.DataFrame:
+def nvtx_table(choices: Sequence[Sequence[Range]], codes: np.ndarray) -> pd.DataFrame | None:
     """`codes` gives for each launch the position of its ranges in `choices`."""
-    rows = [(code, *found) for code, ranges in enumerate(choices) for found in ranges]
-    listed = pd.DataFrame(rows, columns=["code", "domain", "kind", "depth", "range_name"]).astype({"code": "int64"})
-    launches = pd.DataFrame({"launch": np.arange(len(codes)), "code": codes.astype("int64")})
-    joined = launches.merge(listed.reset_index(names="order"), on="code").sort_values(["launch", "order"])
-    return joined.drop(columns=["code", "order"])
+    if not any(choices):
+        return None
+    lengths = np.array([len(ranges) for ranges in choices])
+    launch = np.repeat(np.arange(len(codes)), lengths[codes])
+    # A row's place in its launch, counted back from the end, is also its place in its choice.
+    rows = np.cumsum(lengths)[codes[launch]] - (np.cumsum(lengths[codes])[launch] - np.arange(len(launch)))
+    listed = pd.DataFrame(list(chain.from_iterable(choices)), columns=["domain", "kind", "depth", "range_name"])
+    return listed.take(rows).assign(launch=launch)
 
 
 def _items(cell: str) -> list[str]:

@@ -40,7 +40,7 @@ class Table:
     header: Sequence[str]
     strings: pa.Array
     codes: Codes
-    """Rows × columns. Empty cells are 0. In a large table, equal cells can have different codes: see `distinct`."""
+    """Rows × columns. Empty cells are 0. Equal cells can have different codes, except on ncu's details page."""
     preamble: str = ""
     """The few lines above the header."""
 
@@ -73,13 +73,6 @@ class Table:
     def row(self, position: int) -> list[str]:
         return self.strings.take(self.codes[position]).to_pylist()
 
-    def distinct(self) -> "Table":
-        """The same table, in which equal cells have equal codes."""
-        strings, codes = encode([self.strings])
-        if len(strings) == len(self.strings):
-            return self
-        return replace(self, strings=strings, codes=np.stack([codes.take(column) for column in self.codes.T]).T)
-
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Table":
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
@@ -107,7 +100,7 @@ def number_rows(columns: list[NDArray[Any]]) -> tuple[Codes, NDArray[np.intp]]:
     """Numbers the distinct rows of these columns of codes in order of appearance, and says where each first is."""
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        if column.any():
+        if (column != column[:1]).any():
             codes = pd.factorize(codes * (int(column.max()) + 1) + column)[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     return codes.astype(np.int32), firsts

@@ -84,7 +84,7 @@ def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
     launches = kernels[["kernel", "grid", "block", "stream", "context", "process", "device", "device_name"]].assign(
         duration_ns=kernels["duration"],
         invocations=kernels["count"].astype("int64"),
-        mangled=identity.mangled(kernels["kernel"]),
+        mangled=each_distinct(kernels["kernel"], identity.mangled),
     )
     return Report(
         {}, launches, _metrics(kernels), nvtx=_nvtx(kernels), transfers=_transfers(rows.dropna(subset="direction"))
@@ -172,7 +172,7 @@ def _metrics(kernels: pd.DataFrame) -> Mapping[str, object]:
     }
 
 
-def _nvtx(kernels: pd.DataFrame) -> pd.DataFrame:
+def _nvtx(kernels: pd.DataFrame) -> pd.DataFrame | None:
     columns = kernels[["range", "domain", "style"]]
     codes, firsts = number_rows([pd.factorize(column)[0] for _, column in columns.items()])
     choices: list[tuple[Range, ...]] = [one_range(*row) for row in columns.iloc[firsts].to_numpy().tolist()]
