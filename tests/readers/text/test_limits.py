@@ -48,6 +48,16 @@ def test_a_file_of_many_blocks(write, noise, monkeypatch):
     assert not warned(profile)
 
 
+@pytest.mark.parametrize("copies", [1, 60])
+def test_rows_that_do_not_fold_evenly(copies):
+    numbers = {"": None, "7": 7, "1,234,567.5": 1_234_567.5, f"9 ({'4; ' * 20}5)": 9, "1" * 16: int("1" * 16)}
+    rows = [(BY_NAME, f"sm__counter{at}.sum", "inst", printed) for at, printed in enumerate(numbers)]
+    rows += [(BY_NAME, "launch__note", "", 'say "a","b"')]
+    profile = read(details(*[Launch(rows)] * copies))
+    assert profile.metrics["value"].dropna().tolist() == list(filter(None, numbers.values())) * copies
+    assert profile.metrics["text"].dropna().tolist() == ['say "a","b"'] * copies
+
+
 @pytest.mark.parametrize("start", ["", details(timed("1")), console(timed("1"))], ids=["alone", "csv", "console"])
 @pytest.mark.parametrize("piece", ['"', ",", '",', " ", "- ", "1 ", "<", "(", ":", "a_", "ID,", '"\n', "Name,\n"])
 def test_long_runs_of_one_piece_take_no_quadratic_time(piece, start):

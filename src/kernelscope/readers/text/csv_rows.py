@@ -98,7 +98,7 @@ class RowSplitter:
         parts = [folded.ids, folded.last_cells, tails.strings, pa.array([PLACEHOLDER]), *_flattened(heads)]
         strings, codes = encode(parts)
         ids, last_cells, recode, placeholder, head_codes = np.split(codes, np.cumsum(list(map(len, parts[:4]))))
-        if pc.sum(pc.match_substring(strings, PLACEHOLDER)).as_py() > 1:
+        if strings.buffers()[2].to_pybytes().count(PLACEHOLDER.encode()) > 1:
             return None
         launches = [ids, *head_codes.reshape(len(heads), -1).T.take(folded.head_of_launch, axis=1)]
         columns = np.empty((self.width, len(last_cells)), np.int32)

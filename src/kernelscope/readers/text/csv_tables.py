@@ -12,6 +12,7 @@ from kernelscope.readers.text.forms import Form, form_of
 from kernelscope.readers.text.reading import Reading, excerpt
 from kernelscope.readers.text.realigning import realigned
 from kernelscope.readers.text.table import Table, column_key
+from kernelscope.readers.text.workers import map_pieces
 
 _DELIMITERS = ",;\t|"
 _PREAMBLE_LINES = 3
@@ -75,7 +76,8 @@ def classify(titles: list[str]) -> Form | None:
 def _line_starts(data: bytes) -> NDArray[np.int64]:
     """With the end of the data as a last entry."""
     view = np.frombuffer(data, np.uint8)
-    pieces = [np.flatnonzero(view[at : at + _SCAN_BYTES] == 10) + at + 1 for at in range(0, len(data), _SCAN_BYTES)]
+    offsets = range(0, len(data) or 1, _SCAN_BYTES)
+    pieces = map_pieces(lambda at: np.flatnonzero(view[at : at + _SCAN_BYTES] == 10) + at + 1, offsets)
     return np.concatenate([[0], *pieces, [len(data)] * (not data.endswith(b"\n"))]).astype(np.int64)
 
 

@@ -3,12 +3,12 @@
 A row is an ID, a head that the rows of a launch share, a label that launches share, and a last cell.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from kernelscope.readers.text.numbers import Codes
@@ -24,7 +24,6 @@ _QUOTE, _COMMA = b'",'
 _ID_BYTES = 8
 _ENDING_BYTES = 32
 _LEAST_ROWS_PER_HEAD = 6
-_PIECES = 6
 
 
 class Folded(NamedTuple):
@@ -47,46 +46,49 @@ def fold(data: bytes, starts: Offsets, repeated: int) -> Folded | None:
     """
     view = np.frombuffer(data, np.uint8)
     begins = starts[:-1][starts[:-1] < starts[-1] - _ID_BYTES]
-    openings = sliding_window_view(view, _ID_BYTES)[begins]
+    openings = _windows(view, begins, _ID_BYTES)
     is_row = (openings[:, 0] == _QUOTE) & (openings[:, 1] - ord("0") < 10)
     if not is_row[:1].any():
         return None
-    begins, openings = begins[is_row], openings[is_row].view(np.uint64)[:, 0]
+    begins, openings = begins[is_row], openings.view(np.uint64)[is_row, 0]
     ends = np.append(begins[1:], starts[-1])
     is_first = np.append(True, openings[1:] != openings[:-1])
     firsts, launch = np.flatnonzero(is_first), (np.cumsum(is_first) - 1).astype(np.int32)
-    id_lengths = (sliding_window_view(view, _ID_BYTES)[begins[firsts] + 1] == _QUOTE).argmax(axis=1)
+    id_lengths = (_windows(view, begins[firsts] + 1, _ID_BYTES) == _QUOTE).argmax(axis=1)
     head_starts = begins + id_lengths[launch] + len(_CELL_BREAK)
     last_starts, last_ends = _last_cells(view, ends)
-    if not id_lengths.all() or (last_starts < head_starts).any() or (view[head_starts - 1] != _COMMA).any():
+    if not id_lengths.all() or (last_starts < head_starts).any() or (view[head_starts[firsts] - 1] != _COMMA).any():
         return None
 
-    fronts = _pieces(data, [head_starts[firsts], last_starts[firsts]]).take(np.arange(len(firsts)) * 2)
-    fronts = fronts.dictionary_encode()
-    if len(fronts.dictionary) * _LEAST_ROWS_PER_HEAD > len(begins):
+    fronts, head_of_launch = _distinct(data, head_starts[firsts], last_starts[firsts])
+    if len(fronts) * _LEAST_ROWS_PER_HEAD > len(begins):
         return None
-    heads = [_head(front, repeated - 1) for front in fronts.dictionary.to_pylist()]
-    head_of_launch = fronts.indices.to_numpy()
+    heads = [_head(front, repeated - 1) for front in fronts.to_pylist()]
     head_ends = head_starts + np.array([len(head) for head in heads])[head_of_launch][launch]
     if not all(heads) or (head_ends > last_starts).any():
         return None
 
-    pieces = _pieces(data, [begins + 1, head_starts - 2, head_starts, head_ends, last_starts, last_ends])
-    rows = np.arange(len(begins)) * _PIECES
-    steps = [
-        lambda: pc.equal(pieces[2 + _PIECES :], pieces[2:-_PIECES]).to_numpy(zero_copy_only=False)[::_PIECES],
-        lambda: pieces.take(rows + 3).dictionary_encode(),
+    steps: list[Callable[[], Any]] = [
+        lambda: _distinct(data, head_ends, last_starts),
+        lambda: _as_before(data, head_starts, head_ends),
+        lambda: _texts(data, last_starts, last_ends),
     ]
-    as_before, labels = map_pieces(lambda step: step(), steps)
+    (labels, tail_of_row), as_before, last_cells = map_pieces(lambda step: step(), steps)
     if not (as_before | is_first[1:]).all():
         return None
-    ids, last_cells = (pieces.take(at).cast(pa.large_string()) for at in (rows[firsts], rows + 4))
-    return Folded(ids, heads, head_of_launch, launch, _closed(labels.dictionary), labels.indices.to_numpy(), last_cells)
+    ids = _texts(data, begins[firsts] + 1, head_starts[firsts] - 2)
+    return Folded(ids, heads, head_of_launch, launch, _closed(labels), tail_of_row, last_cells)
+
+
+def _windows(view: NDArray[np.uint8], starts: Offsets, size: int) -> NDArray[np.uint8]:
+    """The bytes at each of `starts`, fetched as one item each, which is several times as fast as a row of them."""
+    items = np.ndarray(len(view) - size + 1, f"V{size}", view.data, strides=1)
+    return items[starts].view(np.uint8).reshape(-1, size)
 
 
 def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> tuple[Offsets, Offsets]:
     """Where each row's last cell lies between its quotes. One that is long or odd stays in the tail."""
-    endings = sliding_window_view(view, _ENDING_BYTES)[ends - _ENDING_BYTES]
+    endings = _windows(view, ends - _ENDING_BYTES, _ENDING_BYTES)
     # Bit n of each mask is the nth byte from the row's end.
     quotes, commas = (np.packbits(endings == byte).view(">u4").astype(np.uint32) for byte in (_QUOTE, _COMMA))
     closers = 1 + (commas >> 1 & 1)
@@ -97,10 +99,27 @@ def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> tuple[Offsets, Offset
     return np.where(sound, ends - openers, ends), np.where(sound, ends - closers - 1, ends)
 
 
-def _pieces(data: bytes, bounds: list[Offsets]) -> pa.Array:
-    """An array over the file's own bytes, with an item from each of a row's bounds to the next."""
-    offsets = np.append(np.column_stack(bounds), bounds[-1][-1])
-    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+def _spans(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
+    """An array over the file's own bytes: each span, and then a null for what lies before the next."""
+    offsets = np.append(np.column_stack([starts, ends]), ends[-1])
+    every_other = b"\x55" * (len(starts) // 4 + 1)
+    return pa.Array.from_buffers(
+        pa.large_binary(), len(offsets) - 1, list(map(pa.py_buffer, (every_other, offsets, data)))
+    )
+
+
+def _texts(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
+    return _spans(data, starts, ends).drop_null().view(pa.large_string())
+
+
+def _distinct(data: bytes, starts: Offsets, ends: Offsets) -> tuple[pa.Array, Codes]:
+    encoded = _spans(data, starts, ends).dictionary_encode()
+    return encoded.dictionary, encoded.indices.drop_null().to_numpy()
+
+
+def _as_before(data: bytes, starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
+    spans = _spans(data, starts, ends)
+    return pc.equal(spans[2:], spans[:-2]).drop_null().to_numpy(zero_copy_only=False)
 
 
 def _closed(tails: pa.Array) -> pa.Array:

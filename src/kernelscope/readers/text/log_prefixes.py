@@ -21,15 +21,15 @@ _VARYING = re.compile(rb"( *\d+)|(" + _LEVEL + rb" *)|(.)", re.DOTALL)
 
 def strip_log_prefix(data: bytes) -> bytes:
     """The prefix is learnt from one line whose true start is known. Its numbers and its log level may vary."""
-    prefix = _first_prefix(data[:_SEARCHED_BYTES])
+    prefix = _first_prefix(data)
     return re.sub(b"(?m)^" + _pattern(prefix) + b" ?", b"", data) if prefix else data
 
 
-def _first_prefix(head: bytes) -> bytes:
+def _first_prefix(data: bytes) -> bytes:
     for line_start in _LINE_STARTS:
-        if found := line_start.search(head):
-            prefix = head[head.rfind(b"\n", 0, found.start()) + 1 : found.start()]
-            rest, _, below = head[found.start() : found.start() + _LONGEST_LINE].partition(b"\n")
+        if found := line_start.search(data, 0, _SEARCHED_BYTES):
+            prefix = data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+            rest, _, below = data[found.start() : found.start() + _LONGEST_LINE].partition(b"\n")
             return prefix if _is_log_prefix(prefix, rest, below.lstrip(b"\n")) else b""
     return b""
 

@@ -99,8 +99,13 @@ def encode(arrays: Sequence[pa.Array]) -> tuple[pa.Array, Codes]:
 def number_rows(columns: list[NDArray[Any]]) -> tuple[Codes, NDArray[np.intp]]:
     """Numbers the distinct rows of these columns of codes in order of appearance, and says where each first is."""
     codes = np.zeros(len(columns[0]), np.int64)
+    bound = 1
     for column in columns:
         if (column != column[:1]).any():
-            codes = pd.factorize(codes * (int(column.max()) + 1) + column)[0]
+            size = int(column.max()) + 1
+            if bound * size >= 2**63:
+                codes, bound = pd.factorize(codes)[0], len(codes)
+            codes, bound = codes * size + column, bound * size
+    codes = pd.factorize(codes)[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     return codes.astype(np.int32), firsts
