@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import kernelscope as ks
+from kernelscope.readers import merging
 from tests.support import SAMPLES, sample_path
 
 HEADER = '"ID","Process ID","Process Name","Host Name","Kernel Name","Context","Stream","Section Name","Metric Name","Metric Unit","Metric Value"\n'  # noqa: E501
@@ -50,6 +51,16 @@ def test_two_runs_of_one_program_stay_two(tmp_path):
     timed(tmp_path / "second.csv", 10, 5.1)
     timed(tmp_path / "third.csv", 11, 5.0)
     assert ks.load(tmp_path).launches["duration_ns"].tolist() == [5000, 5100, 5000]
+
+
+def test_a_copy_among_many_runs_is_found_without_comparing_every_pair(tmp_path, monkeypatch):
+    for run in range(20):
+        timed(tmp_path / f"run{run}.csv", 10 + run, 5.0)
+    shutil.copy(tmp_path / "run7.csv", tmp_path / "saved.csv")
+    compared, belongs = [], merging._belongs
+    monkeypatch.setattr(merging, "_belongs", lambda *pair: compared.append(pair) or belongs(*pair))
+    assert len(ks.load(tmp_path).launches) == 20
+    assert len(compared) < 20
 
 
 def test_exports_beside_their_report_are_not_counted_again(tmp_path, ncu):

@@ -29,6 +29,15 @@ def test_content_decides_the_format_whatever_the_name(pack, tmp_path, sample):
     assert ks.load(path).wide().equals(sample("graph").wide())
 
 
+def test_an_archives_index_is_read_once(monkeypatch):
+    archive = io.BytesIO(zipped(**{"inner.zip": zipped(a=unpacked("graph"), b=unpacked("range_replay"))}))
+    opened = []
+    original = zipfile.ZipFile
+    monkeypatch.setattr(zipfile, "ZipFile", lambda raw: opened.append(raw) or original(raw))
+    assert ks.load(archive).launches["kind"].tolist() == ["graph", "graph", "range", "range"]
+    assert len(opened) == 2
+
+
 def test_file_objects_and_standard_input(sample, monkeypatch):
     with sample_path("graph").open("rb") as stream:
         assert ks.load(stream).reports["report"].tolist() == ["graph.ncu-repz"]

@@ -1,5 +1,6 @@
 """Finds the files to read in folders and zip archives."""
 
+import copy
 import os
 import re
 import zipfile
@@ -69,15 +70,24 @@ def walk_folder(folder: Path, problems: list[OSError]) -> list[Path]:
 
 
 def archive_members(archive: Input) -> list[Input]:
-    with _open_archive(archive) as opened:
-        entries = [entry for entry in opened.infolist() if not entry.is_dir()]
+    seekable = archive
+    if archive.file is None:
+        # Seeking in an archive inside another would decompress it again for each member.
+        with archive.open() as stream:
+            seekable = Input.from_stream(stream, archive.path)
+    try:
+        with seekable.opener() as raw:
+            index = zipfile.ZipFile(raw)
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, EOFError) as error:
+        raise ReportError(f"{archive.path}: a damaged or cut-off zip archive ({error})") from error
+    entries = [entry for entry in index.infolist() if not entry.filename.endswith("/")]
     if len(entries) > MAX_FILES:
         raise ReportError(f"{archive.path}: holds more than {MAX_FILES:,} files")
     return [
         Input(
             f"{archive.name}/{entry.filename}",
             f"{archive.path}/{entry.filename}",
-            partial(_open_member, archive, entry),
+            partial(_open_member, seekable, index, entry),
             entry.file_size,
         )
         for entry in sorted(entries, key=lambda entry: _natural(entry.filename))
@@ -86,19 +96,11 @@ def archive_members(archive: Input) -> list[Input]:
 
 
 @contextmanager
-def _open_archive(archive: Input) -> Iterator[zipfile.ZipFile]:
+def _open_member(archive: Input, index: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
     with archive.opener() as raw:
-        try:
-            opened = zipfile.ZipFile(raw)
-        except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, EOFError) as error:
-            raise ReportError(f"{archive.path}: a damaged or cut-off zip archive ({error})") from error
-        with opened:
-            yield opened
-
-
-@contextmanager
-def _open_member(archive: Input, entry: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
-    with _open_archive(archive) as opened:
+        # Reading the index for each member would take quadratic time, and keeping archives open would use up handles.
+        opened = copy.copy(index)
+        opened.fp = raw
         try:
             member = opened.open(entry)
         except (RuntimeError, ValueError, EOFError) as error:

@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -52,6 +53,16 @@ class Found:
         return self.report.info.get("format") == "ncu-rep"
 
     @cached_property
+    def in_a_kernel_folder(self) -> bool:
+        return _PART_OF_A_KERNEL_FOLDER.fullmatch(PurePath(self.name).name) is not None
+
+    @property
+    def run(self) -> Hashable:
+        """Equal for two files that give the same metrics of one run."""
+        first = next(iter(self.marks.values()))
+        return first.function, first.cycles or first.process
+
+    @cached_property
     def launches(self) -> pd.DataFrame:
         return as_frame(self.report.launches)
 
@@ -79,6 +90,21 @@ class Found:
         return marks
 
 
+class _Folder:
+    """Its groups, filed so that thousands of runs of one program are not each compared with all others."""
+
+    def __init__(self) -> None:
+        self._groups: dict[frozenset[str], dict[Hashable, list[list[Found]]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, leader: Found, group: list[Found]) -> None:
+        self._groups[leader.measured][leader.run].append(group)
+
+    def candidates(self, found: Found) -> Iterator[list[Found]]:
+        for measured, by_run in self._groups.items():
+            only_a_copy_joins = measured == found.measured and not found.in_a_kernel_folder
+            yield from by_run.get(found.run, []) if only_a_copy_joins else chain.from_iterable(by_run.values())
+
+
 def merge(files: Sequence[Found]) -> list[Report]:
     """A report for every file, in order. One whose launches went into another's names it in `merged_into`."""
     from_ncu = [found for found in files if found.report.info.get("tool") == "ncu" and found.report.metrics is not None]
@@ -95,21 +121,22 @@ def merge(files: Sequence[Found]) -> list[Report]:
 
 def _groups(files: Sequence[Found]) -> list[list[Found]]:
     groups: list[list[Found]] = []
-    neighbours: dict[Hashable, list[list[Found]]] = defaultdict(list)
+    folders: dict[PurePath, _Folder] = defaultdict(_Folder)
+    reports: dict[int | None, list[list[Found]]] = defaultdict(list)
     # The fullest come first and lead their groups.
     for found in sorted(files, key=lambda found: (not found.binary, -len(found.launches))):
         if not found.marks:
             continue
         folder, process = PurePath(found.report.info["path"]).parent, next(iter(found.marks.values())).process
-        home = next((group for group in neighbours[folder] if _belongs(found, group)), None)
+        home = next((group for group in folders[folder].candidates(found) if _belongs(found, group)), None)
         if home is None and process:
-            home = next((group for group in neighbours[process] if _is_counted(found, group[0])), None)
+            home = next((group for group in reports[process] if _is_counted(found, group[0])), None)
         if home is None:
             home = []
             groups.append(home)
-            neighbours[folder].append(home)
+            folders[folder].add(found, home)
             if found.binary:
-                neighbours[process].append(home)
+                reports[process].append(home)
         home.append(found)
     return groups
 
@@ -168,8 +195,7 @@ def _overlap(found: Found, other: Found) -> bool:
 
 def _are_sections(found: Found, other: Found) -> bool:
     """Sections measure different things. Two runs of one program measure the same things, and stay two."""
-    named = all(_PART_OF_A_KERNEL_FOLDER.fullmatch(PurePath(part.name).name) for part in (found, other))
-    return named or not _overlap(found, other)
+    return (found.in_a_kernel_folder and other.in_a_kernel_folder) or not _overlap(found, other)
 
 
 def _absorbed(found: Found, main: Found) -> Report:

@@ -11,8 +11,8 @@ FINDING_COLUMNS = ["launch", "rule", "severity", "message", "estimated_speedup",
 
 _SEVERITIES = {0: "info", 1: "info", 2: "warning", 3: "error", 4: "optimization"}
 _SPEEDUP_TYPES = {1: "local", 2: "global"}
-# The desktop tool's links: @section:Id:Title@, @metric:name:Title@ and @url:Title:https://address@.
-_INNER_LINK = re.compile(r"@(?:section|metric):[^:@]*:([^@]*)@")
+# The desktop tool's links: @section:Id:Title@, @metric:name:Title@, @source:place:Title@ and @url:Title:address@.
+_INNER_LINK = re.compile(r"@(?:(?:section|metric):[^:@]*|source:[^@]*):([^@]*)@")
 _WEB_LINK = re.compile(r"@url:([^:@]*):([^@]*)@")
 
 

@@ -100,15 +100,19 @@ class RowSplitter:
         ids, last_cells, recode, placeholder, head_codes = np.split(codes, np.cumsum(list(map(len, parts[:4]))))
         if strings.buffers()[2].to_pybytes().count(PLACEHOLDER.encode()) > 1:
             return None
-        launches = [ids, *head_codes.reshape(len(heads), -1).T.take(folded.head_of_launch, axis=1)]
+        by_launch = [ids, *head_codes.reshape(len(heads), -1).T.take(folded.head_of_launch, axis=1)]
+        by_tail, tail_of_row = recode[tails.codes.T], folded.tail_of_row.astype(np.intp)
         columns = np.empty((self.width, len(last_cells)), np.int32)
-        launch_of_row, tail_of_row = folded.launch_of_row.astype(np.intp), folded.tail_of_row.astype(np.intp)
-        for column, cells in zip(columns, launches, strict=False):
-            cells.take(launch_of_row, out=column, mode="clip")
-        for column, cells in zip(columns[self.repeated :], recode[tails.codes.T], strict=True):
-            cells.take(tail_of_row, out=column, mode="clip")
-            if placeholder[0] in cells:
-                np.copyto(column, last_cells, where=column == placeholder[0])
+
+        def fill(at: int) -> None:
+            if at < self.repeated:
+                columns[at] = np.repeat(by_launch[at], folded.rows_of_launch)
+                return
+            by_tail[at - self.repeated].take(tail_of_row, out=columns[at], mode="clip")
+            if placeholder[0] in by_tail[at - self.repeated]:
+                np.copyto(columns[at], last_cells, where=columns[at] == placeholder[0])
+
+        map_pieces(fill, range(self.width))
         return Rows(strings, columns.T, [])
 
     def _block_bounds(self, data: bytes, starts: NDArray[np.int64]) -> list[int]:

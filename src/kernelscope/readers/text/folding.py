@@ -4,6 +4,7 @@ A row is an ID, a head that the rows of a launch share, a label that launches sh
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernelscope.readers.text.numbers import Codes
-from kernelscope.readers.text.workers import map_pieces
+from kernelscope.readers.text.workers import MOST_THREADS, map_pieces
 
 Offsets = NDArray[np.int64]
 
@@ -31,7 +32,7 @@ class Folded(NamedTuple):
     """Of each launch."""
     heads: list[bytes]
     head_of_launch: Codes
-    launch_of_row: Codes
+    rows_of_launch: Offsets
     tails: pa.Array
     """What follows the head, as whole lines."""
     tail_of_row: Codes
@@ -56,7 +57,7 @@ def fold(data: bytes, starts: Offsets, repeated: int) -> Folded | None:
     firsts, launch = np.flatnonzero(is_first), (np.cumsum(is_first) - 1).astype(np.int32)
     id_lengths = (_windows(view, begins[firsts] + 1, _ID_BYTES) == _QUOTE).argmax(axis=1)
     head_starts = begins + id_lengths[launch] + len(_CELL_BREAK)
-    last_starts, last_ends = _last_cells(view, ends)
+    last_starts, last_ends = np.hstack(map_pieces(partial(_last_cells, view), np.array_split(ends, MOST_THREADS)))
     if not id_lengths.all() or (last_starts < head_starts).any() or (view[head_starts[firsts] - 1] != _COMMA).any():
         return None
 
@@ -77,7 +78,9 @@ def fold(data: bytes, starts: Offsets, repeated: int) -> Folded | None:
     if not (as_before | is_first[1:]).all():
         return None
     ids = _texts(data, begins[firsts] + 1, head_starts[firsts] - 2)
-    return Folded(ids, heads, head_of_launch, launch, _closed(labels), tail_of_row, last_cells)
+    return Folded(
+        ids, heads, head_of_launch, np.diff(firsts, append=len(begins)), _closed(labels), tail_of_row, last_cells
+    )
 
 
 def _windows(view: NDArray[np.uint8], starts: Offsets, size: int) -> NDArray[np.uint8]:
@@ -86,8 +89,8 @@ def _windows(view: NDArray[np.uint8], starts: Offsets, size: int) -> NDArray[np.
     return items[starts].view(np.uint8).reshape(-1, size)
 
 
-def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> tuple[Offsets, Offsets]:
-    """Where each row's last cell lies between its quotes. One that is long or odd stays in the tail."""
+def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> Offsets:
+    """The start and end of each row's last cell, within its quotes. One that is long or odd stays in the tail."""
     endings = _windows(view, ends - _ENDING_BYTES, _ENDING_BYTES)
     # Bit n of each mask is the nth byte from the row's end.
     quotes, commas = (np.packbits(endings == byte).view(">u4").astype(np.uint32) for byte in (_QUOTE, _COMMA))
@@ -96,7 +99,7 @@ def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> tuple[Offsets, Offset
     openers = closers + 1 + np.bitwise_count((earlier & -earlier) - 1)
     sound = (quotes >> closers & commas >> (openers + 1) & quotes >> (openers + 2) & 1).astype(bool)
     sound &= endings[:, -1] == ord("\n")
-    return np.where(sound, ends - openers, ends), np.where(sound, ends - closers - 1, ends)
+    return np.where(sound, [ends - openers, ends - closers - 1], ends)
 
 
 def _spans(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
@@ -109,7 +112,7 @@ def _spans(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
 
 
 def _texts(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
-    return _spans(data, starts, ends).drop_null().view(pa.large_string())
+    return _spans(data, starts, ends).take(np.arange(len(starts)) * 2).view(pa.large_string())
 
 
 def _distinct(data: bytes, starts: Offsets, ends: Offsets) -> tuple[pa.Array, Codes]:

@@ -1,6 +1,7 @@
 """Brings ncu's long and wide tables into one shape: stretches of cells, each under the identity of a launch."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ IDENTITY = {
     "started": (f"iddomainstartstoprange{_ATTRIBUTES}",),
 }
 """The columns that describe a launch, with the keys that each goes by."""
+DECISIVE = [name not in ("process_name", "cc") for name in IDENTITY]
+"""Which of them tell launches apart. The others follow from the process and the device."""
 RULE = {
     "section": "sectionname",
     "rule": "rulename",
@@ -176,7 +179,7 @@ def _heads(table: Table) -> Codes:
 def _stretch_starts(table: Table, labels: list[Codes]) -> NDArray[np.bool_]:
     starts = np.zeros(len(table), bool)
     starts[:1] = True
-    for keys in IDENTITY.values():
+    for keys in compress(IDENTITY.values(), DECISIVE):
         if table.has(*keys):
             column = table.column(*keys)
             starts[1:] |= column[1:] != column[:-1]

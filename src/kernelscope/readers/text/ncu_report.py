@@ -12,7 +12,7 @@ from kernelscope.model.metric_store import MetricStore
 from kernelscope.readers.ncu_rep.report_tables import add_launch_details
 from kernelscope.readers.text.ncu_launches import findings_table, launch_tables
 from kernelscope.readers.text.ncu_metrics import DURATIONS, Cells, Metrics, read_metrics
-from kernelscope.readers.text.ncu_pages import Page
+from kernelscope.readers.text.ncu_pages import DECISIVE, Page
 from kernelscope.readers.text.numbers import Codes
 from kernelscope.readers.text.reading import Reading
 from kernelscope.readers.text.table import encode, number_rows
@@ -71,7 +71,7 @@ def _launch_of_stretches(page: Page) -> tuple[Codes, np.ndarray]:
     Stretches of one identity are one launch, as after sorting in a spreadsheet. But IDs and even process ids recur
     in runs appended to one file, so a stretch that opens with the same metric as the first begins another launch.
     """
-    identities, firsts = number_rows(list(page.heads.T))
+    identities, firsts = number_rows(list(page.heads.T[DECISIVE]))
     if len(firsts) == len(identities):
         return identities, firsts
     labels: dict[tuple[str, ...], int] = {}
