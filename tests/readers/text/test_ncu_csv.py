@@ -182,7 +182,7 @@ def summary_head(section, kernel="scale(float *)", invocations=4):
 def test_a_summary_row_stands_for_its_invocations():
     rows = [[*summary_head(SPEED_OF_LIGHT), "Duration", "us", "1.00", "4.00", "2.50"]]
     rows += [[*summary_head(SPEED_OF_LIGHT, "other()", "1,200"), "Duration", "ms", "1.00", "1.00", "1.00"]]
-    profile = read(quoted([SUMMARY, *rows]))
+    profile = read(quoted([SUMMARY, [""] * len(SUMMARY), *rows]))
     assert cells(profile.launches, "invocations", "duration_ns") == [[4, 10_000], [1200, 1.2e9]]
     assert values(profile) == {DURATION: 2500}
 

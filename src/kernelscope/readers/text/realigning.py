@@ -23,8 +23,8 @@ def _lines(lines: Iterable[str], width: int, identity: int) -> Iterator[str]:
     for line in lines:
         cells, complete = split_line(line.removesuffix(","), ",")
         ends_section = len(cells) < width and line.endswith('",')
-        lacks_metric = cells[identity : identity + 1] == cells[:1] or (ends_section and len(cells) == identity)
-        if not (complete and (len(cells) == width or ends_section) and (pending or lacks_metric)):
+        lacks_metric = cells[identity : identity + 1] == cells[:1] != [""] or (ends_section and len(cells) == identity)
+        if not (complete and any(cells) and (len(cells) == width or ends_section) and (pending or lacks_metric)):
             pending = []
             yield line
             continue
