@@ -90,6 +90,19 @@ def test_a_summary_by_kernel():
     assert cells(profile.launches, "kernel", "device", "invocations", "duration_ns") == [["k(int)", 1, 10, 25_000]]
 
 
+def test_a_summary_of_2021_has_its_header_above_the_only_rule():
+    profile = read(f"""\
+[410] app@box
+  k(float *, int), Block Size 256, Grid Size 32, Device 0, 4 invocations
+    Section: GPU Speed Of Light Throughput
+    Metric Name              Metric Unit Minimum      Maximum      Average
+    ------------------------ ----------- ------------ ------------ ------------
+    {DURATION:24} usecond     1.000000     4.000000     2.500000
+
+""")
+    assert cells(profile.launches, "kernel", "invocations", "duration_ns") == [["k(float *, int)", 4, 10_000]]
+
+
 def test_a_summary_by_range_heads_only_the_first_group_of_a_domain():
     kernel = f"  k(int) (8, 1, 1)x(32, 1, 1), Device 0, CC 9.0, Invocations 2\n{TABLE}"
     profile = read(

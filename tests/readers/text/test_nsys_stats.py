@@ -42,7 +42,7 @@ def test_a_trace_keeps_copies_apart_from_launches():
 
 
 def test_words_in_a_column_of_numbers_are_named():
-    assert "'4.000 MB' in 'Bytes (MB)'" in warned(read(TRACE.replace("4.000", "4.000 MB")))
+    assert "'4.000 ms' in 'Bytes (MB)'" in warned(read(TRACE.replace("4.000", "4.000 ms")))
 
 
 def test_kernels_by_nvtx_range():

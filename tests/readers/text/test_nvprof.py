@@ -26,6 +26,11 @@ def test_a_summary_has_a_unit_per_column_and_rows_that_are_no_kernels():
     assert "unified memory is not read" in warned(profile)
 
 
+def test_units_inside_the_cells():
+    profile = read("Time(%),Time,Calls,Avg,Name\n80.00%,2.50ms,2,1.25ms,flux\n20.00%,625.00us,1,625.00us,step\n")
+    assert (profile.launches["duration_ns"].tolist(), warned(profile)) == ([2_500_000, 625_000], "")
+
+
 def test_a_trace_counts_in_powers_of_1024():
     profile = read("""\
 "Start","Duration","Grid X","Grid Y","Grid Z","Block X","Block Y","Block Z","Static SMem","Size","Throughput","Name"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
 from kernelscope.model.assemble import Report
@@ -31,7 +32,7 @@ _QUANTITIES = {
     **{f"block_{axis}": ((f"blk{axis}", f"block{axis}"), "") for axis in "xyz"},
     # Only as evidence of the decimal mark.
     "share": (("time%",), "%"),
-    "spread": (("stddev",), None),
+    "spread": (("stddev",), "ns"),
 }
 _METRICS = {
     "mean": (DURATION, "ns"),
@@ -43,6 +44,7 @@ _METRICS = {
 }
 _TRANSFER = re.compile(r"\[(?:CUDA |Unified Memory )(.*)\]", re.IGNORECASE)
 _ENDS = re.compile(r"\b(?:([hdap])to([hdap])|(host|device|array|peer)[- ]to[- ](host|device|array|peer))\b")
+_UNIT_IN_CELL = r"^(?P<number>.*\d) ?(?P<unit>[a-zA-Zµ/]+)$"
 _PLACES = {"h": "host", "d": "device", "a": "device", "p": "peer"}
 _MOST_INVOCATIONS = 2**53
 
@@ -102,13 +104,24 @@ def _quantities(table: Table, reading: Reading, kilobyte: int) -> pd.DataFrame:
     groups = np.repeat(np.arange(len(found), dtype=np.int32), len(table))
     cells = table.codes[:, list(found.values())].T.ravel()
     values, is_text = read_numbers(table.strings, cells, groups, columns, reading)
-    if len(worded := np.flatnonzero(is_text[cells] | np.isinf(values))):
-        reading.no_numbers(len(worded), table.strings[cells[worded[0]]].as_py(), titles[groups[worded[0]]])
-    values = np.where(np.isinf(values), np.nan, values).reshape(len(found), len(table))
-    read = {
-        name: column * _factor(name, title, kilobyte, reading)
-        for name, title, column in zip(found, titles, values, strict=True)
-    }
+    factors = np.full(len(cells), np.nan)
+    if len(worded := np.flatnonzero(is_text[cells])):
+        bases = [_QUANTITIES[name][1] for name in found]
+        texts = pc.extract_regex(table.strings.take(cells[worded]), _UNIT_IN_CELL)
+        scales = [base_unit(unit, kilobyte=kilobyte) for unit in texts.field("unit").to_pylist()]
+        own = [size if unit == bases[at] else np.nan for (unit, size), at in zip(scales, groups[worded], strict=True)]
+        order = np.arange(len(worded), dtype=np.int32)
+        numbers = read_numbers(texts.field("number"), order, groups[worded], columns, reading).values
+        values[worded], factors[worded] = np.where(np.isnan(own), np.nan, numbers), own
+    if len(odd := np.flatnonzero((is_text[cells] & np.isnan(values)) | np.isinf(values))):
+        reading.no_numbers(len(odd), table.strings[cells[odd[0]]].as_py(), titles[groups[odd[0]]])
+        values[odd] = np.nan
+    read = {}
+    by_column = (array.reshape(len(found), len(table)) for array in (values, factors))
+    for name, title, column, factor in zip(found, titles, *by_column, strict=True):
+        if (bare := np.isnan(factor) & ~np.isnan(column)).any():
+            factor[bare] = _factor(name, title, kilobyte, reading)
+        read[name] = column * factor
     return pd.DataFrame(
         {name: read.get(name, np.nan) for name in _QUANTITIES}, index=range(len(table)), dtype="float64"
     )
@@ -117,7 +130,7 @@ def _quantities(table: Table, reading: Reading, kilobyte: int) -> pd.DataFrame:
 def _factor(name: str, title: str, kilobyte: int, reading: Reading) -> float:
     printed, expected = split_unit(title)[1], _QUANTITIES[name][1]
     unit, factor = base_unit(printed, kilobyte=kilobyte)
-    if unit == expected or not expected or name == "share":
+    if unit == expected or not expected or name in ("share", "spread"):
         return factor
     # Until 2021, nsys printed nanoseconds without saying so. Its sizes came in bytes or in KiB.
     if not printed and kilobyte == 1000:
