@@ -9,13 +9,14 @@ import typing as _typing
 from kernelscope._sides import compare, series
 from kernelscope.analysis.any_metric import find_metrics
 from kernelscope.analysis.bottlenecks import bottlenecks
+from kernelscope.analysis.comparison import Comparison, TuningSeries
 from kernelscope.analysis.flags import flags
 from kernelscope.analysis.hotspots import hotspots
 from kernelscope.analysis.memory import memory
 from kernelscope.analysis.occupancy import occupancy
 from kernelscope.analysis.opportunities import opportunities
 from kernelscope.analysis.regions import regions
-from kernelscope.analysis.roofline import roofline
+from kernelscope.analysis.roofline import Roofline, roofline
 from kernelscope.analysis.stalls import stalls
 from kernelscope.analysis.summary import summary
 from kernelscope.errors import ReportError
@@ -23,8 +24,11 @@ from kernelscope.model.profile import Profile
 from kernelscope.readers.loading import load
 
 __all__ = [
+    "Comparison",
     "Profile",
     "ReportError",
+    "Roofline",
+    "TuningSeries",
     "bottlenecks",
     "compare",
     "dashboard",

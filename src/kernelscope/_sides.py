@@ -33,7 +33,7 @@ def compare(
 
 def series(
     *runs: Side, names: Sequence[str] | None = None, threshold: float = DEFAULT_THRESHOLD, per_launch: bool = False
-) -> comparison.Series:
+) -> comparison.TuningSeries:
     """Follows each kernel through the steps of a tuning series. `names` label the steps, in place of file names."""
     return comparison.series(*map(_profile, runs), names=names, threshold=threshold, per_launch=per_launch)
 

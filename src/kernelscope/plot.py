@@ -6,9 +6,9 @@ from holoviews.core import Dimensioned as Chart
 
 import kernelscope as ks
 from kernelscope.analysis import any_metric
-from kernelscope.analysis.comparison import Comparison, Series
+from kernelscope.analysis.comparison import Comparison, TuningSeries
 from kernelscope.analysis.grouping import By
-from kernelscope.model.profile import Profile, take_launches
+from kernelscope.model.profile import Profile
 from kernelscope.plots import any_metric as metric_charts
 from kernelscope.plots import comparison as comparison_charts
 from kernelscope.plots.bottlenecks import flag_grid, limiter_bars
@@ -84,7 +84,7 @@ def opportunities(profile: Profile, *, top: int = 12, thresholds: Mapping[str, f
 def memory(profile: Profile, *, launch: int | None = None) -> Chart:
     """Traffic between SM, shared memory, L1, L2 and DRAM, of one launch or summed over all."""
     if launch is not None:
-        profile = take_launches(profile, [launch])
+        profile = profile.select(launches=[launch])
         if profile.launches.empty:
             raise ks.ReportError(f"there is no launch {launch} in this profile")
     return memory_diagram(ks.memory(profile))
@@ -135,6 +135,6 @@ def roofline_shift(comparison: Comparison, *, pair: int | None = None, level: st
     return comparison_charts.roofline_arrows(comparison, pair=pair, level=level)
 
 
-def series(steps: Series) -> Chart:
+def series(steps: TuningSeries) -> Chart:
     """Each kernel's time across the steps of a tuning series."""
     return comparison_charts.series_chart(steps)

@@ -73,6 +73,8 @@ def test_the_table_sorts_searches_takes_a_metric_and_downloads(visit, sample):
     reader = visit("view=kernels")
     reader.card("kernels").get_by_role("button", name="Kernel", exact=True).click()
     assert reader.column("kernels", "Kernel")[:2] == ["add_bias", "copy_columns"]
+    linked = visit(reader.type("Search", "a").page.url.partition("?")[2])
+    assert linked.column("kernels", "Kernel") == reader.column("kernels", "Kernel")
     reader.type("Add a metric as a column", "launch__grid_size").type("Search", "square")
     assert reader.column("kernels", "Grid Size") == ["16"]
 
@@ -90,7 +92,7 @@ def test_the_table_sorts_searches_takes_a_metric_and_downloads(visit, sample):
 
 
 def test_swapping_sides_and_overriding_a_match(visit):
-    reader = visit()
+    reader = visit("view=pair&pair=6")
     reader.click(reader.page.get_by_role("button", name="Swap"))
     assert "slower" in reader.card("speedup").locator(".stat").first.text_content()
     reader.click(reader.card("pairs").get_by_text("saxpy", exact=True))

@@ -91,3 +91,8 @@ def test_a_bad_upload_is_one_line_without_the_servers_paths(library):
 
 def test_a_bad_path_under_panel_serve_is_one_line(tmp_path):
     assert served_page(Sources((tmp_path / "gone",))).object == f"Error: {tmp_path / 'gone'}: no such file or folder"
+
+
+def test_the_section_files_of_a_folder_are_offered_as_one_run():
+    library = Library(Sources(offered=(SAMPLES,)))
+    assert len(library.open("six_sections/").whole.launches) == 1

@@ -29,3 +29,10 @@ def test_reports_named_by_absolute_paths_stay_distinct():
     profile = assemble([Report({"report": name}, [{"kernel": "k"}]) for name in ("/a/run.csv", "/b/run.csv")])
     for table in ("reports", "launches", "warnings"):
         assert shareable_table(profile, table)["report"].tolist() == ["run.csv", "run.csv (2)"]
+
+
+def test_a_rules_message_names_a_source_file_without_its_folder():
+    folders = ["C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA", "/home/someone/my project"]
+    findings = [{"launch": 0, "rule": "r", "message": f"At PC 0x10 at {folder}/k.cu:7"} for folder in folders]
+    profile = assemble([Report({"report": "old"}, [{"kernel": "k", "duration_ns": 1.0}], findings=findings)])
+    assert profile.findings["message"].tolist() == ["At PC 0x10 at k.cu:7"] * 2

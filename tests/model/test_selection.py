@@ -1,5 +1,8 @@
 """Filters, on the launches that markers.cu makes."""
 
+import pickle
+import re
+
 import numpy as np
 import pytest
 
@@ -84,3 +87,33 @@ def test_wide_is_nan_for_what_a_launch_lacks_and_names_what_none_has():
 def test_load_refuses_a_bad_filter(options, cause):
     with pytest.raises(ks.ReportError, match=cause):
         ks.load(sample_path("nvtx_awkward"), **options)
+
+
+def test_filters_take_any_collection_and_launch_ids(sample):
+    profile = sample("tuning_baseline")
+    first_two = profile.launches["kernel"][:2]
+    for filters in ({"include": first_two}, {"nvtx": {"saxpy", "copy"}}, {"launches": first_two.index}):
+        assert profile.select(**filters).launches["launch"].tolist() == [0, 1]
+    with pytest.raises(ks.ReportError, match="regex:PATTERN"):
+        profile.select(include=re.compile("sax"))
+
+
+def test_wide_takes_globs_and_explains_a_label(sample):
+    profile = sample("tuning_baseline")
+    assert sorted(profile.wide("dram__bytes_*.sum")) == ["dram__bytes_read.sum", "dram__bytes_write.sum"]
+    with pytest.warns(UserWarning, match="label of gpu__time_duration.sum"):
+        profile.wide("Duration")
+
+
+def test_a_pickled_selection_keeps_its_tables_and_says_that_source_lines_are_gone(sample):
+    chosen = sample("tuning_baseline").select(include="saxpy")
+    copy = pickle.loads(pickle.dumps(chosen))
+    assert copy.metrics.equals(chosen.metrics)
+    with pytest.raises(ks.ReportError, match="load the report again"):
+        ks.hotspots(copy, 0)
+
+
+@pytest.mark.parametrize("analysis", [ks.summary, ks.regions, ks.roofline, ks.stalls, ks.memory, ks.find_metrics])
+def test_a_path_in_place_of_a_profile(analysis):
+    with pytest.raises(ks.ReportError, match=r"kernelscope\.load"):
+        analysis("report.ncu-rep")

@@ -7,11 +7,12 @@ import pandas as pd
 
 from kernelscope.catalog.needs import Needs
 from kernelscope.errors import ReportError
-from kernelscope.model.profile import Profile, metric_names, metric_values
+from kernelscope.model.profile import Profile, metric_names, metric_values, require_profile
 
 
 def find_metrics(profile: Profile, query: str = "") -> pd.DataFrame:
     """The catalog's rows that hold every word of `query`, in any case. Exact names and labels come first."""
+    require_profile(profile)
     catalog = profile.catalog
     catalog = catalog[catalog["metric"].isin(metric_names(profile))]
     name, label, description = (catalog[column].fillna("").str.lower() for column in ("metric", "label", "description"))
@@ -53,6 +54,7 @@ def resolve_metric(profile: Profile, name: str) -> str:
 
 def metric_by_launch(profile: Profile, *metrics: str) -> pd.DataFrame:
     """A row per launch with a column per metric, under its name. `attrs` has their `metrics`, `labels` and `units`."""
+    require_profile(profile)
     names = list(dict.fromkeys(resolve_metric(profile, metric) for metric in metrics))
     launches = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns"]]
     table = launches.join(metric_values(profile, names), on="launch")

@@ -11,7 +11,7 @@ from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 _PERCENTS = ["busiest_pct", "sm_pct", "memory_pct", "dram_pct", "l2_pct", "l1_pct"]
 _IDENTITY = ["kernel", "short_name", "region", "invocations", "duration_ns"]
@@ -26,6 +26,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     With `by="kernel"` or `"region"`, rows come longest first, percentages are weighted by time, and `limiter` is the
     one that holds the most time: `limiter_share` of it. `launch` is then the longest launch with that limiter.
     """
+    require_profile(profile)
     limits = with_defaults(thresholds)
     grouping = Grouping(profile, by)
     launches = diagnose(profile, limits)

@@ -14,7 +14,7 @@ from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 SEVERITIES = ("critical", "warning", "info")
 
@@ -26,6 +26,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     not limit the launch is only `info`. For a group, `launches` and `duration_ns` cover the flagged launches, and
     `launch` is the longest of them. `attrs["missing"]` names the flags that could not be checked.
     """
+    require_profile(profile)
     limits = with_defaults(thresholds)
     grouping = Grouping(profile, by)
     launches = diagnose(profile, limits).loc[grouping.launches.index]

@@ -13,7 +13,7 @@ from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import SOURCE_NEEDS
 from kernelscope.catalog.stall_reasons import ISSUING, PC_SAMPLES, REASONS, reason_named
 from kernelscope.errors import ReportError
-from kernelscope.model.profile import Profile, launch_source, source_providers
+from kernelscope.model.profile import Profile, launch_source, require_profile, source_providers
 from kernelscope.model.source import LaunchSource
 
 SAMPLES_PREFIX = "samples_"
@@ -33,6 +33,7 @@ def hotspots(
     `excess_sectors` shows uncoalesced access and `excess_wavefronts` bank conflicts. `samples_<reason>` columns
     break the samples down. Without per-instruction data the table is empty, and `attrs["missing"]` says why.
     """
+    require_profile(profile)
     if by not in ("line", "instruction"):
         raise ReportError(f"by must be line or instruction, not {by!r}")
     wanted = [reason_named(reason)] if reason else list(REASONS)

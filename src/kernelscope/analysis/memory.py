@@ -8,7 +8,7 @@ import pandas as pd
 from kernelscope.analysis.counters import Counters, Values, advice_by_group, first_known, ratio, sum_known
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
-from kernelscope.model.profile import Profile, take_launches
+from kernelscope.model.profile import Profile, require_profile, take_launches
 
 _COUNTS = ["bytes", "requests", "sectors", "wavefronts", "bank_conflicts"]
 _MEASURES = [
@@ -38,6 +38,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     The paths `shared`, `l1`, `l2` and `dram` are each unit's whole traffic and have no `direction`. The others are
     kinds of access to the `unit` that they name.
     """
+    require_profile(profile)
     grouping = Grouping(profile, by)
     counters = Counters(take_launches(profile, grouping.launches["launch"]), _PATTERN)
     measures = {name: _measure(counters, path) for name, path in PATHS.items()}

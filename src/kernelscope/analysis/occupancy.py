@@ -8,7 +8,7 @@ import pandas as pd
 from kernelscope.analysis.counters import advice_by_group
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.catalog import occupancy_metrics as catalog
-from kernelscope.model.profile import Profile, metric_values
+from kernelscope.model.profile import Profile, metric_values, require_profile
 
 _RATES = ["theoretical_pct", "achieved_pct", "theoretical_warps", "achieved_warps"]
 _LIMITS = [limit for limits in catalog.CAPS.values() for limit in limits]
@@ -23,6 +23,7 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     Occupancies are means by time. A group's cap is the one that most of its time runs under, and its launch settings
     are those of the longest launch with that cap.
     """
+    require_profile(profile)
     grouping = Grouping(profile, by)
     launches = _per_launch(profile).loc[grouping.launches.index]
     typical = launches.loc[_typical_launches(grouping, launches["capped_by"])]

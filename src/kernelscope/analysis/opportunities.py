@@ -21,7 +21,7 @@ from kernelscope.analysis.symptoms import (
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 ESTIMATE_NOTE = "Savings are estimates and can be far off. Findings on one kernel overlap, so they do not add up."
 
@@ -43,6 +43,7 @@ def opportunities(profile: Profile, *, thresholds: Thresholds | None = None) -> 
     figure is in `nvidia_estimate`. `launch` is the one with the most to gain. Findings with no estimate follow
     those that might save something.
     """
+    require_profile(profile)
     limits = with_defaults(thresholds)
     launches = diagnose(profile, limits)
     launches = launches[~launches["failed"]]

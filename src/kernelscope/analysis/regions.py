@@ -7,7 +7,7 @@ from kernelscope.analysis.bottlenecks import bottlenecks
 from kernelscope.analysis.region_tree import region_times
 from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.stall_reasons import ISSUING
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 __all__ = ["TIME_NOTE", "region_times", "regions"]
 
@@ -23,6 +23,7 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
     `duration_ns` is summed kernel time, not wall time; `self_ns` is the part outside the region's children.
     Throughputs are weighted by time. `limiter_mix` and `stall_mix` map limiters and stall reasons to their shares.
     """
+    require_profile(profile)
     table, members = region_times(profile, fold=fold)
     limits = bottlenecks(profile)
     launches = limits.set_index("launch")

@@ -9,7 +9,7 @@ from kernelscope.analysis.stall_shares import BASES, StallShares, stall_shares
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
 from kernelscope.errors import ReportError
-from kernelscope.model.profile import Profile, metric_values, once_per_profile, take_launches
+from kernelscope.model.profile import Profile, metric_values, once_per_profile, require_profile, take_launches
 
 _SCHEDULERS_PER_SM = 4
 _ISSUE_METRICS = {"ipc": names.IPC, "eligible_warps": names.ELIGIBLE_WARPS, "no_eligible": names.NO_ELIGIBLE}
@@ -25,6 +25,7 @@ def stalls(profile: Profile, *, by: By = "launch", basis: str = "auto") -> pd.Da
     group, the one that covers it best; a group never mixes them. Groups without any have no rows, and
     `attrs["missing"]` says what to collect.
     """
+    require_profile(profile)
     if basis != "auto" and basis not in BASES:
         raise ReportError(f"basis must be auto, {', '.join(BASES)}, not {basis!r}")
     return _by_launch(profile) if (by, basis) == ("launch", "auto") else _table(profile, by, basis)

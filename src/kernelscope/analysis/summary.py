@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 
 def summary(profile: Profile) -> pd.DataFrame:
@@ -10,6 +10,7 @@ def summary(profile: Profile) -> pd.DataFrame:
 
     Failed launches are counted in `failed` and nowhere else.
     """
+    require_profile(profile)
     launches = profile.launches
     succeeded = launches["invocations"].where(~launches["failed"], 0)
     groups = launches.assign(succeeded=succeeded, each_ns=launches["duration_ns"] / launches["invocations"]).groupby(

@@ -178,7 +178,7 @@ def _describe_waves(row: Any) -> str:
 def _describe_stall(row: Any) -> str:
     idle = f"no unit is above {row.busiest_pct:.0f}% of peak"
     if not isinstance(row.top_stall, str):
-        return f"Stall reasons were not collected; {idle}"
+        return f"Warps wait, since {idle}. To see for what, collect with: ncu --section WarpStateStats"
     return f"{REASONS[row.top_stall].label} takes {row.top_stall_share:.0%} of warp cycles; {idle}"
 
 

@@ -1,6 +1,7 @@
 """The reports that a server offers: the files and folders given at its start, loaded once for all visitors."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -49,9 +50,14 @@ class Library:
         paths = dict(self._given)
         folders = [(path, name) for name, path in self._given.items() if path.is_dir()]
         for folder, prefix in folders + [(folder, "") for folder in self._sources.offered]:
-            for path in find_profiles(folder):
+            found = find_profiles(folder)
+            # Text files that share a folder are often the sections of one run.
+            parts = Counter(path.parent for path in found if ending(path.name) not in _WHOLE_RUNS)
+            joined = [parent for parent, count in parts.items() if count > 1 and parent != folder]
+            for path in sorted([*found, *joined]):
                 if path not in paths.values():
-                    paths[distinct(prefix + path.relative_to(folder).as_posix(), list(paths))] = path
+                    name = prefix + path.relative_to(folder).as_posix() + ("/" if path in joined else "")
+                    paths[distinct(name, list(paths))] = path
         self._paths = paths
 
     def names(self) -> list[str]:

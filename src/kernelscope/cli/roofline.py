@@ -84,7 +84,7 @@ def roofline(
         click.echo("\n\n".join(_sections(result, rows)) or "No launches.")
     else:
         print_table(rows, output_format, {})
-    for warning in result.warnings:
+    for warning in result.warnings["message"]:
         click.echo(f"Warning: {warning}", err=True)
     prose.print_notes(["" if list_ceilings else cut, result.missing], output_format)
 

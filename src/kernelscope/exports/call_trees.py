@@ -11,7 +11,7 @@ from kernelscope.errors import ReportError
 from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics, weighted_means
 from kernelscope.exports.privacy import numbered_repeats, shareable_table
 from kernelscope.model.names import short_names
-from kernelscope.model.profile import Profile, launch_paths, metric_names, metric_values
+from kernelscope.model.profile import Profile, launch_paths, metric_names, metric_values, require_profile
 
 
 class _Step(NamedTuple):
@@ -32,6 +32,7 @@ def hatchet(profile: Profile, *, metrics: MetricFilter = None) -> Any:
     Each launch sits once in the tree, under its `region`. Counts have an inclusive column, such as `time (inc)`.
     Other metrics are means weighted by duration.
     """
+    require_profile(profile)
     package = _package("hatchet")
     tree = _Tree([profile], metrics)
     table = tree.table(tree.launches.assign(profile=0), [0]).droplevel("profile")

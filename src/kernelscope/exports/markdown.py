@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from kernelscope.analysis.comparison import Comparison, Series, display
+from kernelscope.analysis.comparison import Comparison, TuningSeries, display
 from kernelscope.exports.markup import code, pipe_table
 
 ROWS = 25
@@ -35,7 +35,7 @@ def comparison_markdown(
     return _joined(blocks)
 
 
-def series_markdown(series: Series, *, top: int = ROWS) -> str:
+def series_markdown(series: TuningSeries, *, top: int = ROWS) -> str:
     tracks = display.track_cells(series.wide())
     headings = {name: code(name) for name in tracks.columns[1:]}
     return _joined(

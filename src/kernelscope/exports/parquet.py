@@ -12,7 +12,7 @@ from kernelscope.exports.cells import json_value
 from kernelscope.exports.folders import check_replaceable
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.atomic import PathLike, whole_folder
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 from kernelscope.readers.parquet import FILE_NAMES, STAMP_KEY, VERSION, is_export
 
 
@@ -21,6 +21,7 @@ def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> 
 
     An earlier export there is replaced. Absolute paths are cut to the file's name, unless `keep_paths`.
     """
+    require_profile(profile)
     folder = Path(folder).expanduser()
     check_replaceable(folder, FILE_NAMES.values() if is_export(folder) else ())
     export = secrets.token_hex(8)

@@ -18,7 +18,7 @@ from kernelscope.exports.cells import json_records, json_value
 from kernelscope.exports.key_metrics import MetricFilter, chosen_metrics
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.atomic import PathLike, whole_file
-from kernelscope.model.profile import Profile, metric_names
+from kernelscope.model.profile import Profile, metric_names, require_profile
 
 SCHEMA_VERSION = 1
 
@@ -53,6 +53,7 @@ def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = 
 
     `metrics` (names or globs) narrows the metrics. Absolute paths are cut to the file's name, unless `keep_paths`.
     """
+    require_profile(profile)
     path = Path(path).expanduser()
     held = metric_names(profile)
     names = chosen_metrics(held, metrics) or held

@@ -16,6 +16,8 @@ from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
 from kernelscope.model.tables import Rows, as_frame, conform, stack
 
+_SOURCE_FOLDER = r" at (?:[A-Za-z]:)?[/\\](?:[^:\n]*[/\\])?([^:/\\\n]+:\d+)"
+
 
 @dataclass
 class Report:
@@ -79,7 +81,7 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         metrics=store,
         catalog=_complete_catalog(stacked("catalog", tables.CATALOG), metrics),
         nvtx=nvtx,
-        findings=stacked("findings", tables.FINDINGS),
+        findings=_without_folders(stacked("findings", tables.FINDINGS)),
         transfers=stacked("transfers", tables.TRANSFERS),
         warnings=conform(notes, tables.WARNINGS).drop_duplicates(ignore_index=True),
         paths=paths,
@@ -141,3 +143,8 @@ def _complete_catalog(catalog: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFr
     unlisted = metrics.drop_duplicates("metric")[["metric", "unit"]]
     unlisted = unlisted[~unlisted["metric"].isin(catalog["metric"])]
     return pd.concat([catalog, conform(unlisted, tables.CATALOG)], ignore_index=True)
+
+
+def _without_folders(findings: pd.DataFrame) -> pd.DataFrame:
+    """Older rules end in `at PATH:LINE`, and findings go into snapshots and exports."""
+    return findings.assign(message=findings["message"].str.replace(_SOURCE_FOLDER, r" at \1", regex=True))

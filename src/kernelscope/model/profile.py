@@ -1,5 +1,6 @@
 """The Profile, and the accessors that the rest of the package reads it through."""
 
+import fnmatch
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from kernelscope.model.selection import (
     NameFilter,
     RegionFilter,
     as_patterns,
+    as_selectors,
     check_name_base,
     match_names,
     match_regions,
@@ -97,36 +99,52 @@ class Profile:
         include: NameFilter = None,
         exclude: NameFilter = None,
         nvtx: RegionFilter = None,
+        launches: Iterable[int] | None = None,
         name_base: str | None = None,
     ) -> "Profile":
         """A new Profile with the launches that pass every filter. Launch ids are kept, and it may be empty.
 
         `include` and `exclude` take exact names or `regex:` patterns, which are searched in the name that `name_base`
         picks. `nvtx` takes a range's name, a glob or a tuple path, and includes nested ranges. A list is a union.
+        `launches` takes ids.
         """
         name_base = name_base or self._name_base
         check_name_base(name_base)
         keep = ~match_names(self._launches, as_patterns(exclude), name_base)
         if included := as_patterns(include):
             keep &= match_names(self._launches, included, name_base)
-        if nvtx:
-            keep &= match_regions(self._launches, self._record.paths, nvtx)
+        if selectors := as_selectors(nvtx):
+            keep &= match_regions(self._launches, self._record.paths, selectors)
+        if launches is not None:
+            keep &= np.isin(self._ids, list(launches))
         return Profile(self._record, self._launches[keep], name_base)
 
     def wide(self, metrics: str | Iterable[str] | None = None) -> pd.DataFrame:
-        """Launches × metrics, indexed by launch. A value that a launch lacks is NaN; text metrics hold their text."""
-        names = metric_names(self) if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
-        known = set(self._record.catalog["metric"])
-        if absent := [name for name in names if name not in known]:
-            warnings.warn(
-                f"not in this profile: {', '.join(absent)}. Collect with ncu --metrics {','.join(absent)}", stacklevel=2
-            )
+        """Launches × metrics, indexed by launch. A value that a launch lacks is NaN; text metrics hold their text.
+
+        `metrics` are names or globs.
+        """
+        held, catalog = metric_names(self), self._record.catalog
+        asked = held if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
+        known = set(catalog["metric"])
+        names = [
+            found for name in asked for found in ([name] if name in known else fnmatch.filter(held, name) or [name])
+        ]
+        for name in (name for name in names if name not in known):
+            labelled = ", ".join(catalog.loc[catalog["label"] == name, "metric"])
+            advice = f"It is the label of {labelled}" if labelled else f"Collect with ncu --metrics {name}"
+            warnings.warn(f"not in this profile: {name}. {advice}", stacklevel=2)
         table = metric_values(self, names)
         rows = self._metrics
         texts = rows[rows["text"].notna() & rows["metric"].isin(table.columns[table.isna().all()])]
-        for name, group in texts.groupby("metric"):
-            table[name] = group.set_index("launch")["text"].astype("str")
+        for metric, group in texts.groupby("metric"):
+            table[metric] = group.set_index("launch")["text"].astype("str")
         return table
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Source lines are read from the report on demand, through a reader that cannot be pickled."""
+        sources = dict.fromkeys(self._record.sources, (_lost_in_pickling, 0))
+        return Profile, (replace(self._record, sources=sources), self._launches, self._name_base)
 
     def __repr__(self) -> str:
         return (
@@ -148,6 +166,15 @@ class Profile:
 
     def _selected(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["launch"].isin(self._ids)].reset_index(drop=True)
+
+
+def _lost_in_pickling(_: int) -> LaunchSource:
+    raise ReportError("a profile that was pickled or copied has no source lines: load the report again")
+
+
+def require_profile(given: object) -> None:
+    if not isinstance(given, Profile):
+        raise ReportError(f"this takes a Profile, as kernelscope.load returns it, not a {type(given).__name__}")
 
 
 def once_per_profile(derive: Callable[[Profile], pd.DataFrame]) -> Callable[[Profile], pd.DataFrame]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from kernelscope.model.names import canonical_name
 from kernelscope.model.nvtx import RangePath, path_text
 
 NameFilter = str | Iterable[str] | None
-RegionFilter = str | tuple[str, ...] | list[str | tuple[str, ...]] | list[str] | list[tuple[str, ...]] | None
+RegionFilter = str | Iterable[str | tuple[str, ...]] | None
 
 NAME_COLUMNS = {"demangled": "kernel", "function": "function", "mangled": "mangled"}
 _REGEX = "regex:"
@@ -27,14 +28,30 @@ def check_name_base(name_base: str) -> None:
 
 def as_patterns(names: NameFilter) -> list[str]:
     """A filter as a list, with its regular expressions checked."""
-    patterns = [names] if isinstance(names, str) else list(names or ())
+    patterns: list[Any] = [] if names is None else list(names) if _is_many(names) else [names]
     for pattern in patterns:
+        if not isinstance(pattern, str):
+            raise ReportError(f"a kernel filter is a name or 'regex:PATTERN', not {pattern!r}")
         if pattern.startswith(_REGEX):
             try:
                 re.compile(pattern.removeprefix(_REGEX))
             except (re.error, OverflowError) as error:
                 raise ReportError(f"bad regular expression in filter {pattern!r}: {error}") from None
     return patterns
+
+
+def as_selectors(regions: RegionFilter) -> list[str | tuple[str, ...]]:
+    """An NVTX filter as a list. A tuple is one path."""
+    many = _is_many(regions) and not isinstance(regions, tuple)
+    selectors: list[Any] = [] if regions is None else list(regions) if many else [regions]
+    for selector in selectors:
+        if not isinstance(selector, str | tuple):
+            raise ReportError(f"an NVTX filter is a name, a glob or a tuple of names, not {selector!r}")
+    return selectors if many else list(filter(None, selectors))
+
+
+def _is_many(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def match_names(launches: pd.DataFrame, patterns: list[str], name_base: str) -> NDArray[np.bool_]:
@@ -63,13 +80,11 @@ def _where(names: pd.Series, accepts: Callable[[str], object]) -> NDArray[np.boo
 
 
 def match_regions(
-    launches: pd.DataFrame, paths: Mapping[int, list[RangePath]], regions: RegionFilter
+    launches: pd.DataFrame, paths: Mapping[int, list[RangePath]], selectors: list[str | tuple[str, ...]]
 ) -> NDArray[np.bool_]:
-    selectors = regions if isinstance(regions, list) else [regions]
-
     @cache
     def accepts(path: tuple[str, ...]) -> bool:
-        return any(_path_matches(path, selector) for selector in selectors if selector is not None)
+        return any(_path_matches(path, selector) for selector in selectors)
 
     inside = [launch for launch, around in paths.items() if any(accepts(found.path) for found in around)]
     return launches["launch"].isin(inside).to_numpy()

@@ -8,6 +8,7 @@ from typing import Any
 
 import holoviews as hv
 from bokeh.document import Document
+from bokeh.model import collect_models
 from bokeh.models import ColumnDataSource, Plot
 
 from kernelscope.plots.style import ANNOTATION_COLOUR
@@ -33,9 +34,9 @@ def chart(
             return notice(html.unescape(re.sub(r"<[^>]*>", "", plot.data)))
         figure = hv.render(plot, backend="bokeh")
     # WebGL takes long to start, and pays only with many points.
-    models = figure.references()
+    models = collect_models(figure)
     sources = (model for model in models if isinstance(model, ColumnDataSource))
-    if all(len(values) < _WEBGL_FROM for source in sources for values in source.data.values()):
+    if all(len(values) < _WEBGL_FROM for source in sources for values in dict(source.data).values()):
         for part in (model for model in models if isinstance(model, Plot)):
             part.output_backend = "canvas"
     document = Document()

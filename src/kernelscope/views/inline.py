@@ -5,7 +5,7 @@ import sys
 import holoviews as hv
 import panel as pn
 from bokeh.model import Model
-from bokeh.models import UIElement
+from bokeh.models.ui import UIElement
 from panel.io.notebook import patch_inline_stylesheets
 
 
@@ -15,7 +15,7 @@ def prepare_notebook() -> None:
     if not hasattr(shell, "kernel") or hv.extension._loaded:
         return
     if not pn.extension._loaded:
-        pn.config.inline = True
+        pn.config.inline = True  # type: ignore[misc]
     hv.extension("bokeh", inline=pn.config.inline, logo=False)
     if pn.config.inline:
         # Panel does this for its own cells, but not for a HoloViews chart, which it wraps in a layout.

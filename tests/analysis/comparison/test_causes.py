@@ -169,3 +169,14 @@ def test_a_faster_kernel_that_ran_more_often_still_gets_its_cause(shared):
     result = ks.compare(*(ks.load(shared / f"public/cs599k/2025-04-21_{name}.ncu-rep") for name in ("v1", "v2-float4")))
     assert result.pairs.loc[0, ["verdict", "per_launch_verdict"]].tolist() == ["unchanged", "faster"]
     assert result.causes["cause"].iloc[[0, -1]].tolist() == ["vectorization", "launch_count"]
+
+
+def test_idle_tensor_cores_are_no_cause(compared):
+    """Decode multiplies each weight once, so it gains from reading bf16 instead of fp32, on whichever pipe."""
+    result = compared("decoder_baseline", "decoder_fast")
+    decode = result.causes.query("priority == 1").merge(result.pairs[["pair", "region", "baseline_short_names"]])
+    products = decode[
+        decode["region"].str.startswith("decode") & decode["baseline_short_names"].astype(str).str.contains("gemv2T")
+    ]
+    assert len(products)
+    assert "tensor_cores" not in products["cause"].tolist()

@@ -1,9 +1,13 @@
+import io
 import math
 
 import pytest
+import zstandard
 
 import kernelscope as ks
+from kernelscope.model.assemble import Report, assemble
 from tests.analysis.comparison.builders import launch, run, work
+from tests.support import sample_path
 
 
 def timed(*times):
@@ -32,7 +36,9 @@ def test_regions_agree_with_each_sides_own(sample, compared):
         ([1051], [1000], {}, "faster"),
         ([1000], [1020], {"threshold": 0.01}, "slower"),
         ([1000, 1001, 999], [1100, 1101, 1099], {}, "slower"),
-        ([1000, 1400, 800, 1200], [1100, 1500, 900, 1300], {}, "unchanged"),
+        ([1000, 1400, 800, 1200], [1300, 900, 1500, 1100], {}, "unchanged"),
+        ([1000, 1400, 800, 1200], [1200, 1680, 960, 1440], {}, "slower"),
+        ([1000, 1300], [2600, 2000], {}, "slower"),
         ([1000, 4000, 1000, 4000], [1200, 4800, 1200, 4800], {}, "slower"),
         ([1000] * 2, [1000] * 6, {}, "slower"),
         ([1000] * 2, [1000] * 6, {"per_launch": True}, "unchanged"),
@@ -44,9 +50,25 @@ def test_verdicts_allow_for_the_floor_and_the_spread(before, after, options, ver
 
 
 def test_noise_is_students_interval():
-    spread = [math.exp(step) for step in (-0.1, 0, 0.1)]
-    noise = ks.compare(timed(*spread), timed(*spread)).pairs.loc[0, "noise"]
-    assert math.log1p(noise) == pytest.approx(2.776 * 0.1 * math.sqrt(2 / 3), rel=0.02)
+    spread = [math.exp(step) for step in (-0.1, -0.1, 0, 0.1, 0.1)]  # a standard deviation of 0.1
+    noise = ks.compare(timed(*spread), timed(*spread[::-1])).pairs.loc[0, "noise"]
+    assert math.log1p(noise) == pytest.approx(2.306 * 0.1 * math.sqrt(2 / 5), rel=0.02)
+
+
+def test_a_change_that_is_put_down_to_noise_is_named():
+    warnings = ks.compare(timed(1000, 1400, 800, 1200), timed(1300, 900, 1500, 1100)).warnings
+    assert warnings["kind"].tolist() == ["noise"]
+    assert "+9% counts as unchanged" in warnings["message"][0]
+
+
+def test_a_run_that_lost_launches_cannot_pass_the_gate(sample):
+    whole = zstandard.ZstdDecompressor().stream_reader(sample_path("tuning_baseline").read_bytes()).read()
+    result = ks.compare(sample("tuning_baseline"), ks.load(io.BytesIO(whole[: len(whole) // 2])))
+    assert "incomplete" in result.warnings["kind"].tolist()
+    with pytest.raises(ks.ReportError, match="candidate is incomplete"):
+        result.regressions()
+    with pytest.raises(ks.ReportError, match="1 launch of the candidate failed"):
+        ks.compare(run("a", "b"), run("a", launch("b", None))).regressions()
 
 
 def test_per_launch_and_total_times_are_both_given():
@@ -161,3 +183,12 @@ def test_a_notebook_shows_names_as_text():
     result = ks.compare(*(run(launch("k", time, path=["<b>bold</b>"])) for time in (2000.0, 1000.0)))
     assert repr(result) == "<Comparison: 2 µs → 1 µs, 2.00× faster; pairs: 1 faster>"
     assert "&lt;b&gt;bold&lt;/b&gt;" in result._repr_html_()
+
+
+def test_a_trace_beside_a_report_is_left_out():
+    def timed_by(tool, time):
+        return Report({"report": tool, "tool": tool}, [{"kernel": "k", "duration_ns": time}])
+
+    result = ks.compare(assemble([timed_by("nsys", 10.0), timed_by("ncu", 20.0)]), assemble([timed_by("ncu", 50.0)]))
+    assert result.total[["baseline_ns", "verdict"]].tolist() == [20, "slower"]
+    assert result.warnings["message"].tolist() == ["Left out of the baseline: 1 launch not timed by ncu."]

@@ -61,7 +61,7 @@ def test_every_group_is_listed_and_none_is_above_its_roof(sample, stem, by):
     assert placed | unplaced == set(sample(stem).launches[by])
     assert not placed & unplaced
     assert (result.points["ops_per_s"] <= result.points["roof_ops_per_s"]).all()
-    assert (result.warnings, result.missing) == ((), "")
+    assert (len(result.warnings), result.missing) == (0, "")
 
 
 def test_a_kernel_without_arithmetic_is_listed(sample):
@@ -138,7 +138,7 @@ def test_a_hand_picked_list_is_timed_by_cycles_and_takes_given_ceilings():
     assert bare.points["ops_per_s"].tolist() == pytest.approx([5e12] * 3)
     assert bare.points["ops_per_byte"].tolist() == pytest.approx([10, 2, 0.5])
     assert bare.points["roof_ops_per_s"].isna().all()
-    assert "no ceiling for fp64, dram, l2, l1" in bare.warnings[0]
+    assert "no ceiling for fp64, dram, l2, l1" in bare.warnings["message"][0]
     given = ks.roofline(profile, ceilings={"fp64": 8e12, "dram": 1e12, "l2": 3e12, "l1": 14e12})
     assert given.points["roof_ops_per_s"].tolist() == pytest.approx([8e12, 6e12, 7e12])
     assert given.points["roof"].tolist() == ["FP64", "L2", "L1"]
@@ -147,7 +147,7 @@ def test_a_hand_picked_list_is_timed_by_cycles_and_takes_given_ceilings():
 @pytest.mark.parametrize("ceilings", [{"fp32": 50, "dram": 1e3}, {"fp32": 50}, {"dram": 5}])
 def test_a_point_above_its_roof_gets_a_warning(ceilings):
     result = ks.roofline(made_up(launch(fp32(100, 10))), ceilings=ceilings)
-    assert result.warnings[0].startswith("1 launch: above its roof")
+    assert result.warnings["message"][0].startswith("1 launch: above its roof")
 
 
 @pytest.mark.parametrize("ceilings", [{"hbm": 1}, {"fp32": 0}, {"fp32": math.nan}, {"dram": "fast"}])
@@ -215,14 +215,14 @@ def test_tensor_instructions_become_operations_only_where_their_size_is_known(ca
 def test_uncounted_tensor_work_is_never_taken_for_no_work():
     result = ks.roofline(made_up(launch(fp32(0, 10) | {TENSOR_BUSY: 80}), launch(fp32(5, 10) | {TENSOR_BUSY: 80})))
     assert result.unplaced["reason"].tolist() == result.points["note"].tolist() == ["tensor work was not counted"]
-    assert result.warnings[0].startswith("2 launches: tensor work was not counted")
+    assert result.warnings["message"][0].startswith("2 launches: tensor work was not counted")
     assert TENSOR_NEEDS.sections[0] in result.missing
 
 
 def test_counting_only_some_instructions_gives_a_lower_bound():
     result = ks.roofline(made_up(launch(instructions(ffma=5) | {"dram__bytes.sum": 1})))
     assert result.points["ops"].item() == 10
-    assert "lower bounds" in result.warnings[0]
+    assert "lower bounds" in result.warnings["message"][0]
 
 
 def test_a_kernel_that_moves_no_bytes_is_under_its_compute_roof():
@@ -254,3 +254,9 @@ def test_a_details_page_with_roofline_items(shared):
     expected = [ops_per_s, ops_per_s / 345.14e9, 43520 * 2.15e9, 128 * 13.72e9]
     columns = ["ops_per_s", "ops_per_byte", "peak_ops_per_s", "peak_bytes_per_s"]
     assert point[columns].tolist() == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_copy_that_only_loads_constants_is_not_taken_for_half_precision(sample):
+    copies = ks.roofline(sample("decoder_baseline").select(include="regex:direct_copy")).points
+    assert copies["note"].str.contains("only constants").all()
+    assert set(ks.roofline(sample("unseen_fast").select(include="activate")).points["note"]) == {""}

@@ -1,14 +1,17 @@
 """What else differs between two runs, and may be behind a difference in time."""
 
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.comparison.averaging import SideAverages
+from kernelscope.analysis.comparison.noise import verdicts
+from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.comparison.work import launch_work
 from kernelscope.analysis.counters import Counters
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.model.profile import Profile
 from kernelscope.model.tables import DURATION, conform
 
@@ -21,6 +24,7 @@ _SETTINGS = {
     "cache_control": ("cache control", "Record both with the same --cache-control."),
     "replay_mode": ("replay modes", "Record both with the same --replay-mode."),
 }
+_DAMAGED = "is cut off|is corrupt|is damaged"
 _CLOCK_TOLERANCE = 1.05
 _OPERATIONS_TOLERANCE = 1.25
 _NOTABLE_OPERATIONS = 1e6
@@ -28,13 +32,33 @@ _NOTABLE_OPERATIONS = 1e6
 Note = tuple[str, int | None, str]
 
 
-def fairness_warnings(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> pd.DataFrame:
+def in_one_tool(baseline: Profile, candidate: Profile) -> tuple[Profile, Profile, list[Note]]:
+    """A folder may hold a report and a trace of the same launches. Then only a tool that both sides have counts."""
+    sides = [baseline, candidate]
+    tools = [side.launches["report"].map(side.reports.set_index("report")["tool"]) for side in sides]
+    common = set(tools[0].dropna()) & set(tools[1].dropna())
+    notes: list[Note] = []
+    for index, name in enumerate(SIDES):
+        if common and tools[index].nunique() > 1:
+            chosen = "ncu" if "ncu" in common else min(common)
+            kept = tools[index] == chosen
+            sides[index] = sides[index].select(launches=sides[index].launches["launch"][kept])
+            others = counted((~kept).sum(), "launch")
+            notes.append(("tool", None, f"Left out of the {name}: {others} not timed by {chosen}."))
+    return sides[0], sides[1], notes
+
+
+def fairness_warnings(
+    pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages, threshold: float, left_out: list[Note]
+) -> pd.DataFrame:
     notes = [
+        *left_out,
         *_unusable(baseline.profile, "baseline"),
         *_unusable(candidate.profile, "candidate"),
         *differing_conditions(baseline.profile, candidate.profile),
         *_iterations(pairs, baseline, candidate),
         *_problem_sizes(pairs, baseline, candidate),
+        *_hidden_by_noise(pairs, threshold),
     ]
     return conform(pd.DataFrame(notes, columns=list(_COLUMNS)), _COLUMNS)
 
@@ -80,8 +104,30 @@ def _clock(profile: Profile, unit: str) -> float:
     return float(np.average(clocks[known], weights=seconds[known])) if known.any() else np.nan
 
 
+def damage(profile: Profile, side: str) -> list[str]:
+    """A side that lost launches looks faster than it was."""
+    lost = profile.warnings[profile.warnings["message"].str.contains(_DAMAGED)]
+    return [
+        f"The {side} is incomplete: {PureWindowsPath(report).name}: {message}."
+        for report, message in lost.to_numpy().tolist()
+    ]
+
+
+def _hidden_by_noise(pairs: pd.DataFrame, threshold: float) -> Iterator[Note]:
+    change = pairs["candidate_ns"] / pairs["baseline_ns"] - 1
+    beyond = verdicts(pairs["baseline_ns"], pairs["candidate_ns"], threshold) != "unchanged"
+    for pair in pairs.index[beyond & (pairs["verdict"] == "unchanged")]:
+        yield (
+            "noise",
+            pair,
+            f"{pairs['label'][pair]}: {change[pair]:+.0%} counts as unchanged, since its launches vary by "
+            f"±{pairs['noise'][pair]:.0%}. Record more launches, or lock the clocks.",
+        )
+
+
 def _unusable(profile: Profile, side: str) -> Iterator[Note]:
     launches = profile.launches
+    yield from (("incomplete", None, message) for message in damage(profile, side))
     if launches.empty:
         yield "empty", None, f"The {side} has no launches."
     if failed := int(launches["failed"].sum()):

@@ -9,9 +9,6 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.matching import Pair, Unit
 
-# Repeats that differ by more than this on both sides are different problems that share a kernel and a shape.
-_DIFFERENT_PROBLEMS = math.log(2)
-
 LogTimes = Mapping[int, float]
 
 
@@ -21,17 +18,20 @@ def pair_noise(pair: Pair, before: LogTimes, after: LogTimes) -> float:
     `before` and `after` hold the logarithm of each launch's time, so that swapping the sides changes nothing.
     """
     old, new = _samples(pair.baseline, before), _samples(pair.candidate, after)
-    if not old or not new:
-        return math.nan
-    if len(old) == len(new) == 1 and _same_problems_in_turn(old[0], new[0]):
-        ratios = [late - early for early, late in zip(old[0], new[0], strict=True)]
-        freedom = len(ratios) - 1
-        return _interval(_squares(ratios) / freedom / len(ratios), freedom)
     freedom = sum(len(sample) - 1 for sample in old + new)
-    if not freedom:
+    if not (old and new and freedom):
         return math.nan
     pooled = sum(map(_squares, old + new)) / freedom
-    return _interval(_variance_of_total(old, pooled) + _variance_of_total(new, pooled), freedom)
+    bounds = [
+        _interval(_variance_of_total(old, pooled) + _variance_of_total(new, pooled), freedom),
+        # Two or three repeats give an interval so wide that it would excuse any change.
+        math.expm1(max(max(sample) - min(sample) for sample in old + new)),
+    ]
+    if len(old) == len(new) == 1 and len(old[0]) == len(new[0]):
+        # Launches that differ alike on both sides, such as a slow first one, do not differ by chance.
+        ratios = [late - early for early, late in zip(old[0], new[0], strict=True)]
+        bounds.append(_interval(_squares(ratios) / (len(ratios) - 1) / len(ratios), len(ratios) - 1))
+    return min(bounds)
 
 
 def verdicts(before: pd.Series, after: pd.Series, margin: pd.Series | float) -> pd.Series:
@@ -49,10 +49,6 @@ def verdicts(before: pd.Series, after: pd.Series, margin: pd.Series | float) -> 
 def _samples(units: list[Unit], times: LogTimes) -> list[list[float]]:
     samples = ([times[launch] for launch in unit.launches if launch in times] for unit in units)
     return [sample for sample in samples if sample]
-
-
-def _same_problems_in_turn(old: list[float], new: list[float]) -> bool:
-    return len(old) == len(new) and min(max(old) - min(old), max(new) - min(new)) > _DIFFERENT_PROBLEMS
 
 
 def _squares(sample: list[float]) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 from kernelscope.analysis.comparison import attribution, display, gate
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes import explain
-from kernelscope.analysis.comparison.fairness import fairness_warnings
+from kernelscope.analysis.comparison.fairness import fairness_warnings, in_one_tool
 from kernelscope.analysis.comparison.matching import Matches, match
 from kernelscope.analysis.comparison.metric_diff import metric_diff
 from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
@@ -52,6 +52,7 @@ class Comparison:
     def __init__(
         self, baseline: Profile, candidate: Profile, matches: Matches, threshold: float, per_launch: bool
     ) -> None:
+        baseline, candidate, self._left_out = in_one_tool(baseline, candidate)
         self.baseline = baseline
         self.candidate = candidate
         self.threshold = threshold
@@ -113,7 +114,7 @@ class Comparison:
     @cached_property
     def warnings(self) -> pd.DataFrame:
         """One row per reason to doubt that the comparison is fair."""
-        return fairness_warnings(self._pairs, *self._sides)
+        return fairness_warnings(self._pairs, *self._sides, self.threshold, self._left_out)
 
     def waterfall(self, by: str = "kernel", *, depth: int | None = None, top: int | None = None) -> pd.DataFrame:
         """Bars from one total to the other. `depth` cuts region paths, and bars beyond the `top` largest become one."""
@@ -123,6 +124,7 @@ class Comparison:
         """What is slower by more than the fraction `limit`: the total and, if `by` says so, each kernel or region."""
         limit = self.threshold if limit is None else limit
         check_fraction("limit", limit)
+        gate.refuse_incomplete(self.baseline, self.candidate)
         return gate.regressions(self._pairs, limit, by)
 
     def profiles(self, pair: int) -> tuple[Profile, Profile]:

@@ -22,7 +22,7 @@ def series(
     names: Sequence[str] | None = None,
     threshold: float = DEFAULT_THRESHOLD,
     per_launch: bool = False,
-) -> "Series":
+) -> "TuningSeries":
     """Compares each run with the one before it. `names` label the steps, in place of their files' names.
 
     With `per_launch`, times and verdicts are for one launch of each kernel, however often a step ran it.
@@ -32,10 +32,10 @@ def series(
     if names is not None and len(names) != len(profiles):
         raise ReportError(f"{len(names)} names were given for {len(profiles)} runs")
     steps = [compare(old, new, threshold=threshold, per_launch=per_launch) for old, new in pairwise(profiles)]
-    return Series(_distinct(list(names or _step_names(profiles))), steps, per_launch)
+    return TuningSeries(_distinct(list(names or _step_names(profiles))), steps, per_launch)
 
 
-class Series:
+class TuningSeries:
     """A tuning series. Get one from `kernelscope.series`. A track is one job, whatever its kernels are called."""
 
     def __init__(self, names: list[str], comparisons: list[Comparison], per_launch: bool) -> None:
@@ -95,7 +95,7 @@ class Series:
         return table.reindex(columns=range(len(self._names))).set_axis(self._names, axis=1).set_axis(pd.Index(labels))
 
     def __repr__(self) -> str:
-        return f"<Series: {self._headline()}>"
+        return f"<TuningSeries: {self._headline()}>"
 
     def _repr_html_(self) -> str:
         notes = self.warnings["name"] + ": " + self.warnings["message"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.roofline.counts import Flow, compute_capabilities, of_any_unit
-from kernelscope.analysis.roofline.points import Groups
+from kernelscope.analysis.roofline.points import FP16_DISCOUNT, Groups
 from kernelscope.catalog import roofline_metrics as catalog
 from kernelscope.catalog.needs import Needs
 
@@ -15,6 +15,7 @@ TENSOR_UNCOUNTED = "tensor work was not counted"
 TENSOR_UNKNOWN = "tensor work, if any, was not counted"
 TENSOR_ASSUMED = "assumes Volta's 512 operations per tensor instruction, which undercounts on later GPUs"
 INCOMPLETE = "some add, multiply or FMA instructions were not counted"
+ONLY_CONSTANTS = "its FP16 work may be only constants, which compilers load with HFMA2.MMA"
 PARTIAL = "leaves out launches that hold no counts"
 
 _MANY_TENSOR_COUNTERS = 5
@@ -37,6 +38,7 @@ class Gaps:
         self.tensor_uncounted, self.tensor_unknown = self._tensor_gaps(tensors)
         self._scalars = [flow for flow in operations if flow.kind in catalog.SCALARS]
         self._absent = {flow.kind: self._absent_opcodes(flow.kind) for flow in self._scalars}
+        self._maybe_constants = self._only_fp16_fma(operations)
 
     def notes(self, groups: Groups) -> np.ndarray:
         """Per group, what its points understate."""
@@ -46,6 +48,7 @@ class Gaps:
             TENSOR_UNKNOWN: groups.any(self.tensor_unknown & self.counted) & ~uncounted,
             TENSOR_ASSUMED: groups.any(self.tensor_assumed),
             INCOMPLETE: groups.any(self._any([flow.active & self._lacks_some(flow) for flow in self._scalars])),
+            ONLY_CONSTANTS: groups.any(self._maybe_constants) & ~groups.any(self.working & ~self._maybe_constants),
             PARTIAL: groups.any(self.measured) & groups.any(~self.measured),
         }
         return _joined(conditions)
@@ -94,6 +97,17 @@ class Gaps:
         complete = np.sum([flow.known for flow in tensors], axis=0) >= _MANY_TENSOR_COUNTERS
         explained = complete | self._any([flow.active for flow in tensors]) | (compute_capabilities(counters) < 7)
         return ~explained & busy, ~explained & ~busy & ~idle
+
+    def _only_fp16_fma(self, operations: list[Flow]) -> np.ndarray:
+        """Where FP16 FMAs are nearly all the work, yet leave their pipe almost idle."""
+        counters = self._counters
+        half = next((flow for flow in operations if flow.kind == "fp16"), None)
+        if half is None:
+            return self._any([])
+        others = self._any([flow.rate > half.rate * FP16_DISCOUNT for flow in operations if flow is not half])
+        plain = self._any([of_any_unit(counters.rate, catalog.instruction_counter(op)) > 0 for op in ("hadd", "hmul")])
+        idle = half.rate < half.peak * catalog.IDLE_TENSOR_PERCENT / 100
+        return half.active & idle & ~others & ~plain & (compute_capabilities(counters) >= 8)
 
     def _absent_opcodes(self, precision: str) -> dict[str, np.ndarray]:
         counters, scalar = self._counters, catalog.SCALARS[precision]

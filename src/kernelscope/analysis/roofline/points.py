@@ -25,7 +25,7 @@ POINTS: Schema = {
     "duration_ns": "float64",
 }
 # Compilers load constants with HFMA2.MMA, so FP16 has to lead clearly before it names a kernel's work.
-_FP16_DISCOUNT = 1 / 8
+FP16_DISCOUNT = 1 / 8
 
 
 class Groups:
@@ -116,5 +116,5 @@ def _is_main(points: pd.DataFrame) -> np.ndarray:
     group = [points.index, points["level"].to_numpy()]
     busy = points["ops_per_s"] / points["peak_ops_per_s"]
     load = busy.where(busy.notna().groupby(group).transform("all"), points["ops_per_s"])
-    load = load * np.where(points["precision"] == "fp16", _FP16_DISCOUNT, 1)
+    load = load * np.where(points["precision"] == "fp16", FP16_DISCOUNT, 1)
     return (load.groupby(group).rank(method="first", ascending=False) == 1).to_numpy()

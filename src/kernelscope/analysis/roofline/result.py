@@ -19,7 +19,7 @@ from kernelscope.analysis.roofline.points import Groups, place
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.roofline_metrics import DRAM_PERCENT, ROOFLINE_NEEDS, SM_PERCENT, TENSOR_NEEDS
-from kernelscope.model.profile import Profile, take_launches
+from kernelscope.model.profile import Profile, require_profile, take_launches
 
 ABOVE_ROOF = "above its roof"
 
@@ -39,7 +39,8 @@ class Roofline:
     """The groups that have no point, each with its `reason`."""
     utilization: pd.DataFrame
     """Per group, SM and DRAM throughput as percentages of peak. This is not a roofline."""
-    warnings: tuple[str, ...]
+    warnings: pd.DataFrame
+    """One row per doubt, with its `message`."""
     missing: str
     """The metrics that the profile lacks and the ncu flags that collect them, or an empty string."""
 
@@ -65,6 +66,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     A kernel or region is its summed work over its summed time and bytes, with one point for each GPU model that ran it.
     `ceilings` supplies or replaces roofs, in operations or bytes per second: `{"fp32": 19.5e12, "dram": 1.55e12}`.
     """
+    require_profile(profile)
     given = dict(ceilings or {})
     check_given(given)
     profile, seconds = nvprof.join_runs(profile)
@@ -127,7 +129,7 @@ def _utilization(profile: Profile, groups: Groups, identity: pd.DataFrame) -> pd
     return identity.assign(sm_pct=groups.mean(sm, both), dram_pct=groups.mean(dram, both))[groups.any(both)]
 
 
-def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> tuple[str, ...]:
+def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> pd.DataFrame:
     remarks = pd.concat([points[[by, "note"]], unplaced[[by]].assign(note=unplaced["reason"])]).drop_duplicates()
     explanations = {
         ABOVE_ROOF: "A ceiling is too low, or the kernel did not repeat its work in every replay pass.",
@@ -145,4 +147,4 @@ def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> tuple[str
             *unroofed.loc[unroofed["peak_bytes_per_s"].isna(), "level"].unique(),
         ]
         warnings.append(f"The report states no ceiling for {', '.join(kinds)}. Give one with ceilings= or --ceiling.")
-    return tuple(warnings)
+    return pd.DataFrame({"message": pd.Series(warnings, dtype="str")})

@@ -11,7 +11,7 @@ from kernelscope.exports.cells import csv_text
 from kernelscope.exports.folders import check_indexed
 from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics
 from kernelscope.model.atomic import PathLike, write_whole
-from kernelscope.model.profile import Profile, metric_names, metric_values
+from kernelscope.model.profile import Profile, metric_names, metric_values, require_profile
 
 # The summary has the other two already, as sm_pct and dram_pct.
 _SUMMARY_METRICS = [name for name in KEY_METRICS if name not in (SM, DRAM)]
@@ -30,6 +30,7 @@ def batch_report(
     Returns the path of batch_report.md, which leads to the rest. `metrics` (names or globs) narrows the tables and
     the histograms. `progress` is called with the fraction of the images drawn so far.
     """
+    require_profile(profile)
     folder = Path(folder).expanduser()
     chosen = chosen_metrics(metric_names(profile), metrics)
     for name in ("regions", "histograms", "rooflines") if images else ("regions",):

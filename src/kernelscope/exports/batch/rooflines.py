@@ -31,7 +31,7 @@ class Rooflines:
 
     def __init__(self, profile: Profile) -> None:
         kernels, launches = roofline(profile, by="kernel"), roofline(profile, by="launch")
-        self.missing, self.warnings = kernels.missing, kernels.warnings
+        self.missing, self.warnings = kernels.missing, kernels.warnings["message"].tolist()
         self._kernels = kernels
         self._points, self._launch_points = _by_kernel(kernels.points), _by_kernel(launches.points)
         self._usage, self._launch_usage = _by_kernel(kernels.utilization), _by_kernel(launches.utilization)

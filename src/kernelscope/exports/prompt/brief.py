@@ -9,7 +9,7 @@ from kernelscope.exports.privacy import shareable_table
 from kernelscope.exports.prompt.excerpts import Sources
 from kernelscope.exports.prompt.facts import MOST_DETAILED, Facts, Row, hot_lines
 from kernelscope.model.atomic import PathLike, write_whole
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, require_profile
 
 DEFAULT_BYTES, FEWEST_BYTES = 12_000, 1_000
 
@@ -34,6 +34,7 @@ def llm_prompt(
     The longest kernels get their limiter, key metrics, findings, hot lines and source. `source` names files to take
     the source from, where the report embeds none.
     """
+    require_profile(profile)
     if max_bytes < FEWEST_BYTES:
         raise ReportError(f"a prompt needs at least {FEWEST_BYTES:,} bytes, not {max_bytes:,}")
     sources = Sources([source] if isinstance(source, str | os.PathLike) else source)

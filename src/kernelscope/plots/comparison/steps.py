@@ -4,7 +4,7 @@ import holoviews as hv
 import pandas as pd
 from bokeh.models import CustomJSTickFormatter, HoverTool
 
-from kernelscope.analysis.comparison import Series, display
+from kernelscope.analysis.comparison import TuningSeries, display
 from kernelscope.plots import style
 from kernelscope.plots.comparison.attribution import transparent
 from kernelscope.plots.ranked_bars import shorten
@@ -17,7 +17,7 @@ _TIPS = [("Step", "@name"), ("Kernels", "@kernels"), ("Time", "@time"), ("Change
 _LEVEL_LABELS = 4
 
 
-def series_chart(series: Series, *, top: int = len(style.PALETTE)) -> hv.core.Dimensioned:
+def series_chart(series: TuningSeries, *, top: int = len(style.PALETTE)) -> hv.core.Dimensioned:
     """A line for each of the `top` longest tracks, and for the total, on a logarithmic axis."""
     wide = series.wide().reset_index(drop=True)
     steps = series.steps

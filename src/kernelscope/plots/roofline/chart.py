@@ -145,7 +145,7 @@ def _title(result: Roofline, shown: pd.DataFrame, with_baseline: bool) -> str:
     parts += ["no ceilings known"] * bool(shown["roof_ops_per_s"].isna().all())
     if len(result.unplaced):
         parts.append(f"{len(result.unplaced)} not placed")
-    if result.warnings:
+    if len(result.warnings):
         parts.append(counted(len(result.warnings), "warning"))
     # HoloViews takes a title as a format string.
     return style.literal(" · ".join(parts)).replace("{", "{{").replace("}", "}}")

@@ -36,15 +36,19 @@ export function cell(column, row) {
   return h("td", { class: classes.filter(Boolean).join(" "), title }, filled || content);
 }
 
-// Long kernel names differ at their ends, so what does not fit is cut from the middle.
+// Long kernel names differ at their ends, so what does not fit is cut from the middle. A pair keeps its arrow.
 function label(text, style) {
   if (style !== "name" || text.length < 2 * NAME_TAIL) return h("bdi", {}, text);
+  const [, before, after] = /^(.*?)( → .*)$/s.exec(text) ?? [];
+  if (after) return h("span.halves.pair", {}, h("span", {}, before), h("span", {}, after));
   const characters = [...text];
+  // A short name may have been cut once already. Cutting at the same place leaves one ellipsis.
+  const cut = characters.lastIndexOf("…", -2) + 1 || -NAME_TAIL;
   return h(
     "span.halves",
     {},
-    h("span", {}, characters.slice(0, -NAME_TAIL).join("")),
-    h("span", {}, characters.slice(-NAME_TAIL).join("")),
+    h("span", {}, characters.slice(0, cut).join("")),
+    h("span", {}, characters.slice(cut).join("")),
   );
 }
 

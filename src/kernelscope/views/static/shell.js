@@ -32,6 +32,7 @@ export class App {
 
   start(state) {
     const linked = this.ownsPage ? stateInUrl() : {};
+    if (this.ownsPage) this.restoreTables(new URLSearchParams(location.search));
     return this.open(linked.baseline ? linked : { ...state, ...linked }, "replaceState");
   }
 
@@ -55,7 +56,8 @@ export class App {
       const moved = ["view", "launch", "pair"].some((field) => page.state[field] !== this.state[field]);
       if (page.state.view !== this.state.view) this.discardCards();
       this.state = page.state;
-      if (this.ownsPage) this.record(historyMethod, page.frame.title);
+      this.record(historyMethod);
+      if (this.ownsPage) document.title = page.frame.title;
       this.drawFrame(page.frame);
       if (moved) this.main.scrollTop = 0;
       await this.drawCards(page.cards, visit);
@@ -77,10 +79,23 @@ export class App {
     fill(this.parts.status, text && h("div", {}, h("span", {}, text), fraction != null && meter(fraction)));
   }
 
-  record(method, title) {
-    const query = `?${new URLSearchParams(this.state)}`;
-    document.title = title;
+  // Sorting and searching happen in the browser, so the link carries them beside the state.
+  record(method) {
+    if (!this.ownsPage) return;
+    const tables = [...this.memories].flatMap(([table, { sort, descending, search }]) => [
+      [`sort.${table}`, sort && `${descending ? "-" : "+"}${sort}`],
+      [`search.${table}`, search],
+    ]);
+    const query = `?${new URLSearchParams([...Object.entries(this.state), ...tables.filter(([, value]) => value)])}`;
     if (query !== location.search) history[method](null, "", query);
+  }
+
+  restoreTables(linked) {
+    for (const [key, value] of linked) {
+      const [, field, table] = /^(sort|search)\.(.+)/.exec(key) ?? [];
+      if (field === "search") this.memory(table).search = value;
+      if (field === "sort") Object.assign(this.memory(table), { sort: value.slice(1), descending: value[0] === "-" });
+    }
   }
 
   discardCards(keep = []) {
@@ -166,7 +181,8 @@ export class App {
           : h("strong", {}, value),
       );
     const options = runs.map((run) => [run, run]);
-    const swap = () => this.go({ ...forget, baseline: candidate, candidate: baseline });
+    const view = this.state.view === "pair" ? "compare" : this.state.view;
+    const swap = () => this.go({ ...forget, view, baseline: candidate, candidate: baseline });
     return [
       picker("baseline", candidate ? "Baseline" : "Report", options, baseline),
       candidate && runs.length > 0 && h("button.quiet", { onclick: swap }, "Swap"),
@@ -253,7 +269,7 @@ function folded(texts, noun) {
 }
 
 function stateInUrl() {
-  return Object.fromEntries(new URLSearchParams(location.search));
+  return Object.fromEntries([...new URLSearchParams(location.search)].filter(([key]) => !key.includes(".")));
 }
 
 // Sandboxed previews, as in mail clients, throw on any access to storage. The theme is then not remembered.

@@ -33,6 +33,7 @@ export class Table {
     const oninput = (event) => {
       this.memory.search = event.target.value;
       this.refresh();
+      this.app.record("replaceState");
     };
     return h(
       "div.toolbar",
@@ -85,6 +86,7 @@ export class Table {
       this.memory.descending = active ? !this.memory.descending : isNumeric(column);
       this.memory.sort = column.title;
       this.refresh();
+      this.app.record("replaceState");
     };
     const attributes = {
       class: [isNumeric(column) && "number", column.style].filter(Boolean).join(" "),

@@ -48,7 +48,9 @@ def ranked(scene: Scene, top: int | None = None) -> Iterator[Block | None]:
         options = {} if top else {"download": "findings", "height": common.HALF_HEIGHT}
         yield common.kernel_table(scene, rows, "kernel", columns, **options)
     elif not found.attrs.get("missing"):
-        yield blocks.notice("Nothing stands out.")
+        yield blocks.notice(
+            "Every launch failed." if scene.selection.launches["failed"].all() else "Nothing stands out."
+        )
     if not top or rows.empty:
         yield common.missing(found)
 

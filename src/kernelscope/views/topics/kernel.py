@@ -166,7 +166,7 @@ def _metrics(single: Selection) -> Block:
     rows = rows[~rows["metric"].str.match("breakdown:|group:")].merge(profile.catalog.drop(columns="unit"), on="metric")
     rows = rows.assign(value=rows["value"].astype(object).fillna(rows["text"].str[:60]), unit=rows["unit"].fillna(""))
     columns = [
-        Column("metric", "Metric", style="code"),
+        Column("metric", "Metric", style="name"),
         Column("value", "Value", "", units="unit"),
         Column("label", "Label", style="long"),
         Column("description", "Description", style="wrap"),

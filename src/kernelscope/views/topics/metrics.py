@@ -48,7 +48,7 @@ def _catalog(scene: Scene) -> Block:
     rows = scene.selection.result(find_metrics)
     rows = rows[~rows["metric"].str.match("breakdown:|group:")].sort_values(["section", "metric"])
     columns = [
-        Column("metric", "Metric", style="code"),
+        Column("metric", "Metric", style="name"),
         Column("label", "Label", style="long"),
         Column("unit", "Unit"),
         Column("type", "Type"),

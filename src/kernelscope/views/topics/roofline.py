@@ -39,7 +39,7 @@ def placed(scene: Scene, selection: Selection, by: str) -> Roofline:
 
 
 def doubts(result: Roofline) -> Iterator[Block | None]:
-    yield from (blocks.notice(warning, "warn") for warning in result.warnings)
+    yield from (blocks.notice(warning, "warn") for warning in result.warnings["message"])
     if result.basis != "none":
         yield blocks.notice(result.missing)
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from kernelscope.analysis.comparison import Series, series
+from kernelscope.analysis.comparison import TuningSeries, series
 from kernelscope.plots.comparison import series_chart
 from kernelscope.views import blocks
 from kernelscope.views.blocks import Block, Card
@@ -44,7 +44,7 @@ def cards(scene: Scene) -> Iterator[Card]:
         )
 
 
-def _series(scene: Scene) -> Series:
+def _series(scene: Scene) -> TuningSeries:
     names = step_names(scene)
     selections = [scene.runs.open(name).narrowed(scene.state) for name in names]
     stems = [PurePosixPath(name).stem for name in names]
@@ -95,7 +95,7 @@ def _editor(scene: Scene, names: list[str]) -> Block:
     return blocks.buttons(*map(without, range(len(names))), *([adder] if further else []))
 
 
-def _tracks(result: Series) -> Block:
+def _tracks(result: TuningSeries) -> Block:
     kernels = result.kernels
     times = result.wide().set_axis(kernels["track"].unique())
     rows = times.index.to_frame(name="track").assign(label=kernels.groupby("track")["label"].first())

@@ -26,7 +26,9 @@ def tensor_cores(contrast: Contrast) -> Estimate:
     if known(contrast.ratio("tensor_operations"), contrast.work_ratio("tensor"), _unnamed_pipe(slow)) < 0.05:
         # A matrix instruction replaces the loads of the operands as well as the arithmetic.
         on_chip = 1 - known(contrast.pressure("dram"), 0)
-        return max(amdahl(min(contrast.exposure(unit), on_chip), math.inf, unit) for unit in ("execution", "l1"))
+        # Tensor cores that are nearly idle shorten no wait for memory. They can only relieve a unit that was busy.
+        depends = contrast.pressure if fast.tensor < _TRACE else contrast.exposure
+        return max(amdahl(min(depends(unit), on_chip), math.inf, unit) for unit in ("execution", "l1"))
     same_work = growth(over(slow.tensor_operations, fast.tensor_operations)) * growth(_width_factor(contrast))
     return amdahl(contrast.pressure("tensor"), contrast.work_ratio("tensor") / same_work, "tensor")
 

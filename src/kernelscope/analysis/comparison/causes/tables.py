@@ -81,7 +81,9 @@ class _Side:
             f"{level}_busy_ns": getattr(signals, level) * signals.time_ns
             for level in (*MEMORY_LEVELS, "lsu", "l2_inbound")
         }
-        return self._metrics[pair] | vars(signals) | busy | {"operand_bits": operand_bits(signals)}
+        # Loads through TMA bypass this counter, which would then read as if the loads were gone.
+        bypassed = {limiters.GLOBAL_LOAD_SECTORS: math.nan} if signals.tma_sectors > 0 else {}
+        return self._metrics[pair] | bypassed | vars(signals) | busy | {"operand_bits": operand_bits(signals)}
 
 
 def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> tuple[pd.DataFrame, pd.DataFrame]:
