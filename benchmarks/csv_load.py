@@ -2,9 +2,9 @@
 
     python benchmarks/csv_load.py [--megabytes 10 100] [--repeats 3]
 
-Needs ncu on PATH, but no GPU. The launches of a sample are repeated until the file has its size, each
-time with other values, so that a reader gains nothing from having seen a number before. The first two exports are of a
-`--set full` report. In the third, the work per launch outweighs the reading.
+Needs ncu on PATH, but no GPU. The launches of a `--set full` sample are repeated until the file has its size, each
+time with other values, so that a reader gains nothing from having seen a number before. With only two metrics a launch,
+the work per launch outweighs the reading.
 """
 
 import argparse
@@ -27,23 +27,23 @@ from tabulate import tabulate
 
 import kernelscope as ks
 
-SAMPLES = Path(__file__).parents[1] / "sample_reports"
-EXPORTS = {
-    "details": ("tuning_fast", "details"),
-    "raw": ("tuning_fast", "raw"),
-    "details, two metrics a launch": ("decoder_long", "details"),
-}
+SAMPLE = Path(__file__).parents[1] / "sample_reports" / "tuning_fast.ncu-repz"
 ID = re.compile(r'(?m)^"(\d+)"')
 # Fractions and large counts vary between launches. Zeros, sizes and the device's attributes do not.
 MEASURED = re.compile(r'(?<=,")(?:\d+\.\d{2,}|\d{5,})(?=")')
 READERS: dict[str, Callable[[Path], object]] = {"kernelscope": ks.load, "pandas": pd.read_csv}
 
 
-def export(sample: str, page: str) -> str:
-    command = ["ncu", "--import", str(SAMPLES / f"{sample}.ncu-repz"), "--csv", "--page", page]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    # A long process id would pass for a measurement.
-    return re.sub(r'(?m)^("\d+","\d{4})\d+', r"\1", text)
+def export(page: str) -> str:
+    command = ["ncu", "--import", str(SAMPLE), "--csv", "--page", page]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def exports() -> dict[str, str]:
+    details = export("details")
+    header, *rows = details.splitlines(keepends=True)
+    two_metrics = [row for row in rows if '"Duration"' in row or '"Elapsed Cycles"' in row]
+    return {"details": details, "raw": export("raw"), "details, two metrics a launch": "".join([header, *two_metrics])}
 
 
 def grow(text: str, size: int, path: Path) -> None:
@@ -91,8 +91,7 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
-        for name, source in EXPORTS.items():
-            text = export(*source)
+        for name, text in exports().items():
             small.write_text(text, encoding="utf-8")
             for megabytes in options.megabytes:
                 grow(text, megabytes * 10**6, large)
