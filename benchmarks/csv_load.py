@@ -1,6 +1,6 @@
 """Times kernelscope.load against a bare pandas.read_csv on large exports of a real report.
 
-    python benchmarks/csv_load.py [--megabytes 10 100] [--repeats 3]
+    python -m benchmarks.csv_load [--megabytes 10 100] [--repeats 3]
 
 Needs ncu on PATH, but no GPU. The launches of a `--set full` sample are repeated until the file has its size, each
 time with other values, so that a reader gains nothing from having seen a number before. With only two metrics a launch,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernelscope.model.names import SHORT_NAME_LENGTH, canonical_name, function_name, short_names
+from kernelscope.model.names import SHORT_NAME_LENGTH, canonical_name, function_name, mangled_function, short_names
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,10 @@ def test_short_names_are_short_and_distinct(kernels):
     names = list(short_names(kernels).values())
     assert len(set(names)) == len(kernels)
     assert all(len(name) <= SHORT_NAME_LENGTH + 4 for name in names)
+
+
+def test_a_mangled_name_gives_the_function_that_the_report_stores(sample):
+    launches = sample("nvtx_awkward").launches
+    assert launches["mangled"].map(mangled_function).tolist() == launches["function"].tolist()
+    assert mangled_function("_Z4move8Particle") == "move"
+    assert mangled_function("saxpy(float)") == ""

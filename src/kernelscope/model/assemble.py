@@ -1,6 +1,6 @@
 """Turns what readers found into a Profile: numbering, derived columns and the checks that all formats share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from kernelscope.errors import ReportError
 from kernelscope.model import tables
 from kernelscope.model.metric_store import MetricStore
-from kernelscope.model.names import function_name, short_names
+from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
@@ -97,10 +97,15 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
 
 def _add_names(launches: pd.DataFrame) -> None:
     launches["kernel"] = launches["kernel"].fillna("").replace("", "(unnamed)")
-    kernels = launches["kernel"].unique()
-    launches["short_name"] = launches["kernel"].map(short_names(kernels)).astype("str")
-    functions = launches["kernel"].map({kernel: function_name(kernel) for kernel in kernels}).astype("str")
-    launches["function"] = launches["function"].fillna(functions)
+    codes, distinct = pd.factorize(launches["kernel"])
+    kernels = distinct.tolist()
+
+    def per_launch(names: Iterable[str]) -> pd.Series:
+        return pd.Series(pd.Index(list(names), dtype="str").take(codes), launches.index)
+
+    launches["short_name"] = per_launch(map(short_names(kernels).__getitem__, kernels))
+    functions = (mangled_function(kernel) or function_name(kernel) for kernel in kernels)
+    launches["function"] = launches["function"].fillna(per_launch(functions))
 
 
 def _add_durations(launches: pd.DataFrame, store: MetricStore) -> None:

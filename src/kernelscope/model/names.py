@@ -13,6 +13,8 @@ _SCOPE = re.compile(r"\b(?:\w+::)+")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"[\w.]+")
 _PIECE = re.compile(r"[A-Za-z\d]+")
+_MANGLED_START = re.compile(r"_Z(N?)")
+_LENGTH = re.compile(r"L?(\d{1,4})")
 _MEANINGFUL_LENGTH = 12
 
 
@@ -42,6 +44,19 @@ def _split_last_group(text: str, closer: str) -> tuple[str, str]:
 def function_name(kernel: str) -> str:
     """`shift` for `void demo::shift<float, (int)3>(T1 *)`."""
     return _parts(kernel)[0]
+
+
+def mangled_function(kernel: str) -> str:
+    """`shift` for `_ZN4demo5shiftIfLi3EEEvPT_`, and nothing for a name that is not mangled."""
+    if not (start := _MANGLED_START.match(kernel)):
+        return ""
+    name, rest = "", kernel[start.end() :]
+    while length := _LENGTH.match(rest):
+        end = length.end() + int(length[1])
+        name, rest = rest[length.end() : end], rest[end:]
+        if not start[1]:  # only a nested name has several parts
+            break
+    return name
 
 
 def canonical_name(kernel: str) -> str:
