@@ -87,19 +87,25 @@ def crowd(browser: Browser, url: str, own_report: Path) -> list[Reader]:
     return readers
 
 
-def many_visitors(browser: Browser, large: Path, own_report: Path) -> None:
-    with serving(large) as (server, url):
-        print(f"\nresident memory at the start: {server.memory_info().rss / 1e6:,.0f} MB")
+def own_memory(process: psutil.Process) -> int:
+    """Without the pages of mapped files, which the system drops and reloads as it likes."""
+    memory = process.memory_info()
+    return memory.rss - memory.shared
+
+
+def many_visitors(browser: Browser, report: Path, own_report: Path) -> None:
+    with serving(report) as (server, url):
+        print(f"\nmemory at the start: {own_memory(server) / 1e6:,.0f} MB")
         for wave in (1, 2):
             readers = crowd(browser, url, own_report)
             errors = sum(reader.page.get_by_role("alert").count() for reader in readers)
-            during = server.memory_info().rss
+            during = own_memory(server)
             for reader in readers:
                 reader.leave()
             time.sleep(SESSION_LINGERS_S)
             print(
                 f"crowd {wave} of {VISITORS} visitors: {errors} errors, {during / 1e6:,.0f} MB, "
-                f"then {server.memory_info().rss / 1e6:,.0f} MB once they left",
+                f"then {own_memory(server) / 1e6:,.0f} MB once they left",
                 flush=True,
             )
 
@@ -121,7 +127,7 @@ def main(launches: int) -> None:
     with tempfile.TemporaryDirectory() as name, launched(shutil.which("chromium")) as browser:
         folder = Path(name)
         small, own, thousand, over_300_mb, large = (
-            grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 100, 1000, 280, launches)
+            grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 20, 1000, 280, launches)
         )
         compare_sizes(browser, small, large, launches)
         many_visitors(browser, large, own)

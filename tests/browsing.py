@@ -14,6 +14,7 @@ HOSTILE_RANGE = 'say "hi": <b>bold</b> & </script>'
 """As sample_reports/programs/markers.cu pushes it."""
 
 _PATIENCE_MS = 90_000
+_IDLE = '(app) => app.getAttribute("aria-busy") === "false"'
 _POINTS = """(element) => {
   const { chart } = element, [plot] = chart.models("Figure"), view = chart.views.find_one(plot);
   const { left, top } = view.canvas_view.el.getBoundingClientRect();
@@ -71,7 +72,8 @@ class Reader:
         route.abort()
 
     def settle(self):
-        self.page.wait_for_selector('.app[aria-busy="false"]')
+        # Playwright's own waits look only every half second, which would blur the benchmark's times.
+        self.page.wait_for_function(_IDLE, arg=self.page.wait_for_selector(".app", state="attached"), polling=10)
         return self
 
     def click(self, locator):

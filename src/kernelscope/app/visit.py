@@ -1,8 +1,13 @@
 """The runs of one visitor: the server's library, and uploads that nobody else can see."""
 
+import ctypes
+import gc
+import platform
 import shutil
 import tempfile
 from pathlib import Path, PureWindowsPath
+
+import pyarrow
 
 from kernelscope.app.library import Library, read_run
 from kernelscope.errors import ReportError
@@ -60,6 +65,7 @@ class Visit:
         self._uploads.clear()
         if self._folder:
             self._folder.cleanup()
+            _return_freed_memory()
 
     def _new_file(self, name: str) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="kernelscope-")
@@ -68,3 +74,11 @@ class Visit:
         path = Path(tempfile.mkdtemp(dir=self._folder.name)) / bare
         path.touch()
         return path
+
+
+def _return_freed_memory() -> None:
+    """Allocators keep what was freed for reuse, so a server would stay at the size of its largest crowd."""
+    gc.collect()
+    pyarrow.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
