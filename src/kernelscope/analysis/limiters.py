@@ -1,5 +1,7 @@
 """Names the limiter of each launch from its measures, and says why."""
 
+import math
+from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -63,11 +65,14 @@ def _memory_side(measures: pd.DataFrame, thresholds: Thresholds) -> tuple[pd.Ser
 
 def limiter_evidence(launches: pd.DataFrame) -> list[str]:
     """A sentence for each row of measures, limiters, `top_stall` and `top_stall_share`."""
-    return [_evidence(launch) for launch in launches.itertuples()]
+    # Several times as quick as itertuples, which takes text columns apart value by value.
+    row = namedtuple("row", launches.columns.tolist(), rename=True)  # type: ignore[misc]
+    columns = (column.tolist() for _, column in launches.items())
+    return [_evidence(row._make(values)) for values in zip(*columns, strict=True)]
 
 
 def _evidence(launch: Any) -> str:
-    if np.isnan(launch.busiest_pct):
+    if math.isnan(launch.busiest_pct):
         return "No throughput was measured"
     own = getattr(launch, f"{launch.unit}_pct") if launch.unit in PIPE_PARTS else launch.busiest_pct
     busiest = f"{LIMITER_LABELS[launch.unit]} at {own:.0f}% of peak"

@@ -1,5 +1,6 @@
 """Runs the dashboard's own server."""
 
+import gc
 import socket
 from collections.abc import Sequence
 
@@ -17,6 +18,9 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1")
 def create_server(sources: Sources, *, address: str, port: int, origins: Sequence[str] = ()) -> Server:
     """Loads the reports, so that a bad one fails here, and binds the port."""
     shared_library(sources).preload()
+    # What is loaded by now stays. Looking through it for garbage would hold up a click for a third of a second.
+    gc.collect()
+    gc.freeze()
     try:
         port = port or _free_port(address)
         return get_server(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelscope.views.blocks import Block, Changes, legend
 
-_SHARE_DECIMALS = 4
+_SHARE_DECIMALS = 3
 _LEGEND_ABOVE = 0.02
 
 
