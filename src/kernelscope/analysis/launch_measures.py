@@ -9,9 +9,9 @@ import pandas as pd
 from kernelscope.analysis.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
+from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.model.profile import Profile, metric_values, once_per_profile
 
-SECTOR_BYTES = 32
 _MOST_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
 
 _ACTIVE_CYCLES, _ELAPSED_CYCLES = "sm__cycles_active.avg", "gpc__cycles_elapsed.max"

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.launch_measures import SECTOR_BYTES
 from kernelscope.analysis.limiters import grid_text
 from kernelscope.analysis.savings import Savings
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
+from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds

@@ -8,7 +8,9 @@ import re
 from functools import cache
 
 _PREFIX = re.compile(r"^(?:pmsampling:|warpsampling:)|^(?:\w+\.)*?(?=\w+__)")
-_LISTS = ("breakdown:", "group:", "regex:")
+LISTS_OF_NAMES = ("breakdown:", "group:")
+"""How a metric begins whose value only names other metrics."""
+_LISTS = (*LISTS_OF_NAMES, "regex:")
 _PER_CYCLE = re.compile(r"peak_sustained$|per_cycle_")
 
 # The first pattern found in a name gives the unit. These are whole units, which no submetric changes.

@@ -9,6 +9,8 @@ from kernelscope.readers.ncu_rep import schema
 
 MAGIC = b"NVR\0"
 KNOWN_VERSION = 7
+PREFIX_BYTES = 4
+"""Before each message, and holding its size."""
 SOURCE = "Source"
 UNKNOWN = "Unknown"
 
@@ -40,7 +42,7 @@ def read_version(stream: BinaryIO) -> int:
 
 def read_blocks(stream: BinaryIO) -> Iterator[Block]:
     """The blocks after the file header."""
-    while prefix := stream.read(4):
+    while prefix := stream.read(PREFIX_BYTES):
         header = _parse("BlockHeader", _read_sized(stream, prefix))
         entries = _read_entries(stream, header)
         yield Block(header, entries)
@@ -53,7 +55,7 @@ def _read_entries(stream: BinaryIO, header: Any) -> Iterator[Entry]:
     for message, count in _COUNTS.items():
         for _ in range(getattr(header, count)):
             data = _read_sized(stream)
-            left -= 4 + len(data)
+            left -= PREFIX_BYTES + len(data)
             if left < 0:
                 raise DamageError("is corrupt (an entry overruns its block)")
             yield Entry(message, data)
@@ -63,8 +65,8 @@ def _read_entries(stream: BinaryIO, header: Any) -> Iterator[Entry]:
 
 
 def _read_sized(stream: BinaryIO, prefix: bytes | None = None) -> bytes:
-    prefix = prefix or stream.read(4)
-    if len(prefix) < 4:
+    prefix = prefix or stream.read(PREFIX_BYTES)
+    if len(prefix) < PREFIX_BYTES:
         raise DamageError("is cut off")
     size = int.from_bytes(prefix, "little")
     if not size:
@@ -102,11 +104,11 @@ def write_block(stream: BinaryIO, header: Any, entries: Iterable[Entry]) -> None
     entries = list(entries)
     for message, count in _COUNTS.items():
         setattr(written, count, sum(entry.message == message for entry in entries))
-    written.payload_size = sum(4 + len(entry.data) for entry in entries)
+    written.payload_size = sum(PREFIX_BYTES + len(entry.data) for entry in entries)
     stream.write(_sized(written.SerializeToString()))
     for entry in entries:
         stream.write(_sized(entry.data))
 
 
 def _sized(data: bytes) -> bytes:
-    return len(data).to_bytes(4, "little") + data
+    return len(data).to_bytes(PREFIX_BYTES, "little") + data

@@ -9,11 +9,9 @@ from kernelscope.errors import ReportError
 from kernelscope.model.source import LaunchSource, SourceProvider
 from kernelscope.readers.inputs import Input
 from kernelscope.readers.ncu_rep import native
-from kernelscope.readers.ncu_rep.container import Entry
+from kernelscope.readers.ncu_rep.container import PREFIX_BYTES, Entry
 from kernelscope.readers.ncu_rep.excerpt import excerpt
 from kernelscope.readers.ncu_rep.walk import Walk
-
-_PREFIX = 4  # bytes, which hold an entry's size
 
 
 class Place(NamedTuple):
@@ -52,9 +50,9 @@ def source_provider(
 
 def _read(source: Input, places: list[Place]) -> list[Entry]:
     """The entries that still lie at their places."""
-    spans = source.read_spans((place.offset - _PREFIX, _PREFIX + place.size) for place in places)
+    spans = source.read_spans((place.offset - PREFIX_BYTES, PREFIX_BYTES + place.size) for place in places)
     return [
-        Entry(place.message, data[_PREFIX:])
+        Entry(place.message, data[PREFIX_BYTES:])
         for place, data in zip(places, spans, strict=True)
-        if int.from_bytes(data[:_PREFIX], "little") == place.size == len(data) - _PREFIX
+        if int.from_bytes(data[:PREFIX_BYTES], "little") == place.size == len(data) - PREFIX_BYTES
     ]

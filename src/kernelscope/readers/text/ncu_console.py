@@ -115,7 +115,7 @@ class _Parser:
         self._ruled_above = False
         """Such a table ends with a rule too, and any other with an empty line."""
         self._advice_indent = 0
-        self._ranges: tuple[dict[str, str], str] = ({}, "pushed")
+        self._range_column = "pushed"
         self._domain = DEFAULT_DOMAIN
         self._continue: Callable[[str], None] = self._title
 
@@ -135,7 +135,8 @@ class _Parser:
         elif text[:8].lower() == "section:":
             self._open_section(text[8:].strip())
         elif text.startswith(("NVTX Push/Pop", "NVTX Start/End")) and self.heads:
-            self._open_ranges(self.heads[-1], "pushed" if "Push" in text else "started")
+            self._range_column = "pushed" if "Push" in text else "started"
+            self._domain, self._continue = DEFAULT_DOMAIN, self._range
         elif text[0] in "[P" and (process := _PROCESS.fullmatch(text)):
             self._context = {"process": process["process"] or process["pid"], "process_name": process[2] or ""}
         elif (", " in text or text.startswith("Device ")) and (facts := _launch_facts(text)) is not None:
@@ -249,12 +250,9 @@ class _Parser:
         elif len(self._rules[-1][1]["message"]) < _LONGEST_TEXT:
             self._rules[-1][1]["message"] += f" {text}"
 
-    def _open_ranges(self, owner: dict[str, str], column: str) -> None:
-        self._ranges, self._domain, self._continue = (owner, column), DEFAULT_DOMAIN, self._range
-
     def _range(self, line: str) -> None:
         text = line.strip()
-        owner, column = self._ranges
+        owner, column = self.heads[-1], self._range_column
         if text.startswith(("Metric Name", "Warning:")):
             self._continue = self._title
             self._title(line)

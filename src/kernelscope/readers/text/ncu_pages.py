@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kernelscope.catalog.labels.families import Printed
 from kernelscope.catalog.labels.lookup import is_metric_name, metrics_behind
+from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.catalog.scaling import is_unit
 from kernelscope.readers.text.forms import KERNEL_NAME
 from kernelscope.readers.text.numbers import Codes, matches
@@ -52,7 +53,6 @@ RULE = {
 
 _NOT_METRICS = {*(key for keys in IDENTITY.values() for key in keys), "kerneltime", "threadid", "apicallid"}
 _MOST_ROWS_OF_UNITS = 10
-_LISTS_OF_NAMES = ("breakdown:", "group:")
 _EXPORT_AGAIN = "Export it again with ncu --import REPORT --csv --page raw"
 
 
@@ -146,7 +146,7 @@ def _with_units(table: Table) -> tuple[list[tuple[str, str]], Table]:
 
 
 def _is_metric(label: str, unit: str) -> bool:
-    if label.startswith(_LISTS_OF_NAMES):
+    if label.startswith(LISTS_OF_NAMES):
         return False
     return bool(unit) or is_metric_name(label) or bool(metrics_behind(Printed("", "", label, unit)))
 

@@ -39,8 +39,8 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card("speedup", "", lambda: _headline(result, rows))
     # The waterfall's labels take their room from its bars.
     span = 8 if rows["label"].head(_BARS).str.len().max() > _SHORT_LABEL else 7
-    switch = [blocks.choice("by", by, _WATERFALLS)] if regional and not scene.brief else []
     if not scene.brief:
+        switch = [blocks.choice("by", by, _WATERFALLS)] if regional else []
         yield Card("waterfall", "Waterfall", lambda: [_waterfall(result, rows, by)], "", span, switch, slow=True)
     yield Card(
         "causes", "Causes", lambda: _causes(result, rows), "click for evidence", 12 if scene.brief else 12 - span

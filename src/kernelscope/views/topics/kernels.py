@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.analysis.any_metric import find_metrics, resolve_metric
 from kernelscope.analysis.grouping import Grouping
+from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import metric_values
 from kernelscope.views import blocks
@@ -30,7 +31,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 def metric_suggestions(selection: Selection) -> dict[str, str]:
     """Metrics by name with their labels, the labelled ones first."""
     catalog = selection.result(find_metrics)
-    catalog = catalog[~catalog["metric"].str.match("breakdown:|group:")].sort_values("label", na_position="last")
+    catalog = catalog[~catalog["metric"].str.startswith(LISTS_OF_NAMES)].sort_values("label", na_position="last")
     return dict(zip(catalog["metric"], catalog["label"].fillna(""), strict=True))
 
 

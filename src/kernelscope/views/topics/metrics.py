@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kernelscope.analysis.any_metric import find_metrics, histogram, metric_by_launch
+from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.model.tables import DURATION
 from kernelscope.plots.any_metric import histogram as histogram_chart
 from kernelscope.plots.any_metric import scatter
@@ -46,7 +47,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 def _catalog(scene: Scene) -> Block:
     rows = scene.selection.result(find_metrics)
-    rows = rows[~rows["metric"].str.match("breakdown:|group:")].sort_values(["section", "metric"])
+    rows = rows[~rows["metric"].str.startswith(LISTS_OF_NAMES)].sort_values(["section", "metric"])
     columns = [
         Column("metric", "Metric", style="name"),
         Column("label", "Label", style="long"),

@@ -9,10 +9,11 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.work import arithmetic
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
-from kernelscope.analysis.launch_measures import SECTOR_BYTES, launch_measures
+from kernelscope.analysis.launch_measures import launch_measures
 from kernelscope.analysis.stall_shares import BASES, stall_shares
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
+from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.model.profile import Profile, metric_values
 
 _SCHEDULERS = 4
