@@ -1,8 +1,17 @@
+from urllib.parse import quote
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kernelscope.model.names import SHORT_NAME_LENGTH, canonical_name, function_name, mangled_function, short_names
+from kernelscope.model.names import (
+    SHORT_NAME_LENGTH,
+    canonical_name,
+    function_name,
+    kernel_key,
+    mangled_function,
+    short_names,
+)
 
 
 @pytest.mark.parametrize(
@@ -48,3 +57,26 @@ def test_a_mangled_name_gives_the_function_that_the_report_stores(sample):
     assert launches["mangled"].map(mangled_function).tolist() == launches["function"].tolist()
     assert mangled_function("_Z4move8Particle") == "move"
     assert mangled_function("saxpy(float)") == ""
+
+
+def test_keys_tell_apart_kernels_that_differ_only_in_namespace_or_arguments():
+    kernels = [
+        "a::fill(int *)",
+        "b::fill(int *)",
+        "a::fill(float *)",
+        "void a::fill<1>(int *)",
+        "void a::fill<2>(int *)",
+    ]
+    keys = list(map(kernel_key, kernels))
+    assert len(set(keys)) == len(kernels)
+    assert all(key.startswith("fill~") for key in keys)
+
+
+def test_a_key_never_changes_since_links_hold_it():
+    # The name's BLAKE2s digest of five bytes.
+    assert kernel_key("saxpy(float *)") == "saxpy~ac3c6be636"
+
+
+@given(st.text())
+def test_a_key_needs_no_escaping_in_a_link(kernel):
+    assert quote(kernel_key(kernel)) == kernel_key(kernel)

@@ -1,5 +1,6 @@
-"""Kernel names: the bare function, a spelling that all tools share, and short names that stay distinct."""
+"""Kernel names: the bare function, a stable key, a spelling that all tools share, and distinct short names."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -13,9 +14,11 @@ _SCOPE = re.compile(r"\b(?:\w+::)+")
 _BRACKET = re.compile(r"[<>()]")
 _WORD = re.compile(r"[\w.]+")
 _PIECE = re.compile(r"[A-Za-z\d]+")
+_ASCII_PIECE = re.compile(_PIECE.pattern, re.ASCII)
 _MANGLED_START = re.compile(r"_Z(N?)")
 _LENGTH = re.compile(r"L?(\d{1,4})")
 _MEANINGFUL_LENGTH = 12
+_KEY_STEM_LENGTH = 40
 
 
 @lru_cache(maxsize=16384)
@@ -62,6 +65,16 @@ def mangled_function(kernel: str) -> str:
 def canonical_name(kernel: str) -> str:
     """One spelling for a kernel that a report, its CSV and nsys each print in their own way."""
     return "".join(_parts(kernel))
+
+
+@lru_cache(maxsize=16384)
+def kernel_key(kernel: str) -> str:
+    """Identifies a kernel in links and caches, as `shift~1f0c9a3e52`. It follows from the full name alone.
+
+    Unlike `canonical_name` it keeps namespaces, since two kernels must never share a key.
+    """
+    stem = "_".join(_ASCII_PIECE.findall(mangled_function(kernel) or function_name(kernel)))[:_KEY_STEM_LENGTH]
+    return f"{stem}~{hashlib.blake2s(kernel.encode(errors='replace'), digest_size=5).hexdigest()}"
 
 
 def short_names(kernels: Iterable[str]) -> dict[str, str]:
