@@ -11,6 +11,7 @@ from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 _PERCENTS = ["busiest_pct", "sm_pct", "memory_pct", "dram_pct", "l2_pct", "l1_pct"]
@@ -38,7 +39,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     else:
         table = _roll_up(grouping, launches)
         identity = [by, *grouping.identity().columns, "launch"]
-    evidence = pd.Series(limiter_evidence(table), dtype="str").mask(table["failed"], "The launch failed")
+    evidence = pd.Series(limiter_evidence(table), dtype=TEXT).mask(table["failed"], "The launch failed")
     table = table.assign(evidence=evidence)
     if by != "launch":
         table[_PERCENTS] = grouping.mean(launches[_PERCENTS]).loc[table[by]].to_numpy()
@@ -61,7 +62,7 @@ def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
 def missing_advice(gaps: pd.DataFrame, needs: Needs) -> pd.Series:
     """Per row of a table of metrics, true where missing, the sentence that says how to collect them."""
     patterns, which = np.unique(gaps.to_numpy(bool), axis=0, return_inverse=True)
-    sentences = pd.Index([needs.advice(gaps.columns[pattern]) for pattern in patterns], dtype="str")
+    sentences = pd.Index([needs.advice(gaps.columns[pattern]) for pattern in patterns], dtype=TEXT)
     return pd.Series(sentences.take(which.ravel()), gaps.index)
 
 
@@ -87,7 +88,7 @@ def _bound(lead: pd.Series, margin: float) -> pd.Series:
     bound = np.select(
         [lead.isna(), lead > margin, lead < -margin], ["unknown", "compute_bound", "memory_bound"], "balanced"
     )
-    return pd.Series(bound, lead.index, dtype="str")
+    return pd.Series(bound, lead.index, dtype=TEXT)
 
 
 def _roll_up(grouping: Grouping, launches: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from kernelscope.analysis.grouping import Grouping
 from kernelscope.catalog.needs import Needs
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values
 
 Values = NDArray[np.float64]
@@ -44,7 +45,7 @@ def advice_by_group(grouping: Grouping, absent: pd.DataFrame, needs: Needs) -> p
     lacking = grouping.total(absent.astype(float)) > 0
     gaps = [tuple(row) for row in lacking.to_numpy().tolist()]
     sentences = {gap: needs.advice(absent.columns[list(gap)]) for gap in set(gaps)}
-    return pd.Series([sentences[gap] for gap in gaps], lacking.index, "str")
+    return pd.Series([sentences[gap] for gap in gaps], lacking.index, TEXT)
 
 
 class Counters:

@@ -14,6 +14,7 @@ from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 SEVERITIES = ("critical", "warning", "info")
@@ -43,13 +44,13 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     topics = table["topic"]
     table = table[list(dict.fromkeys([by, *groups.columns, "launch"]))].assign(
         flag=topics,
-        label=topics.map({key: topic.label for key, topic in TOPICS.items()}).astype("str"),
+        label=topics.map({key: topic.label for key, topic in TOPICS.items()}).astype(TEXT),
         severity=pd.Index(SEVERITIES).take(table["rank"].to_numpy()),
         value=table["value"],
         threshold=topics.map(limits).astype(float),
         estimated_cut=table["cut"],
-        evidence=pd.Series(describe(symptoms, launches, table), dtype="str"),
-        remedy=topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype("str"),
+        evidence=pd.Series(describe(symptoms, launches, table), dtype=TEXT),
+        remedy=topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype(TEXT),
     )
     table.attrs["missing"] = unchecked_advice(symptoms, launches)
     return table

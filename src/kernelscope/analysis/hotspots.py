@@ -13,13 +13,14 @@ from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import SOURCE_NEEDS
 from kernelscope.catalog.stall_reasons import ISSUING, PC_SAMPLES, REASONS, reason_named
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, launch_source, require_profile, source_providers
 from kernelscope.model.source import LaunchSource
 
 SAMPLES_PREFIX = "samples_"
 
 _COUNTS = ["executed", "excess_sectors", "excess_wavefronts", "local_sectors"]
-_PLACE = {"address": "uint64", "sass": "str", "file": "str", "line": "Int64"}
+_PLACE = {"address": "uint64", "sass": TEXT, "file": TEXT, "line": "Int64"}
 _ANY_SAMPLES = PC_SAMPLES.template.format("*")
 
 
@@ -103,7 +104,7 @@ def _waits(code: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
             if counts[position] > waiting[position]:
                 waiting[position] = counts[position]
                 awaited[position] = f"{opcode_of(sass[producer])} at {places[producer]}"
-    return pd.DataFrame({"waiting": waiting, "waits_for": pd.array(awaited, dtype="str")}, code.index)
+    return pd.DataFrame({"waiting": waiting, "waits_for": pd.array(awaited, dtype=TEXT)}, code.index)
 
 
 def place_labels(rows: pd.DataFrame) -> list[str]:
@@ -143,7 +144,7 @@ def _line_texts(rows: pd.DataFrame, files: Mapping[str, str]) -> pd.Series:
     # Not splitlines(), which also breaks at form feeds and would shift the numbers.
     lines = {(file, number): text for file in files for number, text in enumerate(files[file].split("\n"), 1)}
     texts = [lines.get(place) for place in zip(rows["file"].tolist(), rows["line"].fillna(0).tolist(), strict=True)]
-    return pd.Series(texts, rows.index, dtype="str").str.strip()
+    return pd.Series(texts, rows.index, dtype=TEXT).str.strip()
 
 
 def _advice(source: LaunchSource, samples: pd.DataFrame, *, has_provider: bool) -> str:

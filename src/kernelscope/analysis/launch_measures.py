@@ -10,6 +10,7 @@ from kernelscope.analysis.rule_facts import named_findings, quoted_excess, quote
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, once_per_profile
 
 _MOST_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
@@ -90,9 +91,9 @@ def first_held(values: pd.DataFrame, metrics: Iterable[str]) -> pd.Series:
 def largest(table: pd.DataFrame) -> pd.Series:
     """Per row, the name of the column with the largest value, the first of equals, or missing if it has none."""
     if table.columns.empty:
-        return pd.Series(None, table.index, dtype="str")
+        return pd.Series(None, table.index, dtype=TEXT)
     positions = np.nan_to_num(table.to_numpy(float), nan=-np.inf).argmax(axis=1)
-    return pd.Series(table.columns.take(positions), table.index, dtype="str").where(table.notna().any(axis=1))
+    return pd.Series(table.columns.take(positions), table.index, dtype=TEXT).where(table.notna().any(axis=1))
 
 
 def _first(*choices: pd.Series) -> pd.Series:

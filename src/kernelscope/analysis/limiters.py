@@ -12,6 +12,7 @@ from kernelscope.catalog.limiter_metrics import LIMITER_LABELS, PIPE_PARTS
 from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds
+from kernelscope.model.dtypes import TEXT
 
 # A part stands for the SM or for memory if it reaches this fraction of the whole's throughput.
 _EXPLAINS = 0.8
@@ -35,7 +36,7 @@ def limiters(measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
         ["unknown", unit.to_numpy(object), "small_grid"],
         "latency",
     )
-    return pd.DataFrame({"limiter": pd.array(limiter, dtype="str"), "unit": unit, "busiest_pct": busiest})
+    return pd.DataFrame({"limiter": pd.array(limiter, dtype=TEXT), "unit": unit, "busiest_pct": busiest})
 
 
 def _percents(measures: pd.DataFrame, units: list[str]) -> pd.DataFrame:
@@ -47,7 +48,7 @@ def _sm_side(measures: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     pipes = _percents(measures, list(PIPE_PARTS))
     pipe, issue, sm = pipes.max(axis=1), measures["issue_pct"], measures["sm_pct"]
     percent = sm.fillna(pd.Series(np.fmax(pipe, issue), measures.index))
-    other = pd.Series("issue", measures.index, dtype="str").where(issue >= _EXPLAINS * percent, "sm")
+    other = pd.Series("issue", measures.index, dtype=TEXT).where(issue >= _EXPLAINS * percent, "sm")
     return largest(pipes).where(pipe >= _EXPLAINS * percent, other), percent
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.counters import Counters, Values, advice_by_group, first_known, ratio, sum_known
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
 
 _COUNTS = ["bytes", "requests", "sectors", "wavefronts", "bank_conflicts"]
@@ -24,7 +25,7 @@ _MEASURES = [
 ]
 _PATH_TABLE = pd.DataFrame(
     [{"path": name, "unit": path.unit, "direction": path.direction or None} for name, path in PATHS.items()],
-    dtype="str",
+    dtype=TEXT,
 )
 _NAMES = [name for path in PATHS.values() for field in path if isinstance(field, tuple) for name in field]
 _PATTERN = f"({'|'.join(_NAMES)})(_lookup_hit)?(\\.|$)"

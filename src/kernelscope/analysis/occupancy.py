@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.counters import advice_by_group
 from kernelscope.analysis.grouping import By, Grouping
 from kernelscope.catalog import occupancy_metrics as catalog
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, require_profile
 
 _RATES = ["theoretical_pct", "achieved_pct", "theoretical_warps", "achieved_warps"]
@@ -46,7 +47,7 @@ def _per_launch(profile: Profile) -> pd.DataFrame:
 
 def _caps(table: pd.DataFrame) -> pd.Series:
     """Every resource that allows no more blocks than the SM holds, since lifting only one of them gains nothing."""
-    names = pd.Series("", table.index, "str")
+    names = pd.Series("", table.index, TEXT)
     for cap, limits in catalog.CAPS.items():
         binds = table[list(limits)].min(axis=1) == table["blocks_per_sm"]
         names = names.mask(binds, names + catalog.CAP_SEPARATOR + cap)
@@ -72,7 +73,7 @@ def _advice(launches: pd.DataFrame) -> pd.Series:
         code: _advise(row)
         for code, row in zip(codes.unique(), inputs[~codes.duplicated()].to_dict("records"), strict=True)
     }
-    return codes.map(sentences).astype("str")
+    return codes.map(sentences).astype(TEXT)
 
 
 def _advise(launch: dict) -> str:

@@ -21,6 +21,7 @@ from kernelscope.analysis.symptoms import (
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 ESTIMATE_NOTE = "Savings are estimates and can be far off. Findings on one kernel overlap, so they do not add up."
@@ -97,20 +98,20 @@ def _ranked(rows: pd.DataFrame, total_ns: float) -> pd.DataFrame:
     return table.assign(
         priority=np.arange(1, len(table) + 1),
         finding=table["topic"],
-        source=pd.Series(source, dtype="str"),
+        source=pd.Series(source, dtype=TEXT),
         estimated_share=table["estimated_saving_ns"] / total_ns,
     )
 
 
 def _wording(table: pd.DataFrame, symptoms: dict[str, Symptom], launches: pd.DataFrame) -> dict[str, pd.Series]:
     topics, ours = table["topic"], table["ours"].notna()
-    evidence = table["nvidia_message"].fillna("").map(_gist).astype("str")
-    evidence[ours] = pd.Series(describe(symptoms, launches, table[ours]), table.index[ours], dtype="str")
+    evidence = table["nvidia_message"].fillna("").map(_gist).astype(TEXT)
+    evidence[ours] = pd.Series(describe(symptoms, launches, table[ours]), table.index[ours], dtype=TEXT)
     stall = table["top_stall"].where(topics == "stalls")
-    stall_remedy = stall.map({key: reason.remedy for key, reason in REASONS.items()}).astype("str")
-    remedy = topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype("str")
+    stall_remedy = stall.map({key: reason.remedy for key, reason in REASONS.items()}).astype(TEXT)
+    remedy = topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype(TEXT)
     return {
-        "label": topics.map({key: topic.label for key, topic in TOPICS.items()}).astype("str").fillna(topics),
+        "label": topics.map({key: topic.label for key, topic in TOPICS.items()}).astype(TEXT).fillna(topics),
         "evidence": evidence,
         "remedy": stall_remedy.fillna(remedy).fillna(""),
     }

@@ -7,6 +7,7 @@ from kernelscope.analysis.bottlenecks import bottlenecks
 from kernelscope.analysis.region_tree import region_times
 from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.stall_reasons import ISSUING
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 __all__ = ["TIME_NOTE", "region_times", "regions"]
@@ -64,4 +65,4 @@ def _as_dicts(shares: pd.DataFrame) -> list[dict[str, float]]:
 
 
 def _first_keys(mixes: list[dict[str, float]]) -> pd.Series:
-    return pd.Series([next((key for key in mix if key != ISSUING), None) for mix in mixes], dtype="str")
+    return pd.Series([next((key for key in mix if key != ISSUING), None) for mix in mixes], dtype=TEXT)

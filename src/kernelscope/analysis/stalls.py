@@ -9,6 +9,7 @@ from kernelscope.analysis.stall_shares import BASES, StallShares, stall_shares
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, once_per_profile, require_profile, take_launches
 
 _SCHEDULERS_PER_SM = 4
@@ -97,7 +98,7 @@ def _issue_rates(profile: Profile) -> pd.DataFrame:
 
 def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
     """The wide `groups` as a row per group and reason, beside the group's `facts`."""
-    keys = pd.Index(list(REASONS), dtype="str")
+    keys = pd.Index(list(REASONS), dtype=TEXT)
     shares = groups[keys].to_numpy(float)
     group, reason = np.nonzero(~np.isnan(shares))
     order = np.lexsort((-shares[group, reason], group))

@@ -15,6 +15,7 @@ from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds
+from kernelscope.model.dtypes import TEXT
 
 _WARP_THREADS = 32
 _LOW_THEORETICAL_PCT = 50
@@ -193,7 +194,7 @@ def raised_rows(symptoms: dict[str, Symptom]) -> pd.DataFrame:
         pd.DataFrame({"topic": topic, "value": symptom.value, "cut": symptom.cut})[symptom.raised]
         for topic, symptom in symptoms.items()
     ]
-    return pd.concat(parts).rename_axis("launch").reset_index().astype({"topic": "str"})
+    return pd.concat(parts).rename_axis("launch").reset_index().astype({"topic": TEXT})
 
 
 def describe(symptoms: dict[str, Symptom], launches: pd.DataFrame, rows: pd.DataFrame) -> list[str]:

@@ -12,6 +12,7 @@ from kernelscope.analysis.any_metric import find_metrics
 from kernelscope.capture.running import ask
 from kernelscope.catalog.legacy import LEGACY_METRICS
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 from kernelscope.readers.loading import load
 
@@ -40,7 +41,7 @@ class MetricIndex:
     @cached_property
     def held(self) -> pd.DataFrame:
         """The profile's metrics, by their full names."""
-        return find_metrics(self._profile)[_COLUMNS] if self._profile else pd.DataFrame(columns=_COLUMNS, dtype="str")
+        return find_metrics(self._profile)[_COLUMNS] if self._profile else pd.DataFrame(columns=_COLUMNS, dtype=TEXT)
 
     @cached_property
     def listed(self) -> pd.DataFrame:
@@ -50,7 +51,7 @@ class MetricIndex:
             with ThreadPoolExecutor() as pool:
                 for found in pool.map(lambda name: self._query("--query-metrics-collection", name), _COLLECTIONS):
                     rows += found
-        table = pd.DataFrame([row[:4] for row in rows], columns=_COLUMNS, dtype="str").drop_duplicates("metric")
+        table = pd.DataFrame([row[:4] for row in rows], columns=_COLUMNS, dtype=TEXT).drop_duplicates("metric")
         # Names such as SM_A.TriageCompute.x repeat other metrics, for sampling over time.
         return table[~table["metric"].str.contains(".Triage", regex=False)]
 

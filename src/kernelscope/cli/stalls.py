@@ -10,6 +10,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import prose
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table, printable, table_text
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 
 _GROUPS = 10
@@ -48,7 +49,7 @@ def _group_text(rows: pd.DataFrame, by: str, all_reasons: bool) -> str:
         f"none eligible in {format_quantity(group['no_eligible'], 'share')} of cycles; from {group['basis']}"
     )
     small = (rows["share"] < _SMALL_SHARE) & ~rows["issuing"] & (not all_reasons)
-    listed = rows[~small].astype({"label": "str"})
+    listed = rows[~small].astype({"label": TEXT})
     if small.any():
         rest = rows.loc[small, ["share", "cycles", "samples"]].sum(min_count=1)
         listed = pd.concat([listed, pd.DataFrame([{"label": f"{small.sum()} more", **rest}])])

@@ -12,6 +12,7 @@ from kernelscope.exports.cells import json_value
 from kernelscope.exports.folders import check_replaceable
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.atomic import PathLike, whole_folder
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 from kernelscope.readers.parquet import FILE_NAMES, STAMP_KEY, VERSION, is_export
 
@@ -36,7 +37,7 @@ def _write(frame: pd.DataFrame, path: Path, stamp: dict[str, object]) -> None:
     # A user's setting can be a number in one case and a word in the next, which no Parquet type holds.
     mixed = [name for name, dtype in frame.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
     for name in mixed:
-        frame[name] = pd.Series([_json_cell(cell) for cell in frame[name]], dtype="str")
+        frame[name] = pd.Series([_json_cell(cell) for cell in frame[name]], dtype=TEXT)
     table = pa.Table.from_pandas(frame, preserve_index=False)
     # A column without categories would get no type, and a query over many exports needs the same type in each.
     for name in frame.select_dtypes("category").columns:

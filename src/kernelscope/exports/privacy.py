@@ -10,6 +10,7 @@ from pathlib import PureWindowsPath
 
 import pandas as pd
 
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
@@ -42,12 +43,12 @@ def shareable_table(profile: Profile, table: str, *, keep_paths: bool = False) -
     if keep_paths:
         return frame
     for name in {"path", "process_name"}.intersection(frame.columns):
-        frame[name] = frame[name].map(shareable_path, na_action="ignore").astype("str")
+        frame[name] = frame[name].map(shareable_path, na_action="ignore").astype(TEXT)
     if "report" in frame:
-        frame["report"] = frame["report"].map(_report_names(profile)).astype("str")
+        frame["report"] = frame["report"].map(_report_names(profile)).astype(TEXT)
     if table == "warnings":
         paths = profile.reports["path"].dropna().tolist()
-        frame["message"] = frame["message"].map(lambda text: shareable_text(text, paths)).astype("str")
+        frame["message"] = frame["message"].map(lambda text: shareable_text(text, paths)).astype(TEXT)
     return frame
 
 

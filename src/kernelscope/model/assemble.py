@@ -9,6 +9,7 @@ import pandas as pd
 
 from kernelscope.errors import ReportError
 from kernelscope.model import tables
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
@@ -50,7 +51,7 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         parts = [as_frame(getattr(report, attribute)) for report in reports]
         table, lengths = stack(parts, schema), [len(part) for part in parts]
         if "report" in schema:
-            table["report"] = pd.Series(np.repeat(names, lengths), dtype="str")
+            table["report"] = pd.Series(np.repeat(names, lengths), dtype=TEXT)
         if "launch" in schema and firsts.any():
             table["launch"] += np.repeat(firsts.astype(schema["launch"]), lengths)
         return table
@@ -69,7 +70,7 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
         )
     paths = range_paths(nvtx)
     launches["region"] = pd.Series(
-        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype="str"
+        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype=TEXT
     )
     _add_names(launches)
     _add_durations(launches, store)
@@ -101,7 +102,7 @@ def _add_names(launches: pd.DataFrame) -> None:
     kernels = distinct.tolist()
 
     def per_launch(names: Iterable[str]) -> pd.Series:
-        return pd.Series(pd.Index(list(names), dtype="str").take(codes), launches.index)
+        return pd.Series(pd.Index(list(names), dtype=TEXT).take(codes), launches.index)
 
     launches["short_name"] = per_launch(map(short_names(kernels).__getitem__, kernels))
     functions = (mangled_function(kernel) or function_name(kernel) for kernel in kernels)
@@ -135,7 +136,7 @@ def _report_table(reports: Sequence[Report], launches: pd.DataFrame) -> pd.DataF
     table = conform([report.info for report in reports], tables.REPORTS)
     devices = launches[["report", "device_name"]].dropna().drop_duplicates()
     names = devices.groupby("report")["device_name"].agg(", ".join)
-    table["device"] = table["device"].fillna(table["report"].map(names).astype("str"))
+    table["device"] = table["device"].fillna(table["report"].map(names).astype(TEXT))
     return table
 
 

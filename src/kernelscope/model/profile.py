@@ -11,6 +11,7 @@ import pandas as pd
 
 from kernelscope.errors import ReportError
 from kernelscope.model.display import profile_html
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.nvtx import RangePath
 from kernelscope.model.selection import (
@@ -138,7 +139,7 @@ class Profile:
         rows = self._metrics
         texts = rows[rows["text"].notna() & rows["metric"].isin(table.columns[table.isna().all()])]
         for metric, group in texts.groupby("metric"):
-            table[metric] = group.set_index("launch")["text"].astype("str")
+            table[metric] = group.set_index("launch")["text"].astype(TEXT)
         return table
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -198,7 +199,7 @@ def metric_values(profile: Profile, names: Sequence[str]) -> pd.DataFrame:
     """Launches × `names` as float64, indexed by launch, NaN where missing. Cached, so ask for many names at once."""
     names = list(dict.fromkeys(names))
     matrix = profile._record.metrics.values(profile._ids, names)
-    return pd.DataFrame(matrix, index=pd.Index(profile._ids, name="launch"), columns=pd.Index(names, dtype="str"))
+    return pd.DataFrame(matrix, index=pd.Index(profile._ids, name="launch"), columns=pd.Index(names, dtype=TEXT))
 
 
 def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:

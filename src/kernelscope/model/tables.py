@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelscope.model.dtypes import TEXT
+
 Schema = Mapping[str, str]
 Rows = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -14,61 +16,61 @@ FILE_ID = "ncu_id"
 """A reader's column with the ID that ncu printed. It serves to merge files, and is not kept."""
 
 REPORTS: Schema = {
-    "report": "str",
-    "path": "str",
-    "format": "str",
-    "tool": "str",  # ncu, nsys or nvprof: they time the same kernel differently
-    "tool_version": "str",
-    "device": "str",
-    "clock_control": "str",
-    "cache_control": "str",
-    "replay_mode": "str",
+    "report": TEXT,
+    "path": TEXT,
+    "format": TEXT,
+    "tool": TEXT,  # ncu, nsys or nvprof: they time the same kernel differently
+    "tool_version": TEXT,
+    "device": TEXT,
+    "clock_control": TEXT,
+    "cache_control": TEXT,
+    "replay_mode": TEXT,
 }
 LAUNCHES: Schema = {
     "launch": "int64",
-    "report": "str",
-    "kind": "str",  # kernel, range or graph
-    "kernel": "str",
-    "short_name": "str",
-    "region": "str",
+    "report": TEXT,
+    "kind": TEXT,  # kernel, range or graph
+    "kernel": TEXT,
+    "short_name": TEXT,
+    "region": TEXT,
     "duration_ns": "float64",
     "invocations": "int64",
     "failed": "bool",
-    "grid": "str",
-    "block": "str",
+    "grid": TEXT,
+    "block": TEXT,
     "stream": "Int64",
     "context": "Int64",
     "process": "Int64",
-    "process_name": "str",
+    "process_name": TEXT,
     "device": "Int64",
-    "device_name": "str",
-    "compute_capability": "str",
-    "function": "str",
-    "mangled": "str",
+    "device_name": TEXT,
+    "compute_capability": TEXT,
+    "function": TEXT,
+    "mangled": TEXT,
 }
 # Millions of rows repeat a few thousand strings, hence the categories.
 METRICS: Schema = {"launch": "int32", "metric": "category", "value": "float64", "text": "category", "unit": "category"}
-CATALOG: Schema = dict.fromkeys(["metric", "label", "section", "unit", "type", "description"], "str")
-NVTX: Schema = {"launch": "int64", "domain": "str", "kind": "str", "depth": "int64", "range_name": "str"}
+CATALOG: Schema = dict.fromkeys(["metric", "label", "section", "unit", "type", "description"], TEXT)
+NVTX: Schema = {"launch": "int64", "domain": TEXT, "kind": TEXT, "depth": "int64", "range_name": TEXT}
 FINDINGS: Schema = {
     "launch": "int64",
-    "rule": "str",
-    "severity": "str",  # info, optimization, warning or error
-    "message": "str",
+    "rule": TEXT,
+    "severity": TEXT,  # info, optimization, warning or error
+    "message": TEXT,
     "estimated_speedup": "float64",  # percent, as NVIDIA gives it
-    "speedup_type": "str",  # global: a cut in the kernel's time; local: a gain in one unit's efficiency
-    "title": "str",
-    "section": "str",
+    "speedup_type": TEXT,  # global: a cut in the kernel's time; local: a gain in one unit's efficiency
+    "title": TEXT,
+    "section": TEXT,
 }
 TRANSFERS: Schema = {
-    "report": "str",
-    "direction": "str",
+    "report": TEXT,
+    "direction": TEXT,
     "bytes": "float64",
     "duration_ns": "float64",
     "bytes_per_s": "float64",
     "invocations": "int64",
 }
-WARNINGS: Schema = {"report": "str", "message": "str"}
+WARNINGS: Schema = {"report": TEXT, "message": TEXT}
 
 _DEFAULTS: dict[str, int | str] = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
 
@@ -105,7 +107,7 @@ def _joined_categories(columns: list[Any]) -> pd.Categorical:
     for column in columns:
         own = [positions.setdefault(text, len(positions)) for text in column.categories.tolist()]
         codes.append(np.array([*own, -1], np.int32)[column.codes])
-    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(list(positions), dtype="str"), validate=False)
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(list(positions), dtype=TEXT), validate=False)
 
 
 def _typed(frame: pd.DataFrame, name: str, dtype: str) -> pd.Series:
@@ -115,7 +117,7 @@ def _typed(frame: pd.DataFrame, name: str, dtype: str) -> pd.Series:
             column = column.fillna(_DEFAULTS[name])
         return column if column.dtype == dtype else column.astype(pd.api.types.pandas_dtype(dtype))
     if dtype == "category":
-        return pd.Series(pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([], dtype="str")))
+        return pd.Series(pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([], dtype=TEXT)))
     return pd.Series(_DEFAULTS.get(name), index=frame.index, dtype=dtype)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from bokeh.models import FixedTicker, HoverTool, LinearAxis
 
 from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.style import chart_options, literal
 
 _ROW_PIXELS = 26
@@ -52,7 +53,7 @@ def shorten(text: str, length: int = _LABEL_LENGTH) -> str:
 
 
 def literal_texts(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
-    texts = [column for column in columns if table[column].dtype in ("str", object)]
+    texts = [column for column in columns if table[column].dtype in (TEXT, object)]
     return table.assign(**{column: table[column].fillna("").map(literal) for column in texts})
 
 

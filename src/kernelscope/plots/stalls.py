@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import ISSUING, REASONS
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.ranked_bars import group_key, longest_groups, row_labels, stacked_bars
 from kernelscope.plots.style import notice
 
@@ -46,9 +47,9 @@ def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> h
     rows = table[table[key].isin(shown[key])]
     rows = rows.assign(
         row=rows[key].map({name: position for position, name in enumerate(shown[key])}),
-        part=rows["label"].astype("str"),
+        part=rows["label"].astype(TEXT),
         length=rows[value] * (100 if value == "share" else 1),
-        explanation=rows["explanation"].astype("str"),
+        explanation=rows["explanation"].astype(TEXT),
         scheduler=[_scheduler_text(row) for row in rows.itertuples()],
         amount=[_amount(row) for row in rows.itertuples()],
     )

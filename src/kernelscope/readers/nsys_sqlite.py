@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernelscope.errors import ReportError
 from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
 from kernelscope.model.tables import DURATION, NVTX, shape_text
 from kernelscope.readers.inputs import Input, NotAProfileError
@@ -64,7 +65,7 @@ class _Trace:
         self.strings = dict(zip(strings["id"], strings["value"], strict=True))
 
     def table(self, name: str, integers: list[str], texts: list[str] | None = None) -> pd.DataFrame:
-        types = {**dict.fromkeys(integers, ("integer", "Int64")), **dict.fromkeys(texts or [], ("text", "str"))}
+        types = {**dict.fromkeys(integers, ("integer", "Int64")), **dict.fromkeys(texts or [], ("text", TEXT))}
         rows = []
         if name in self.tables:
             present = {row[1] for row in self._connection.execute(f"PRAGMA table_info({name})")}
@@ -78,7 +79,7 @@ class _Trace:
         return table.astype({column: dtype for column, (_, dtype) in types.items()})
 
     def text(self, ids: pd.Series) -> pd.Series:
-        return ids.map(self.strings).astype("str")
+        return ids.map(self.strings).astype(TEXT)
 
 
 def _read(trace: _Trace, source: Input) -> Report:
@@ -112,13 +113,13 @@ def _read(trace: _Trace, source: Input) -> Report:
 def _launches(trace: _Trace, kernels: pd.DataFrame) -> pd.DataFrame:
     gpus = trace.table("TARGET_INFO_GPU", ["id", "computeMajor", "computeMinor"], ["name"]).drop_duplicates("id")
     gpus = gpus.set_index("id")
-    capability = gpus["computeMajor"].astype("str") + "." + gpus["computeMinor"].astype("str")
+    capability = gpus["computeMajor"].astype(TEXT) + "." + gpus["computeMinor"].astype(TEXT)
     processes = trace.table("PROCESSES", ["globalPid"], ["name"]).drop_duplicates("globalPid").set_index("globalPid")
     short = trace.text(kernels["shortName"])
 
     def shapes(columns: list[str]) -> pd.Series:
         sizes = kernels[columns].dropna().astype("int64")
-        return pd.Series([shape_text(*size) for size in sizes.to_numpy().tolist()], index=sizes.index, dtype="str")
+        return pd.Series([shape_text(*size) for size in sizes.to_numpy().tolist()], index=sizes.index, dtype=TEXT)
 
     columns = {
         "kernel": trace.text(kernels["demangledName"]).fillna(short),
@@ -157,7 +158,7 @@ def _metrics(kernels: pd.DataFrame) -> pd.DataFrame:
 
 def _transfers(trace: _Trace) -> pd.DataFrame:
     copies = trace.table(f"{_ACTIVITY}MEMCPY", ["start", "end", "bytes", "copyKind"])
-    copies["direction"] = copies["copyKind"].map(_DIRECTIONS).astype("str").fillna("other")
+    copies["direction"] = copies["copyKind"].map(_DIRECTIONS).astype(TEXT).fillna("other")
     memsets = trace.table(f"{_ACTIVITY}MEMSET", ["start", "end", "bytes"]).assign(direction="memset")
     events = pd.concat([copies, memsets], ignore_index=True).sort_values("start", kind="stable")
     table = (

@@ -11,6 +11,7 @@ import pandas as pd
 from kernelscope.errors import ReportError
 from kernelscope.model import tables
 from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.nvtx import range_paths
 from kernelscope.model.profile import Profile, Record
@@ -126,7 +127,7 @@ def _read_table(path: Path, table: str) -> tuple[pd.DataFrame, str]:
             frame[name] = pd.Series([json.loads(cell) for cell in frame[name]], dtype=object)
         for name in frame.select_dtypes("category").columns:
             # Arrow gives an empty list of categories another type.
-            frame[name] = pd.Categorical.from_codes(frame[name].cat.codes, frame[name].cat.categories.astype("str"))
+            frame[name] = pd.Categorical.from_codes(frame[name].cat.codes, frame[name].cat.categories.astype(TEXT))
         return tables.conform(frame, SCHEMAS[table]), stamp["export"]
     except ReportError:
         raise

@@ -9,6 +9,7 @@ import pandas as pd
 
 from kernelscope.analysis.regions import region_times
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
 from kernelscope.model.profile import Profile, take_launches
 from kernelscope.views.memo import Memo
@@ -97,7 +98,7 @@ def region_key(path: Sequence[str], domain: str = DEFAULT_DOMAIN, kind: str = PU
 
 
 def region_keys(regions: pd.DataFrame) -> pd.Index:
-    return pd.Index(list(map(region_key, regions["path"], regions["domain"], regions["kind"])), dtype="str")
+    return pd.Index(list(map(region_key, regions["path"], regions["domain"], regions["kind"])), dtype=TEXT)
 
 
 def _keyed_regions(profile: Profile, fold: bool) -> pd.DataFrame:

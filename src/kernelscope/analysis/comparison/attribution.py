@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.comparison.pairs import judge
 from kernelscope.analysis.grouping import OUTSIDE_RANGES
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import path_text
 
 _SUMMED = ["baseline_ns", "candidate_ns", "delta_ns", "baseline_launches", "candidate_launches"]
@@ -46,7 +47,7 @@ def region_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
     own = roll_up(pairs, paths, threshold)
     own_change = dict(zip(own["key"], own["delta_ns"], strict=True))
     found = table["path"].tolist()
-    table.insert(0, "region", pd.Series(list(map(_region_name, found)), dtype="str"))
+    table.insert(0, "region", pd.Series(list(map(_region_name, found)), dtype=TEXT))
     table.insert(2, "depth", pd.Series([max(len(path) - 1, 0) for path in found], dtype="int64"))
     table.insert(6, "self_delta_ns", pd.Series([own_change.get(path, 0) for path in found], dtype="float64"))
     seen = {path: place for place, path in enumerate(found)}
@@ -56,7 +57,7 @@ def region_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 def kernel_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """One row per kernel, or set of kernels that replaced another, over all regions. The largest change comes first."""
-    table = roll_up(pairs, pairs["label"], threshold).rename(columns={"key": "label"}).astype({"label": "str"})
+    table = roll_up(pairs, pairs["label"], threshold).rename(columns={"key": "label"}).astype({"label": TEXT})
     return table.sort_values("delta_ns", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
@@ -86,7 +87,7 @@ def waterfall_table(
         for side, time in (("baseline", before), ("candidate", after))
     )
     columns = ["step", "kind", "start_ns", "end_ns", "delta_ns", "baseline_ns", "candidate_ns", "speedup", "verdict"]
-    return pd.concat([first, table, last], ignore_index=True).astype({"step": "str"})[[*columns, "pairs"]]
+    return pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT})[[*columns, "pairs"]]
 
 
 def _region_name(path: tuple[str, ...]) -> str:

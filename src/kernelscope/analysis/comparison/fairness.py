@@ -12,10 +12,11 @@ from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.comparison.work import launch_work
 from kernelscope.analysis.counters import Counters
 from kernelscope.catalog.quantities import counted, format_quantity
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 from kernelscope.model.tables import DURATION, conform
 
-_COLUMNS = {"kind": "str", "pair": "Int64", "message": "str"}
+_COLUMNS = {"kind": TEXT, "pair": "Int64", "message": TEXT}
 _SETTINGS = {
     "tool": ("tools", "They time the same kernel differently."),
     "device": ("GPUs", "The hardware accounts for some of the change."),

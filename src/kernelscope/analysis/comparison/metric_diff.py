@@ -5,6 +5,7 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.catalog.metric_trends import better_direction
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import metric_names
 
 
@@ -15,7 +16,7 @@ def metric_diff(baseline: SideAverages, candidate: SideAverages, threshold: floa
     old, new = before.to_numpy(dtype="float64"), after.to_numpy(dtype="float64")
     rows, columns = np.nonzero(~(np.isnan(old) & np.isnan(new)))
     catalog = pd.concat([baseline.profile.catalog, candidate.profile.catalog]).groupby("metric").first()
-    described = catalog.reindex(pd.Index(names, dtype="str", name="metric"))[["label", "section", "unit"]].fillna("")
+    described = catalog.reindex(pd.Index(names, dtype=TEXT, name="metric"))[["label", "section", "unit"]].fillna("")
     table = described.reset_index().take(columns).reset_index(drop=True)
     table.insert(0, "pair", before.index.to_numpy(dtype="int64")[rows])
     table = table.assign(baseline_value=old[rows, columns], candidate_value=new[rows, columns])
@@ -34,5 +35,5 @@ def with_changes(table: pd.DataFrame, directions: np.ndarray, threshold: float) 
     return table.assign(
         delta=delta,
         ratio=(after / before.where(before != 0)).mask(delta == 0, 1.0),
-        change=pd.Series(np.select([gain > 0, gain < 0], ["better", "worse"], ""), index=table.index, dtype="str"),
+        change=pd.Series(np.select([gain > 0, gain < 0], ["better", "worse"], ""), index=table.index, dtype=TEXT),
     )

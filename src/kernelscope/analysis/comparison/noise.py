@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.comparison.matching import Pair, Unit
+from kernelscope.model.dtypes import TEXT
 
 LogTimes = Mapping[int, float]
 
@@ -43,7 +44,7 @@ def verdicts(before: pd.Series, after: pd.Series, margin: pd.Series | float) -> 
         "faster": before > after * limit,
         "slower": after > before * limit,
     }
-    return pd.Series(np.select(list(choices.values()), list(choices), "unchanged"), index=before.index, dtype="str")
+    return pd.Series(np.select(list(choices.values()), list(choices), "unchanged"), index=before.index, dtype=TEXT)
 
 
 def _samples(units: list[Unit], times: LogTimes) -> list[list[float]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.comparison.matching import Pair
 from kernelscope.analysis.comparison.matching.units import launches_of
 from kernelscope.analysis.comparison.noise import pair_noise, verdicts
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import path_text
 from kernelscope.model.profile import Profile
 from kernelscope.model.tables import conform
@@ -17,23 +18,23 @@ SIDES = ("baseline", "candidate")
 _NAMED_AT_MOST = 3
 _COLUMNS = {
     "pair": "int64",
-    "region": "str",
-    "label": "str",
+    "region": TEXT,
+    "label": TEXT,
     "baseline_kernels": "object",
     "candidate_kernels": "object",
     "baseline_ns": "float64",
     "candidate_ns": "float64",
     "delta_ns": "float64",
     "speedup": "float64",
-    "matched_by": "str",
-    "verdict": "str",
+    "matched_by": TEXT,
+    "verdict": TEXT,
     "noise": "float64",
     "baseline_launches": "int64",
     "candidate_launches": "int64",
     "baseline_per_launch_ns": "float64",
     "candidate_per_launch_ns": "float64",
     "per_launch_speedup": "float64",
-    "per_launch_verdict": "str",
+    "per_launch_verdict": TEXT,
     "baseline_short_names": "object",
     "candidate_short_names": "object",
     "path": "object",
@@ -46,7 +47,7 @@ def member_table(matched: list[Pair], baseline: Profile, candidate: Profile) -> 
     for index, (side, profile) in enumerate(zip(SIDES, (baseline, candidate), strict=True)):
         rows = [(number, launch) for number, pair in enumerate(matched) for launch in launches_of(pair.sides[index])]
         members = pd.DataFrame(rows, columns=["pair", "launch"], dtype="int64")
-        members.insert(1, "side", pd.Series(side, index=members.index, dtype="str"))
+        members.insert(1, "side", pd.Series(side, index=members.index, dtype=TEXT))
         details = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns", "invocations"]]
         parts.append(members.merge(details, on="launch"))
     return pd.concat(parts, ignore_index=True)

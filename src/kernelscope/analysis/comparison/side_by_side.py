@@ -10,6 +10,7 @@ from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
 from kernelscope.catalog.metric_trends import better_direction
 from kernelscope.catalog.quantities import MISSING, format_quantity
+from kernelscope.model.dtypes import TEXT
 
 _SHAPES_AT_MOST = 3
 _VALUES = ["baseline_value", "candidate_value"]
@@ -47,7 +48,7 @@ def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
     for name, side in zip(SIDES, sides, strict=True):
         rows = stalls(side.profile)
         advice = advice or rows.attrs.get("missing", "")
-        shares = rows.astype({"reason": "str"}).pivot(index="launch", columns="reason", values="share").fillna(0)
+        shares = rows.astype({"reason": TEXT}).pivot(index="launch", columns="reason", values="share").fillna(0)
         by_pair = side.rates(shares).rename_axis(index="pair").reset_index()
         parts.append(by_pair.melt("pair", var_name="reason", value_name="share").assign(side=name))
     table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]]

@@ -13,6 +13,7 @@ from kernelscope.analysis.comparison.matching.regions import common_path
 from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Comparison, compare
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import path_text
 from kernelscope.model.profile import Profile, launch_paths
 
@@ -61,7 +62,7 @@ class TuningSeries:
         time = table[self._time]
         table["speedup"] = time.groupby(table["track"]).transform("first") / time
         table.insert(1, "label", table["track"].map(self._labels(launches, table)))
-        table.insert(3, "name", table["step"].map(dict(enumerate(self._names))).astype("str"))
+        table.insert(3, "name", table["step"].map(dict(enumerate(self._names))).astype(TEXT))
         return table.join(self._changes(launches, table), on=["track", "step"]).fillna({"verdict": "", "cause": ""})
 
     @cached_property

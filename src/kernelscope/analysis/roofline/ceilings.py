@@ -11,16 +11,17 @@ from kernelscope.analysis.counters import Values, first_known
 from kernelscope.analysis.roofline.counts import GIVEN, Flow
 from kernelscope.catalog.roofline_metrics import LEVELS, is_precision, precision_label
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.tables import Schema, conform
 
 CEILINGS: Schema = {
-    "device": "str",
-    "ceiling": "str",
-    "precision": "str",
-    "level": "str",
+    "device": TEXT,
+    "ceiling": TEXT,
+    "precision": TEXT,
+    "level": TEXT,
     "ops_per_s": "float64",
     "bytes_per_s": "float64",
-    "source": "str",
+    "source": TEXT,
 }
 
 

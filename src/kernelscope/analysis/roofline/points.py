@@ -6,19 +6,20 @@ import pandas as pd
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
 from kernelscope.analysis.grouping import Grouping
 from kernelscope.analysis.roofline.counts import Flow
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.tables import Schema, conform
 
 POINTS: Schema = {
-    "precision": "str",
-    "level": "str",
+    "precision": TEXT,
+    "level": TEXT,
     "ops": "float64",
     "bytes": "float64",
     "ops_per_s": "float64",
     "ops_per_byte": "float64",
     "roof_ops_per_s": "float64",
     "share_of_roof": "float64",
-    "roof": "str",
-    "compute_ceiling": "str",
+    "roof": TEXT,
+    "compute_ceiling": TEXT,
     "peak_ops_per_s": "float64",
     "peak_bytes_per_s": "float64",
     "main": "bool",

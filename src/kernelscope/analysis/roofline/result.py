@@ -19,6 +19,7 @@ from kernelscope.analysis.roofline.points import Groups, place
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.roofline_metrics import DRAM_PERCENT, ROOFLINE_NEEDS, SM_PERCENT, TENSOR_NEEDS
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
 
 ABOVE_ROOF = "above its roof"
@@ -107,8 +108,8 @@ def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, floa
     identity = groups.identity.reset_index().assign(device=device)
     placed = place(groups, operations, traffic)
     points = pd.concat([identity.drop(columns="duration_ns").loc[placed.index], placed], axis=1)
-    points["note"] = _with_above_roof(pd.Series(gaps.notes(groups)[placed.index], placed.index, "str"), placed)
-    unplaced = identity.assign(reason=pd.Series(gaps.reasons(groups), dtype="str")).drop(placed.index.unique())
+    points["note"] = _with_above_roof(pd.Series(gaps.notes(groups)[placed.index], placed.index, TEXT), placed)
+    unplaced = identity.assign(reason=pd.Series(gaps.reasons(groups), dtype=TEXT)).drop(placed.index.unique())
     names, needs = gaps.missing()
     if placed["roof_ops_per_s"].isna().any():
         names, needs = [*names, "the peak rates (*.peak_sustained)"], ROOFLINE_NEEDS | TENSOR_NEEDS
@@ -147,4 +148,4 @@ def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> pd.DataFr
             *unroofed.loc[unroofed["peak_bytes_per_s"].isna(), "level"].unique(),
         ]
         warnings.append(f"The report states no ceiling for {', '.join(kinds)}. Give one with ceilings= or --ceiling.")
-    return pd.DataFrame({"message": pd.Series(warnings, dtype="str")})
+    return pd.DataFrame({"message": pd.Series(warnings, dtype=TEXT)})

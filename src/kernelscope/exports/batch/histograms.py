@@ -15,6 +15,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.exports.batch.lettering import save_png, write
 from kernelscope.exports.folders import file_names, indexed_folder
 from kernelscope.exports.key_metrics import KEY_METRICS
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_names, metric_values
 
 Values = NDArray[np.float64]
@@ -43,7 +44,7 @@ class Histograms:
         catalog = profile.catalog.set_index("metric").reindex(values.columns)[["label", "unit"]].fillna("")
         index = catalog.assign(launches=values.count(), min=values.min(), median=values.median(), max=values.max())
         drawn = index.index[(index["min"] < index["max"]) | index.index.isin(chosen or list(KEY_METRICS))]
-        files = pd.Series(file_names({name: name for name in drawn}, ".png"), dtype="str")
+        files = pd.Series(file_names({name: name for name in drawn}, ".png"), dtype=TEXT)
         self.index = index.assign(file=files).rename_axis("metric").reset_index()
 
     def __len__(self) -> int:

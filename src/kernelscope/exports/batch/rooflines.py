@@ -18,6 +18,7 @@ from kernelscope.exports.batch.pages import OVERVIEW
 from kernelscope.exports.batch.roofline_sheets import LEVELS, NEUTRAL, Mark, Sheet, Span
 from kernelscope.exports.folders import file_names, indexed_folder
 from kernelscope.exports.roofline_text import main_point, verdict
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 
 Row = dict[Any, Any]
@@ -65,7 +66,7 @@ class Rooflines:
         charts = ["roofline" if key in self._points else "utilization" if key in self._usage else "" for key in keys]
         labels = {key: name for key, name, chart in zip(keys, index["short_name"], charts, strict=True) if chart}
         files = file_names(labels, ".png")
-        index = index.assign(chart=charts, file=pd.Series([files.get(key) for key in keys], dtype="str"))
+        index = index.assign(chart=charts, file=pd.Series([files.get(key) for key in keys], dtype=TEXT))
         return index.sort_values("duration_ns", ascending=False, kind="stable", ignore_index=True)
 
     def _roofs(self, device: object) -> pd.DataFrame:

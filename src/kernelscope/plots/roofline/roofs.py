@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.roofline_metrics import rate_unit
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots import style
 from kernelscope.plots.roofline import layers
 
@@ -74,7 +75,7 @@ def roof_layers(roofs: pd.DataFrame, view: Window) -> list[hv.Element]:
             layers.lines(pd.concat([sloped, flat.assign(x0=ridge)]), line_width=1.8, line_dash=dash),
         ]
         suffix = f" ({style.literal(device).removeprefix('NVIDIA ')})" if len(devices) > 1 else ""
-        labels += [part.assign(text=part["text"].astype("str") + suffix) for part in (sloped, flat)]
+        labels += [part.assign(text=part["text"].astype(TEXT) + suffix) for part in (sloped, flat)]
     return [*drawn, layers.line_labels(pd.concat(labels))] if labels else []
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from kernelscope.catalog.name_units import type_from_name, unit_from_name
+from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.ncu_rep import native
 from kernelscope.readers.ncu_rep.container import Entry
 from kernelscope.readers.ncu_rep.excerpt import excerpt
@@ -39,4 +40,4 @@ def catalog_table(
         label, section, stated_unit = labels.get(name) or (None, None, None)
         unit, kind, description = meanings.get(name) or (stated_unit or unit_from_name(name), type_from_name(name), "")
         rows.append((name, label, section, unit, kind, description or None))
-    return pd.DataFrame(rows, columns=["metric", "label", "section", "unit", "type", "description"], dtype="str")
+    return pd.DataFrame(rows, columns=["metric", "label", "section", "unit", "type", "description"], dtype=TEXT)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.tables import shape_text
 
@@ -30,7 +31,7 @@ def metrics_table(
     """`counts` are the rows per launch, `codes` positions in `catalog`, and `text_codes` positions in `texts` or -1."""
     unit_codes, units = pd.factorize(catalog["unit"])
     # Different bytes can decode to the same text, and categories must differ.
-    text_index, distinct_texts = pd.factorize(pd.Index(list(texts), dtype="str"))
+    text_index, distinct_texts = pd.factorize(pd.Index(list(texts), dtype=TEXT))
     if len(distinct_texts) < len(texts):
         text_codes = np.append(text_index, -1)[text_codes]
     columns = {
@@ -57,11 +58,11 @@ def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.Data
         return [text(*row) if min(row) >= 0 else None for row in rows]
 
     details = {column: (joined([name], int), "Int64") for column, name in _NUMBERS.items()}
-    details.update({shape: (joined(columns, shape_text), "str") for shape, columns in _SHAPES.items()})
-    details["compute_capability"] = joined(_CAPABILITY, "{}.{}".format), "str"
+    details.update({shape: (joined(columns, shape_text), TEXT) for shape, columns in _SHAPES.items()})
+    details["compute_capability"] = joined(_CAPABILITY, "{}.{}".format), TEXT
     if (named := metrics["metric"] == f"{_DEVICE}display_name").any():
         device_names = dict(zip(metrics["launch"][named], metrics["text"][named], strict=True))
-        details["device_name"] = list(map(device_names.get, range(len(launches)))), "str"
+        details["device_name"] = list(map(device_names.get, range(len(launches)))), TEXT
     for column, (found, dtype) in details.items():
         if column not in launches:
             launches[column] = pd.Series(found, launches.index, dtype)

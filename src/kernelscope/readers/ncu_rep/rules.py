@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.model.dtypes import TEXT
+
 FINDING_COLUMNS = ["launch", "rule", "severity", "message", "estimated_speedup", "speedup_type", "title", "section"]
 
 _SEVERITIES = {0: "info", 1: "info", 2: "warning", 3: "error", 4: "optimization"}
@@ -44,7 +46,7 @@ def findings_table(rows: list[list[Any]]) -> pd.DataFrame:
     """From rows of `FINDING_COLUMNS` as the report has them: text in bytes, and numbers for the two kinds."""
     table = pd.DataFrame(rows, columns=FINDING_COLUMNS)
     for name in ("rule", "message", "title", "section"):
-        table[name] = pd.Series([raw.decode("utf-8", "replace") for raw in table[name].tolist()], dtype="str")
+        table[name] = pd.Series([raw.decode("utf-8", "replace") for raw in table[name].tolist()], dtype=TEXT)
     table["message"] = (
         table["message"]
         .str.replace(_INNER_LINK.pattern, r"\1", regex=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.source import LaunchSource, SourceProvider
 from kernelscope.readers.inputs import Input
 from kernelscope.readers.ncu_rep import native
@@ -40,7 +41,7 @@ def source_provider(
         except native.NativeError as error:
             raise ReportError(f"{source.path}: cannot read source lines: {error}") from None
         table = pd.DataFrame(found["instructions"], columns=["address", "sass", "file", "line"])
-        table = table.astype({"address": "uint64", "sass": "str", "file": "str", "line": "Int64"})
+        table = table.astype({"address": "uint64", "sass": TEXT, "file": TEXT, "line": "Int64"})
         addresses = table["address"].tolist()
         counts = {name: [column.get(at) for at in addresses] for name, column in found["metrics"].items()}
         return LaunchSource(pd.concat([table, pd.DataFrame(counts)], axis=1), found["files"])

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.tables import shape_text
 
 _WHOLE = re.compile(r"(\d{1,3}(?:[,. ']\d{3}){1,5}|\d{1,18})(?:[.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,17})?[eE]\+?\d\d?")
 
 
-def each_distinct(cells: pd.Series, convert: Callable[[str], Any], dtype: str = "str") -> pd.Series:
+def each_distinct(cells: pd.Series, convert: Callable[[str], Any], dtype: str = TEXT) -> pd.Series:
     codes, distinct = pd.factorize(cells)
     converted = pd.Series([convert(text) for text in distinct.tolist()], dtype=dtype).array
     return pd.Series(converted.take(codes), index=cells.index)

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.text import identity
 from kernelscope.readers.text.ncu_pages import IDENTITY, RULE
 from kernelscope.readers.text.numbers import Codes
@@ -34,7 +35,7 @@ class _Cells:
         choice, firsts = number_rows(columns)
         return list(map(convert, *(self._strings.take(column[firsts]).to_pylist() for column in columns))), choice
 
-    def column(self, names: str, convert: Callable[..., Any], dtype: Any = "str") -> Any:
+    def column(self, names: str, convert: Callable[..., Any], dtype: Any = TEXT) -> Any:
         results, choice = self.distinct(names, convert)
         return pd.array(results, dtype=dtype).take(choice)
 
@@ -77,7 +78,7 @@ def findings_table(strings: pa.Array, launches: Codes, rules: Codes) -> pd.DataF
         "section": cells.column("section", str),
         "rule": cells.column("rule", lambda text: text or None),
         "severity": cells.column("severity", lambda text: _SEVERITIES.get(text.upper(), text.lower())),
-        "message": pd.array(strings.take(cells.codes["message"]), dtype="str"),
+        "message": pd.array(strings.take(cells.codes["message"]), dtype=TEXT),
         "speedup_type": cells.column("speedup_type", lambda text: text.lower() or None),
         "estimated_speedup": cells.column("estimated_speedup", _percentage, "float64"),
     }

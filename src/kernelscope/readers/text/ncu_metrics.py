@@ -13,6 +13,7 @@ from kernelscope.catalog.labels.families import Names, Printed
 from kernelscope.catalog.labels.lookup import label_of, metrics_behind
 from kernelscope.catalog.name_units import type_from_name, unit_from_name
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.tables import DURATION
 from kernelscope.readers.ncu_rep.report_tables import metrics_table
 from kernelscope.readers.text.numbers import Codes, Column, Floats, matches, read_numbers
@@ -80,7 +81,7 @@ def read_metrics(cells: Cells, capabilities: Sequence[float], reading: Reading) 
     if not keep.all():
         counts = counts - np.diff(np.searchsorted(np.flatnonzero(~keep), bounds))
         metric, values, text_codes = metric[keep], values[keep], text_codes[keep]
-    catalog = pd.DataFrame(namer.catalog, columns=["metric", "label", "section", "unit", "type"], dtype="str")
+    catalog = pd.DataFrame(namer.catalog, columns=["metric", "label", "section", "unit", "type"], dtype=TEXT)
     words = [_without_instances(text) for text in cells.strings.take(texts).to_pylist()]
     table = metrics_table(counts, metric, values, text_codes, catalog=catalog, texts=words)  # type: ignore[arg-type]
     return Metrics(table, catalog, failed, namer.labelled)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from kernelscope.catalog.legacy import LEGACY_METRICS
 from kernelscope.catalog.scaling import base_unit
 from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.text import identity
 from kernelscope.readers.text.csv_tables import Found
 from kernelscope.readers.text.forms import Form
@@ -92,10 +93,10 @@ def _trace_cells(table: Table) -> pd.DataFrame:
         .reset_index(drop=True)
         .assign(
             row=rows,
-            name=pd.Series([name for name, _ in titles] * len(table), dtype="str"),
+            name=pd.Series([name for name, _ in titles] * len(table), dtype=TEXT),
             description="",
-            cell=pd.Series(table.strings.take(table.codes[:, positions].ravel()), dtype="str"),
-            unit=pd.Series([unit for _, unit in titles] * len(table), dtype="str"),
+            cell=pd.Series(table.strings.take(table.codes[:, positions].ravel()), dtype=TEXT),
+            unit=pd.Series([unit for _, unit in titles] * len(table), dtype=TEXT),
         )
     )
 
@@ -142,7 +143,7 @@ def _metrics(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
             "metric": today["metric"],
             "value": values / today["weight"],
             "text": cells["cell"].where(is_text[codes]),
-            "unit": today["unit"].astype("str").fillna(each_distinct(printed, lambda unit: base_unit(unit).unit)),
+            "unit": today["unit"].astype(TEXT).fillna(each_distinct(printed, lambda unit: base_unit(unit).unit)),
             "label": cells["name"],
             "description": cells["description"].mask(cells["description"] == ""),
         }

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.text.numbers import Codes
 
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]$")
@@ -68,7 +69,7 @@ class Table:
         return np.zeros(len(self), np.int32) if position is None else self.codes[:, position]
 
     def text(self, *keys: str) -> pd.Series:
-        return pd.Series(self.strings.take(self.column(*keys)), dtype="str")
+        return pd.Series(self.strings.take(self.column(*keys)), dtype=TEXT)
 
     def row(self, position: int) -> list[str]:
         return self.strings.take(self.codes[position]).to_pylist()

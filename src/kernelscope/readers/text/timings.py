@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
 from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
 from kernelscope.model.tables import DURATION, shape_text
 from kernelscope.readers.text import identity
@@ -170,7 +171,7 @@ def _shapes(table: Table, rows: pd.DataFrame, shape: str) -> tuple[pd.Series, pd
     sizes = rows[[f"{shape}_{axis}" for axis in "xyz"]]
     codes, firsts = number_rows([pd.factorize(column, use_na_sentinel=False)[0] for _, column in sizes.items()])
     distinct = [shape_text(*map(int, size)) if np.isfinite(size).all() else None for size in sizes.to_numpy()[firsts]]
-    return pd.Series(pd.array(distinct, dtype="str").take(codes)), sizes.prod(axis=1, skipna=False)
+    return pd.Series(pd.array(distinct, dtype=TEXT).take(codes)), sizes.prod(axis=1, skipna=False)
 
 
 def _metrics(kernels: pd.DataFrame) -> Mapping[str, object]:

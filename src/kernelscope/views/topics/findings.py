@@ -7,6 +7,7 @@ import pandas as pd
 from kernelscope.analysis.flags import flags
 from kernelscope.analysis.opportunities import opportunities
 from kernelscope.catalog.thresholds import THRESHOLDS
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.bottlenecks import throughput_map
 from kernelscope.views import blocks
 from kernelscope.views.blocks import Block, Card
@@ -57,7 +58,7 @@ def ranked(scene: Scene, top: int | None = None) -> Iterator[Block | None]:
 
 def flagged(selection: Selection, by: str, thresholds: common.Limits) -> pd.DataFrame:
     found = flags(selection.profile, by=by, thresholds=dict(thresholds))  # type: ignore[arg-type]
-    return found.assign(tone=found["severity"].astype("str").map(SEVERITY_TONES))
+    return found.assign(tone=found["severity"].astype(TEXT).map(SEVERITY_TONES))
 
 
 def savings(selection: Selection, thresholds: common.Limits) -> pd.DataFrame:

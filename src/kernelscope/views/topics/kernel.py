@@ -8,6 +8,7 @@ from kernelscope.analysis.roofline import roofline as place
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.views import blocks
 from kernelscope.views.blocks import Block, Card
@@ -163,7 +164,7 @@ def _tone(severity: str) -> str | None:
 
 def _metrics(single: Selection) -> Block:
     profile = single.profile
-    rows = profile.metrics.astype({"metric": "str", "text": "str", "unit": "str"})
+    rows = profile.metrics.astype({"metric": TEXT, "text": TEXT, "unit": TEXT})
     rows = rows[~rows["metric"].str.startswith(LISTS_OF_NAMES)].merge(profile.catalog.drop(columns="unit"), on="metric")
     rows = rows.assign(value=rows["value"].astype(object).fillna(rows["text"].str[:60]), unit=rows["unit"].fillna(""))
     columns = [

@@ -9,6 +9,7 @@ from kernelscope.analysis.comparison import Comparison, compare
 from kernelscope.analysis.comparison.display import evidence_text
 from kernelscope.catalog.causes import CAUSES
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 from kernelscope.views import blocks
 from kernelscope.views.blocks import Block
@@ -64,7 +65,7 @@ def pair_rows(result: Comparison) -> pd.DataFrame:
     """The pairs with their first cause and the kernel that stands for each, the largest change first."""
     causes = result.causes
     first = causes[causes["priority"] == 1].set_index("pair").reindex(result.pairs["pair"])
-    titles = first["cause"].map(CAUSE_TITLES).astype("str")
+    titles = first["cause"].map(CAUSE_TITLES).astype(TEXT)
     rows = result.pairs.assign(
         cause=titles.mask(first["confidence"] == "inferred", titles + " (inferred)").to_numpy(),
         meaning=first["cause"].map({name: cause.meaning for name, cause in CAUSES.items()}).to_numpy(),

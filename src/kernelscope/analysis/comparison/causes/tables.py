@@ -15,15 +15,16 @@ from kernelscope.analysis.comparison.causes.signals import Signals, signal_table
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.causes import CAUSES
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.names import canonical_name
 from kernelscope.model.tables import conform
 
-_FIGURE = {"metric": "str", "label": "str", "unit": "str", "baseline_value": "float64", "candidate_value": "float64"}
-_EVIDENCE = {"pair": "int64", "cause": "str", **_FIGURE}
+_FIGURE = {"metric": TEXT, "label": TEXT, "unit": TEXT, "baseline_value": "float64", "candidate_value": "float64"}
+_EVIDENCE = {"pair": "int64", "cause": TEXT, **_FIGURE}
 _CAUSES = {
-    **{"pair": "int64", "priority": "int64", "cause": "str", "share": "float64", "accounts_for_ns": "float64"},
+    **{"pair": "int64", "priority": "int64", "cause": TEXT, "share": "float64", "accounts_for_ns": "float64"},
     **_FIGURE,
-    **dict.fromkeys(["resource", "consequence_of", "confidence", "missing"], "str"),
+    **dict.fromkeys(["resource", "consequence_of", "confidence", "missing"], TEXT),
 }
 _FIGURE_METRICS = list({name: None for cause in CAUSES.values() for one in cause.figures for name in one.metrics})
 _ESSENTIAL = {
