@@ -3,14 +3,14 @@
 from itertools import cycle, islice
 from pathlib import Path
 
-from kernelscope.readers.inputs import Input
-from kernelscope.readers.ncu_rep import container, schema
+from kernelscope.readers.files.input_file import InputFile
+from kernelscope.readers.ncu.binary import container, schema
 
 
 def grow(sample: Path, launches: int, output: Path) -> Path:
     """Writes `sample` to `output`, then its launches over again until there are `launches`."""
     results = []
-    with Input.from_path(sample, sample.name).open() as stream, output.open("wb") as grown:
+    with InputFile.from_path(sample, sample.name).open() as stream, output.open("wb") as grown:
         container.read_version(stream)
         container.write_file_header(grown)
         for header, read in container.read_blocks(stream):

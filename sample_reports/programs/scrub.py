@@ -9,8 +9,8 @@ from pathlib import Path
 
 import zstandard
 
-from kernelscope.readers.ncu_rep import container
-from kernelscope.readers.ncu_rep.schema import message_classes
+from kernelscope.readers.ncu.binary import container
+from kernelscope.readers.ncu.binary.schema import message_classes
 
 BUILD_DIR = b"/samples/"
 MESSAGES = message_classes(

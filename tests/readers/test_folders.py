@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import kernelscope as ks
-from kernelscope.readers import merging
+from kernelscope.linking import merging
 from tests.support import SAMPLES, sample_path
 
 HEADER = '"ID","Process ID","Process Name","Host Name","Kernel Name","Context","Stream","Section Name","Metric Name","Metric Unit","Metric Value"\n'  # noqa: E501

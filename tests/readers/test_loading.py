@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 import kernelscope as ks
-from kernelscope.readers.discovery import find_profiles
-from kernelscope.readers.inputs import Input
+from kernelscope.readers.files.folders import find_profiles
+from kernelscope.readers.files.input_file import InputFile
 from tests.support import sample_path, unpacked
 
 
@@ -108,7 +108,7 @@ def test_nothing_to_read(tmp_path):
 
 
 def test_the_size_limit_holds_after_decompression():
-    source = Input.from_stream(io.BytesIO(gzip.compress(bytes(10**7))), "bomb")
+    source = InputFile.from_stream(io.BytesIO(gzip.compress(bytes(10**7))), "bomb")
     source.limit = 10**6
     with pytest.raises(ks.ReportError, match="bomb: larger than the limit of 1 MB"), source.open() as stream:
         stream.read()

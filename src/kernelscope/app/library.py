@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from kernelscope.errors import ReportError
-from kernelscope.readers.discovery import ending, find_profiles, walk_folder
+from kernelscope.readers.files.folders import ending, find_profiles, walk_folder
 from kernelscope.readers.loading import load
 from kernelscope.views.memo import Memo
 from kernelscope.views.runs import Progress, Run, distinct, opening_state

@@ -12,7 +12,7 @@ from typing import Any
 
 from kernelscope.errors import ReportError
 from kernelscope.model.atomic import whole_folder
-from kernelscope.readers.cases import META_NAME
+from kernelscope.readers.files.cases import META_NAME
 
 SCHEMA_VERSION = 1
 DISCOVERED, RECORDED = "discovered", "recorded"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from kernelscope.capture.filters import kernel_filter, kernel_id, nvtx_expressions
 from kernelscope.errors import ReportError
+from kernelscope.model.schema import DURATION
 from kernelscope.model.selection import as_patterns
-from kernelscope.model.tables import DURATION
 
 REPORT = "report.ncu-rep"
 DISCOVERY = "discover"

@@ -9,7 +9,7 @@ from typing import Any
 from kernelscope.capture.case import SCHEMA_VERSION, Case
 from kernelscope.capture.commands import DISCOVERY, REPORT, Scope
 from kernelscope.exports.markup import fence_for
-from kernelscope.readers.cases import META_NAME
+from kernelscope.readers.files.cases import META_NAME
 
 _README = "README.md"
 _PURPOSES = {

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.errors import ReportError
-from kernelscope.model import tables
+from kernelscope.model import schema as tables
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
 from kernelscope.model.profile import Profile, Record
+from kernelscope.model.schema import Rows, as_frame, conform, stack
 from kernelscope.model.source import SourceProvider
-from kernelscope.model.tables import Rows, as_frame, conform, stack
 
 _SOURCE_FOLDER = r" at (?:[A-Za-z]:)?[/\\](?:[^:\n]*[/\\])?([^:/\\\n]+:\d+)"
 

@@ -1,1 +1,1 @@
-"""A module or package per format: bytes in, Profile out."""
+"""A package per producer of profiles. `loading.load` is the way in."""

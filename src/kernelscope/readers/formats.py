@@ -4,21 +4,21 @@ from dataclasses import replace
 
 from kernelscope.errors import ReportError
 from kernelscope.model.assemble import Report
-from kernelscope.readers import nsys_sqlite
-from kernelscope.readers.inputs import Input, NotAProfileError
-from kernelscope.readers.limits import MAX_TEXT_BYTES
-from kernelscope.readers.ncu_rep.container import MAGIC as NCU_MAGIC
-from kernelscope.readers.ncu_rep.reader import read_ncu_rep
-from kernelscope.readers.nsys_report import is_nsys_report, read_nsys_report
-from kernelscope.readers.text.reader import read_text
+from kernelscope.readers.files.input_file import InputFile, NotAProfileError
+from kernelscope.readers.files.limits import MAX_TEXT_BYTES
+from kernelscope.readers.ncu.binary.container import MAGIC as NCU_MAGIC
+from kernelscope.readers.ncu.binary.engines import read_ncu_rep
+from kernelscope.readers.nsys import sqlite
+from kernelscope.readers.nsys.nsys_rep import is_nsys_report, read_nsys_report
+from kernelscope.readers.text_formats import read_text
 
 
-def read_file(source: Input, *, engine: str, decimal: str | None) -> Report:
+def read_file(source: InputFile, *, engine: str, decimal: str | None) -> Report:
     head = source.head()
     if head.startswith(NCU_MAGIC):
         report = read_ncu_rep(source, engine=engine)
-    elif head.startswith(nsys_sqlite.MAGIC):
-        report = nsys_sqlite.read_sqlite(source)
+    elif head.startswith(sqlite.MAGIC):
+        report = sqlite.read_sqlite(source)
     elif is_nsys_report(source.name, head):
         report = read_nsys_report(source)
     elif not head and source.size:

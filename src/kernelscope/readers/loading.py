@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from kernelscope.errors import ReportError
+from kernelscope.linking.merging import Found, merge
 from kernelscope.model.assemble import Report, assemble
 from kernelscope.model.profile import Profile, take_launches
 from kernelscope.model.selection import NameFilter, RegionFilter, as_patterns, check_name_base
 from kernelscope.readers import parquet
-from kernelscope.readers.cases import Case
-from kernelscope.readers.discovery import named_like_a_profile
+from kernelscope.readers.files.cases import Case
+from kernelscope.readers.files.finding import Candidate, Gathered, Given, gather
+from kernelscope.readers.files.folders import named_like_a_profile
+from kernelscope.readers.files.input_file import NotAProfileError
 from kernelscope.readers.formats import read_file
-from kernelscope.readers.gathering import Candidate, Gathered, Given, gather
-from kernelscope.readers.inputs import NotAProfileError
-from kernelscope.readers.merging import Found, merge
-from kernelscope.readers.ncu_rep.reader import ENGINES
+from kernelscope.readers.ncu.binary.engines import ENGINES
 
 _PROGRESS_STEP = 0.01
 

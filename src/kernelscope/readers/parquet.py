@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.errors import ReportError
-from kernelscope.model import tables
+from kernelscope.model import schema as tables
 from kernelscope.model.assemble import Report
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore

@@ -11,8 +11,8 @@ import zstandard
 
 import kernelscope as ks
 from kernelscope.model.profile import metric_names, metric_values
-from kernelscope.readers.ncu_rep import container, schema
-from kernelscope.readers.ncu_rep.walk import Walk
+from kernelscope.readers.ncu.binary import container, schema
+from kernelscope.readers.ncu.binary.walk import Walk
 from tests.support import sample_path
 
 TOLERANCE = 1e-3

@@ -12,7 +12,7 @@ import pytest
 
 import kernelscope as ks
 from kernelscope.catalog.name_units import unit_from_name
-from kernelscope.readers.ncu_rep import native
+from kernelscope.readers.ncu.binary import native
 from tests.support import SAMPLES, SHARED, sample_path
 
 PUBLIC = sorted(path for ending in ("ncu-rep", "nsight-cuprof-report") for path in SHARED.glob(f"public/**/*.{ending}"))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import kernelscope as ks
 from kernelscope.model.profile import launch_source
-from kernelscope.readers.ncu_rep import container, native, schema
-from kernelscope.readers.ncu_rep.metric_arrays import MetricDecoder
+from kernelscope.readers.ncu.binary import container, native, schema
+from kernelscope.readers.ncu.binary.metric_arrays import MetricDecoder
 from tests.support import sample_path, unpacked
 
 
@@ -78,7 +78,7 @@ def test_a_report_with_no_whole_launch_is_an_error(length, awkward_bytes, tmp_pa
 
 
 def test_an_unknown_container_version_goes_to_nvidias_module(awkward_bytes, monkeypatch, ncu_report):
-    monkeypatch.setattr("kernelscope.readers.ncu_rep.reader.KNOWN_VERSION", 6)
+    monkeypatch.setattr("kernelscope.readers.ncu.binary.engines.KNOWN_VERSION", 6)
     profile = ks.load(io.BytesIO(awkward_bytes))
     assert len(profile.launches) == 15
     assert "container version 7" in profile.warnings["message"][0]
@@ -87,7 +87,7 @@ def test_an_unknown_container_version_goes_to_nvidias_module(awkward_bytes, monk
 def test_a_crash_of_nvidias_module_is_a_warning(awkward_bytes, monkeypatch, tmp_path):
     (tmp_path / "ncu_report.py").write_text("import os; os.abort()")
     monkeypatch.setattr(native, "module_folder", lambda: tmp_path)
-    monkeypatch.setattr("kernelscope.readers.ncu_rep.meanings._known", {})
+    monkeypatch.setattr("kernelscope.readers.ncu.binary.meanings._known", {})
     profile = ks.load(io.BytesIO(awkward_bytes))
     assert "ncu_report failed" in profile.warnings["message"][0]
     assert profile.catalog.set_index("metric").loc["gpu__time_duration.sum", "unit"] == "ns"

@@ -8,7 +8,8 @@ import pytest
 
 import kernelscope as ks
 from kernelscope.readers import formats
-from kernelscope.readers.text import csv_rows, decoding
+from kernelscope.readers.files import decoding
+from kernelscope.readers.text_tables.delimited import row_splitting
 from tests.readers.text.writing import BY_NAME, DURATION, Launch, console, details, durations, raw, read, timed, warned
 
 
@@ -34,7 +35,7 @@ def test_ranges_nested_past_the_limit():
 @pytest.mark.parametrize("write", [details, raw])
 @pytest.mark.parametrize("noise", ["", "step 3 of 9\n", '==PROF== Profiling "k": 0%\n'])
 def test_a_file_of_many_blocks(write, noise, monkeypatch):
-    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 2**16)
+    monkeypatch.setattr(row_splitting, "BLOCK_BYTES", 2**16)
     names = [DURATION, *(f"sm__counter{number}.sum" for number in range(9))]
     launches = [
         Launch(

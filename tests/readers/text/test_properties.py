@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kernelscope as ks
-from kernelscope.readers.text import csv_rows
+from kernelscope.readers.text_tables.delimited import row_splitting
 from tests.readers.text.writing import (
     BY_NAME,
     CYCLES,
@@ -81,7 +81,7 @@ def test_a_profile_reads_back_from_any_form(data, profile, locale):
         csv.writer(buffer, lineterminator=pick("\n", "\r\n"), **dialect).writerows(form(*launches))
         text = buffer.getvalue()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(csv_rows, "ARROW_FROM_LINES", pick(1, 200))
+        patch.setattr(row_splitting, "ARROW_FROM_LINES", pick(1, 200))
         result = read(text.encode(pick("utf-8", "utf-8-sig", "utf-16")))
     assert result.launches["kernel"].tolist() == [kernel for kernel, _ in profile]
     names = [DURATION] if form in (nsys_rows, nvprof_rows) else UNITS
@@ -125,7 +125,7 @@ def test_corruption_gives_a_result_or_a_report_error(text, changes, arrow_from):
     for position, byte in changes:
         data[position % len(data)] = byte
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(ks.ReportError):
-        patch.setattr(csv_rows, "ARROW_FROM_LINES", arrow_from)
+        patch.setattr(row_splitting, "ARROW_FROM_LINES", arrow_from)
         launches = read(bytes(data)).launches
         assert launches["launch"].tolist() == list(range(len(launches)))
         assert not (launches["duration_ns"] < 0).any()

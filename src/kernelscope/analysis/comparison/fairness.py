@@ -14,7 +14,7 @@ from kernelscope.analysis.counters import Counters
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
-from kernelscope.model.tables import DURATION, conform
+from kernelscope.model.schema import DURATION, conform
 
 _COLUMNS = {"kind": TEXT, "pair": "Int64", "message": TEXT}
 _SETTINGS = {

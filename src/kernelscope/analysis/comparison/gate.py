@@ -7,7 +7,7 @@ from kernelscope.analysis.comparison.fairness import damage
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
-from kernelscope.model.tables import DURATION
+from kernelscope.model.schema import DURATION
 
 SCOPES = ("total", "kernel", "region")
 _COLUMNS = ["name", "baseline_ns", "candidate_ns", "delta_ns", "slowdown", "verdict"]

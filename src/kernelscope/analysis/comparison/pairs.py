@@ -11,7 +11,7 @@ from kernelscope.analysis.comparison.noise import pair_noise, verdicts
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import path_text
 from kernelscope.model.profile import Profile
-from kernelscope.model.tables import conform
+from kernelscope.model.schema import conform
 
 SIDES = ("baseline", "candidate")
 

@@ -12,7 +12,7 @@ from kernelscope.analysis.roofline.counts import GIVEN, Flow
 from kernelscope.catalog.roofline_metrics import LEVELS, is_precision, precision_label
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.tables import Schema, conform
+from kernelscope.model.schema import Schema, conform
 
 CEILINGS: Schema = {
     "device": TEXT,

@@ -7,7 +7,7 @@ from kernelscope.analysis.counters import Counters, Values, first_known, ratio, 
 from kernelscope.analysis.grouping import Grouping
 from kernelscope.analysis.roofline.counts import Flow
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.tables import Schema, conform
+from kernelscope.model.schema import Schema, conform
 
 POINTS: Schema = {
     "precision": TEXT,

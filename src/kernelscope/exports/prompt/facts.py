@@ -24,7 +24,7 @@ from kernelscope.model.profile import (
     source_providers,
     take_launches,
 )
-from kernelscope.model.tables import DURATION
+from kernelscope.model.schema import DURATION
 
 Row = dict[Any, Any]
 

@@ -9,7 +9,7 @@ from bokeh.models import HoverTool
 
 from kernelscope.analysis.comparison import Comparison, display
 from kernelscope.catalog.causes import CAUSES
-from kernelscope.model.tables import DURATION
+from kernelscope.model.schema import DURATION
 from kernelscope.plots import style
 from kernelscope.plots.ranked_bars import shorten
 

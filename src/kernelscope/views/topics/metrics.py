@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kernelscope.analysis.any_metric import find_metrics, histogram, metric_by_launch
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
-from kernelscope.model.tables import DURATION
+from kernelscope.model.schema import DURATION
 from kernelscope.plots.any_metric import histogram as histogram_chart
 from kernelscope.plots.any_metric import scatter
 from kernelscope.views import blocks

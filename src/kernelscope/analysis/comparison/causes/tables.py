@@ -17,7 +17,7 @@ from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.causes import CAUSES
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.names import canonical_name
-from kernelscope.model.tables import conform
+from kernelscope.model.schema import conform
 
 _FIGURE = {"metric": TEXT, "label": TEXT, "unit": TEXT, "baseline_value": "float64", "candidate_value": "float64"}
 _EVIDENCE = {"pair": "int64", "cause": TEXT, **_FIGURE}

@@ -1,0 +1,1 @@
+"""Which launches of different files are the same launch."""

@@ -1,0 +1,1 @@
+"""Finding the files below what the user named, and opening them."""

@@ -1,0 +1,61 @@
+"""The meta.json of a recorded case: which file holds its launches, what to leave out, and its settings."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from kernelscope.errors import ReportError
+from kernelscope.model import schema as tables
+from kernelscope.model.selection import NAME_COLUMNS, as_patterns
+from kernelscope.readers.files.input_file import InputFile
+
+META_NAME = "meta.json"
+_NEWEST_VERSION = 1
+_MAX_BYTES = 1 << 20
+# Columns of `reports` reach exports, so what other scripts note about the machine stays out.
+_PRIVATE = re.compile(r"host|user|addr|\bip\b|cmd|command|argv|env|path|dir|cwd|token|secret", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Case:
+    columns: dict[str, Any]
+    """Added to the report's row of `reports`."""
+    report: str | None = None
+    """The one file to read. Without it, everything in the case's folder is read."""
+    exclude: tuple[str, ...] = ()
+    name_base: str = "demangled"
+
+
+def read_case(source: InputFile) -> Case:
+    """Also takes a meta.json that another script wrote: its plain values become columns."""
+    try:
+        meta = json.loads(source.head(_MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise ReportError(f"{source.path}: not valid JSON ({error})") from None
+    if not isinstance(meta, dict):
+        raise ReportError(f"{source.path}: holds no JSON object")
+    version = meta.get("schema_version")
+    if not (isinstance(version, int) and "case" in meta and isinstance(meta.get("settings"), dict)):
+        return Case({key: value for key, value in _columns(meta).items() if not _PRIVATE.search(key)})
+    if version > _NEWEST_VERSION:
+        raise ReportError(f"{source.path}: schema version {version} needs a newer kernelscope")
+    report, exclude, name_base = meta.get("report"), meta.get("exclude") or [], meta.get("name_base") or "demangled"
+    texts = [report or "", name_base, *exclude] if isinstance(exclude, list) else [exclude, None]
+    if not all(isinstance(text, str) for text in texts) or name_base not in NAME_COLUMNS:
+        raise ReportError(f"{source.path}: its report, exclude or name_base is not as kernelscope writes it")
+    environment = meta["environment"] if isinstance(meta.get("environment"), dict) else {}
+    columns = _columns({"case": meta["case"], **environment, **meta["settings"]})
+    return Case(columns, report, tuple(as_patterns(exclude)), name_base)
+
+
+def _columns(values: dict[str, Any]) -> dict[str, Any]:
+    flat = dict(values)
+    for key, nested in values.items():
+        if isinstance(nested, dict):
+            flat.update({f"{key}.{inner}": value for inner, value in nested.items()})
+    return {
+        f"meta_{key}" if key in tables.REPORTS else key: value
+        for key, value in flat.items()
+        if isinstance(value, str | int | float | bool)
+    }

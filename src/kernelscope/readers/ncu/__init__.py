@@ -1,0 +1,1 @@
+"""Nsight Compute's binary reports, CSV and console text."""

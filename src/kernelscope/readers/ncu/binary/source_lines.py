@@ -1,0 +1,59 @@
+"""Fetches one launch's SASS, source lines and per-instruction metrics, through NVIDIA's module."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import pandas as pd
+
+from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
+from kernelscope.model.source import LaunchSource, SourceProvider
+from kernelscope.readers.files.input_file import InputFile
+from kernelscope.readers.ncu.binary import native
+from kernelscope.readers.ncu.binary.container import PREFIX_BYTES, Entry
+from kernelscope.readers.ncu.binary.excerpt import excerpt
+from kernelscope.readers.ncu.binary.walk import Walk
+
+
+class Place(NamedTuple):
+    """Where an entry lies in the decompressed report."""
+
+    message: str
+    offset: int
+    size: int
+
+
+def source_provider(
+    source: InputFile, walk: Walk, binaries: list[Place], launches: list[Place], kernels: list[str]
+) -> SourceProvider:
+    """`kernels` are the mangled names as loaded, to notice a file that has been recorded over since."""
+
+    @lru_cache(maxsize=32)
+    def provide(position: int) -> LaunchSource:
+        launch = launches[position]
+        places = [*(binary for binary in binaries if binary.offset < launch.offset), launch]
+        entries = _read(source, places)
+        if len(entries) < len(places) or kernels[position].encode() not in entries[-1].data:
+            raise ReportError(f"{source.path}: the file has changed since it was loaded; load it again")
+        try:
+            with excerpt(walk.session, walk.strings, entries) as path:
+                found = native.call("source", path)
+        except native.NativeError as error:
+            raise ReportError(f"{source.path}: cannot read source lines: {error}") from None
+        table = pd.DataFrame(found["instructions"], columns=["address", "sass", "file", "line"])
+        table = table.astype({"address": "uint64", "sass": TEXT, "file": TEXT, "line": "Int64"})
+        addresses = table["address"].tolist()
+        counts = {name: [column.get(at) for at in addresses] for name, column in found["metrics"].items()}
+        return LaunchSource(pd.concat([table, pd.DataFrame(counts)], axis=1), found["files"])
+
+    return provide
+
+
+def _read(source: InputFile, places: list[Place]) -> list[Entry]:
+    """The entries that still lie at their places."""
+    spans = source.read_spans((place.offset - PREFIX_BYTES, PREFIX_BYTES + place.size) for place in places)
+    return [
+        Entry(place.message, data[PREFIX_BYTES:])
+        for place, data in zip(places, spans, strict=True)
+        if int.from_bytes(data[:PREFIX_BYTES], "little") == place.size == len(data) - PREFIX_BYTES
+    ]

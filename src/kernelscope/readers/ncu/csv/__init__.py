@@ -1,0 +1,1 @@
+"""ncu's CSV pages, and the exports of its desktop tool."""

@@ -1,0 +1,1 @@
+"""Nsight Systems' traces, their SQLite exports and the output of `nsys stats`."""

@@ -1,0 +1,52 @@
+"""The reports of `nsys stats`. One file may hold several that describe the same kernels."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from kernelscope.model.assemble import Report
+from kernelscope.readers.text_tables.cell_table import CellTable
+from kernelscope.readers.text_tables.forms import Form, RecognisedTable
+from kernelscope.readers.text_tables.parse_state import ParseState
+from kernelscope.readers.text_tables.timed_rows import timed_report, timed_rows
+
+# The fullest first.
+_KERNEL_FORMS = (Form.NSYS_TRACE, Form.NSYS_KERNELS, Form.NSYS_NVTX_KERNELS)
+
+
+def nsys_report(found: Sequence[RecognisedTable], state: ParseState) -> Report | None:
+    """None if the tables list no kernel and no copy."""
+    listings = [(form, table) for wanted in _KERNEL_FORMS for form, table in found if form is wanted and len(table)]
+    chosen = [table for _, table in listings if table.keys == listings[0][1].keys]
+    if len(chosen) < len(listings):
+        state.warn("several nsys reports list the kernels, so only the fullest is read and none is counted twice")
+    parts = [timed_rows(_on_the_gpu(table), state, kilobyte=1000) for table in chosen]
+    if not any(part["direction"].notna().any() for part in parts):
+        parts += _transfer_summaries([table for form, table in found if form is Form.NSYS_TRANSFERS], state)
+    if (
+        chosen
+        and listings[0][0] is Form.NSYS_NVTX_KERNELS
+        and pd.concat(parts)["range"].replace("", None).nunique() > 1
+    ):
+        state.warn(
+            "nsys lists a kernel under every NVTX range around it, so totals count it more than once where ranges "
+            "nest. The .sqlite export has the whole tree"
+        )
+    if any(part["kernel"].str.endswith("…").any() for part in parts):
+        state.warn("nsys cut long kernel names short, so different kernels may share one. Use nsys stats --format csv")
+    return timed_report(parts)
+
+
+def _on_the_gpu(table: CellTable) -> CellTable:
+    """Without the CPU's calls, which the combined summary lists too."""
+    return table.take((table.text("category").str.upper() != "CUDA_API").to_numpy())
+
+
+def _transfer_summaries(tables: list[CellTable], state: ParseState) -> list[pd.DataFrame]:
+    """Times and sizes come in two reports, with a row for each kind of copy."""
+    read = [timed_rows(table, state, kilobyte=1000).dropna(subset="direction") for table in tables]
+    times = [rows for rows, table in zip(read, tables, strict=True) if table.has("totaltime", "time")]
+    sizes = [rows for rows, table in zip(read, tables, strict=True) if not table.has("totaltime", "time")]
+    for timed, sized in zip(times, sizes, strict=False):
+        timed["bytes"] = timed["kernel"].map(dict(zip(sized["kernel"], sized["bytes"], strict=True))).astype("float64")
+    return times + sizes[len(times) :]

@@ -1,0 +1,1 @@
+"""nvprof's CSV output."""

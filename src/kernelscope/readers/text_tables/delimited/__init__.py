@@ -1,0 +1,1 @@
+"""Tables whose cells are parted by commas, semicolons, tabs or bars."""

@@ -1,0 +1,208 @@
+"""The traces and summaries of nsys and nvprof, in which kernels and copies share one table."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from kernelscope.catalog.scaling import base_unit, counts_whole_things
+from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
+from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
+from kernelscope.model.schema import DURATION, shape_text
+from kernelscope.readers.text_tables import launch_cells
+from kernelscope.readers.text_tables.cell_table import CellTable, number_rows, split_unit
+from kernelscope.readers.text_tables.launch_cells import each_distinct
+from kernelscope.readers.text_tables.numbers import Column, read_numbers
+from kernelscope.readers.text_tables.nvtx_cells import Range, nvtx_table, one_range, split_renamed
+from kernelscope.readers.text_tables.parse_state import ParseState, excerpt
+
+# Our name for a numeric column: the keys that it goes by, and its base unit.
+_QUANTITIES = {
+    "duration": (("duration", "kerneldur", "totaltime", "time"), "ns"),
+    "mean": (("kavg",), "ns"),
+    "count": (("kerninst", "instances", "calls", "count", "operations"), ""),
+    "bytes": (("bytes", "size", "total"), "byte"),
+    "rate": (("throughput", "thru"), "byte/s"),
+    "registers": (("regtrd", "registersperthread"), ""),
+    "static": (("stcsmem", "staticsmem"), "byte"),
+    "dynamic": (("dymsmem", "dynamicsmem"), "byte"),
+    **{f"grid_{axis}": ((f"grd{axis}", f"grid{axis}"), "") for axis in "xyz"},
+    **{f"block_{axis}": ((f"blk{axis}", f"block{axis}"), "") for axis in "xyz"},
+    # Only as evidence of the decimal mark.
+    "share": (("time%",), "%"),
+    "spread": (("stddev",), "ns"),
+}
+_METRICS = {
+    "mean": (DURATION, "ns"),
+    "grid_size": ("launch__grid_size", ""),
+    "block_size": ("launch__block_size", ""),
+    "registers": ("launch__registers_per_thread", "register/thread"),
+    "static": ("launch__shared_mem_per_block_static", "byte/block"),
+    "dynamic": ("launch__shared_mem_per_block_dynamic", "byte/block"),
+}
+_TRANSFER = re.compile(r"\[(?:CUDA |Unified Memory )(.*)\]", re.IGNORECASE)
+_ENDS = re.compile(r"\b(?:([hdap])to([hdap])|(host|device|array|peer)[- ]to[- ](host|device|array|peer))\b")
+_UNIT_IN_CELL = r"^(?P<number>.*\d) ?(?P<unit>[a-zA-Zµ/]+)$"
+_PLACES = {"h": "host", "d": "device", "a": "device", "p": "peer"}
+_MOST_INVOCATIONS = 2**53
+
+
+def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.DataFrame:
+    """A row for each kernel or copy, in base units. `direction` is missing for kernels."""
+    table = table.take(table.column("kernelname", "name", "operation") != 0)
+    rows = _quantities(table, state, kilobyte)
+    names = table.text("kernelname", "name", "operation")
+    rows["kernel"] = each_distinct(names, lambda name: split_renamed(name)[1])
+    rows["direction"] = each_distinct(rows["kernel"], _direction)
+    rows["range"], rows["domain"], rows["style"] = _ranges(table, names)
+    if table.has("kerninst", "instances", "calls", "count", "operations"):
+        rows["count"] = rows["count"].where(rows["count"].between(1, _MOST_INVOCATIONS) & (rows["count"] % 1 == 0))
+    else:
+        rows["count"] = 1.0
+    rows["duration"] = rows["duration"].fillna(rows["mean"] * rows["count"]).round(6)
+    for shape in ("grid", "block"):
+        rows[shape], rows[f"{shape}_size"] = _shapes(table, rows, shape)
+    rows = rows.assign(
+        stream=each_distinct(table.text("strm", "stream"), launch_cells.whole_number, "Int64"),
+        context=each_distinct(table.text("ctx", "context"), launch_cells.whole_number, "Int64"),
+        process=each_distinct(table.text("pid"), launch_cells.whole_number, "Int64"),
+        **launch_cells.device_columns(table.text("device", "devid")),
+    )
+    usable = rows["count"].notna() & ((rows["duration"] >= 0) | rows["bytes"].notna())
+    if not usable.all():
+        state.skipped(int((~usable).sum()), "stray row", ",".join(table.row(int(usable.argmin()))))
+    return rows[usable]
+
+
+def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
+    """From `timed_rows`. None if there are no rows."""
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    if rows.empty:
+        return None
+    kernels = rows[rows["direction"].isna()].reset_index(drop=True)
+    kernels["mean"] = kernels["duration"] / kernels["count"]
+    launches = kernels[["kernel", "grid", "block", "stream", "context", "process", "device", "device_name"]].assign(
+        duration_ns=kernels["duration"],
+        invocations=kernels["count"].astype("int64"),
+        mangled=each_distinct(kernels["kernel"], launch_cells.mangled),
+    )
+    return Report(
+        {}, launches, _metrics(kernels), nvtx=_nvtx(kernels), transfers=_transfers(rows.dropna(subset="direction"))
+    )
+
+
+def _quantities(table: CellTable, state: ParseState, kilobyte: int) -> pd.DataFrame:
+    found = {name: position for name, (keys, _) in _QUANTITIES.items() if (position := table.find(*keys)) is not None}
+    titles = [table.header[position] for position in found.values()]
+    units = [split_unit(title)[1] for title in titles]
+    columns = [
+        Column(excerpt(title), not unit or counts_whole_things(unit), counted=_QUANTITIES[name][1] == "")
+        for name, title, unit in zip(found, titles, units, strict=True)
+    ]
+    groups = np.repeat(np.arange(len(found), dtype=np.int32), len(table))
+    cells = table.codes[:, list(found.values())].T.ravel()
+    values, is_text = read_numbers(table.strings, cells, groups, columns, state)
+    factors = np.full(len(cells), np.nan)
+    if len(worded := np.flatnonzero(is_text[cells])):
+        bases = [_QUANTITIES[name][1] for name in found]
+        texts = pc.extract_regex(table.strings.take(cells[worded]), _UNIT_IN_CELL)
+        scales = [base_unit(unit, kilobyte=kilobyte) for unit in texts.field("unit").to_pylist()]
+        own = [size if unit == bases[at] else np.nan for (unit, size), at in zip(scales, groups[worded], strict=True)]
+        order = np.arange(len(worded), dtype=np.int32)
+        numbers = read_numbers(texts.field("number"), order, groups[worded], columns, state).values
+        values[worded], factors[worded] = np.where(np.isnan(own), np.nan, numbers), own
+    if len(odd := np.flatnonzero((is_text[cells] & np.isnan(values)) | np.isinf(values))):
+        state.no_numbers(len(odd), table.strings[cells[odd[0]]].as_py(), titles[groups[odd[0]]])
+        values[odd] = np.nan
+    read = {}
+    by_column = (array.reshape(len(found), len(table)) for array in (values, factors))
+    for name, title, column, factor in zip(found, titles, *by_column, strict=True):
+        if (bare := np.isnan(factor) & ~np.isnan(column)).any():
+            factor[bare] = _factor(name, title, kilobyte, state)
+        read[name] = column * factor
+    return pd.DataFrame(
+        {name: read.get(name, np.nan) for name in _QUANTITIES}, index=range(len(table)), dtype="float64"
+    )
+
+
+def _factor(name: str, title: str, kilobyte: int, state: ParseState) -> float:
+    printed, expected = split_unit(title)[1], _QUANTITIES[name][1]
+    unit, factor = base_unit(printed, kilobyte=kilobyte)
+    if unit == expected or not expected or name in ("share", "spread"):
+        return factor
+    # Until 2021, nsys printed nanoseconds without saying so. Its sizes came in bytes or in KiB.
+    if not printed and kilobyte == 1000:
+        return 1.0 if expected == "ns" or title.lower() != "total" else np.nan
+    raise state.error(f"the column {excerpt(title)} has no known unit, so its values have no scale")
+
+
+def _direction(name: str) -> str | None:
+    transfer = _TRANSFER.fullmatch(name)
+    if not transfer:
+        return None
+    words = transfer[1].lower()
+    if ends := _ENDS.search(words):
+        return "_to_".join(_PLACES[end[0]] for end in ends.groups() if end)
+    return "memset" if "memset" in words else "other"
+
+
+def _ranges(table: CellTable, names: pd.Series) -> tuple[pd.Series, pd.Series | str, pd.Series | str]:
+    """The name, domain and kind of each row's NVTX range."""
+    if not table.has("nvtxrange"):
+        return each_distinct(names, lambda name: split_renamed(name)[0]), DEFAULT_DOMAIN, PUSH_POP
+    ranges = table.text("nvtxrange")
+    kinds = each_distinct(table.text("style"), lambda style: START_END if style.lower() == "startend" else PUSH_POP)
+    # Ranges read `domain:name`, where the default domain is empty. Older versions printed its names bare.
+    prefixed = ranges.str.match(r"[^:]*:(?:[^:]|$)") if ranges.str.startswith(":").any() else ranges != ranges
+    prefixed |= ranges.str.startswith(":")
+    domains = ranges.str.replace(r"(?s):.*", "", regex=True).where(prefixed, "").replace("", DEFAULT_DOMAIN)
+    return ranges.mask(prefixed, ranges.str.replace(r"^[^:]*:", "", regex=True)), domains, kinds
+
+
+def _shapes(table: CellTable, rows: pd.DataFrame, shape: str) -> tuple[pd.Series, pd.Series]:
+    """A grid or block as text, and its size."""
+    if table.has(f"{shape}xyz"):
+        texts = each_distinct(table.text(f"{shape}xyz"), launch_cells.shape)
+        sizes = texts.str.extract(r"(\d+), (\d+), (\d+)").astype("float64")
+        return texts, sizes.prod(axis=1, skipna=False)
+    sizes = rows[[f"{shape}_{axis}" for axis in "xyz"]]
+    codes, firsts = number_rows([pd.factorize(column, use_na_sentinel=False)[0] for _, column in sizes.items()])
+    distinct = [shape_text(*map(int, size)) if np.isfinite(size).all() else None for size in sizes.to_numpy()[firsts]]
+    return pd.Series(pd.array(distinct, dtype=TEXT).take(codes)), sizes.prod(axis=1, skipna=False)
+
+
+def _metrics(kernels: pd.DataFrame) -> Mapping[str, object]:
+    values = kernels[list(_METRICS)].to_numpy("float64")
+    launch, column = np.nonzero(~np.isnan(values))
+    names, units = zip(*_METRICS.values(), strict=True)
+    return {
+        "launch": launch,
+        "metric": pd.Categorical(names).take(column).remove_unused_categories(),
+        "value": values[launch, column],
+        "unit": pd.Categorical(units).take(column),
+    }
+
+
+def _nvtx(kernels: pd.DataFrame) -> pd.DataFrame | None:
+    columns = kernels[["range", "domain", "style"]]
+    codes, firsts = number_rows([pd.factorize(column)[0] for _, column in columns.items()])
+    choices: list[tuple[Range, ...]] = [one_range(*row) for row in columns.iloc[firsts].to_numpy().tolist()]
+    return nvtx_table(choices, codes)
+
+
+def _transfers(copies: pd.DataFrame) -> pd.DataFrame:
+    seconds = copies["duration"].where(copies["duration"] > 0) / 1e9
+    # Sizes are printed to three decimals of a megabyte, so a small copy reads 0.000 while its rate is still exact.
+    size = copies["bytes"].mask(copies["bytes"] == 0, copies["rate"] * seconds).round()
+    return pd.DataFrame(
+        {
+            "direction": copies["direction"],
+            "bytes": size,
+            "duration_ns": copies["duration"],
+            "bytes_per_s": copies["rate"].fillna(size / seconds),
+            "invocations": copies["count"].astype("int64"),
+        }
+    )
