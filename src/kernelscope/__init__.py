@@ -7,17 +7,17 @@ import importlib as _importlib
 import typing as _typing
 
 from kernelscope._sides import compare, series
+from kernelscope.analysis.advice.flags import flags
+from kernelscope.analysis.advice.opportunities import opportunities
 from kernelscope.analysis.any_metric import find_metrics
-from kernelscope.analysis.bottlenecks import bottlenecks
 from kernelscope.analysis.comparison import Comparison, TuningSeries
-from kernelscope.analysis.flags import flags
-from kernelscope.analysis.hotspots import hotspots
-from kernelscope.analysis.memory import memory
-from kernelscope.analysis.occupancy import occupancy
-from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
+from kernelscope.analysis.kernel.memory import memory
+from kernelscope.analysis.kernel.occupancy import occupancy
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.regions import regions
 from kernelscope.analysis.roofline import Roofline, roofline
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.source.hotspots import hotspots
 from kernelscope.analysis.summary import summary
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile

@@ -7,7 +7,7 @@ from holoviews.core import Dimensioned as Chart
 import kernelscope as ks
 from kernelscope.analysis import any_metric
 from kernelscope.analysis.comparison import Comparison, TuningSeries
-from kernelscope.analysis.grouping import By
+from kernelscope.analysis.groupings import By
 from kernelscope.model.profile import Profile
 from kernelscope.plots import any_metric as metric_charts
 from kernelscope.plots import comparison as comparison_charts

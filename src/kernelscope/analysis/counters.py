@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.analysis.grouping import Grouping
+from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.catalog.needs import Needs
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values
@@ -40,9 +40,9 @@ def ratio(top: Values, bottom: Values) -> Values:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
-def advice_by_group(grouping: Grouping, absent: pd.DataFrame, needs: Needs) -> pd.Series:
+def advice_by_group(grouped: GroupedLaunches, absent: pd.DataFrame, needs: Needs) -> pd.Series:
     """`absent` is launches × metrics, true where a launch lacks one. Each distinct gap is worded once."""
-    lacking = grouping.total(absent.astype(float)) > 0
+    lacking = grouped.any(absent)
     gaps = [tuple(row) for row in lacking.to_numpy().tolist()]
     sentences = {gap: needs.advice(absent.columns[list(gap)]) for gap in set(gaps)}
     return pd.Series([sentences[gap] for gap in gaps], lacking.index, TEXT)

@@ -3,96 +3,68 @@
 ncu runs kernels one at a time and stores no NVTX timestamps, so a region's time is summed kernel time, not wall time.
 """
 
-import re
-from collections import defaultdict
-from functools import cache
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
-from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, RangePath, path_text
+from kernelscope.analysis.aggregate import scope_rollup
+from kernelscope.analysis.groupings import OUTSIDE_RANGES
+from kernelscope.model.dtypes import TEXT
+from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, main_first
 from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.model.scopes import Scope, ScopePath, ScopeTree, folded_paths, path_text, scope_names
 
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?![A-Za-z\d])|(?<=[A-Za-z])\d+$")
-# Here the number is part of the name: fp16 and fp32 are no siblings to fold.
-_DATA_TYPE = re.compile(r"(?:^|[\W_])(?:[bt]?fp?|u?int|float|bfloat)\d+$", re.IGNORECASE)
-_OUTSIDE = RangePath(DEFAULT_DOMAIN, PUSH_POP, ())
-
-COLUMNS = ["region", "name", "path", "depth", "domain", "kind", "launches", "duration_ns", "self_ns", "share"]
+_OUTSIDE = Scope(PUSH_POP, OUTSIDE_RANGES, DEFAULT_DOMAIN)
 
 
 def region_times(profile: Profile, *, fold: bool = False) -> tuple[pd.DataFrame, list[NDArray[np.int64]]]:
     """The tree in display order, and for each row the ids of all launches inside it."""
     launches = profile.launches
     launches = launches[~launches["failed"]].set_index("launch")
+    tree = _region_tree(profile, launches.index.tolist(), fold)
+    order = sorted(range(len(tree.nodes)), key=lambda position: _outermost_order(tree.nodes[position]))
+    members = [tree.members[position] for position in order]
+    inside, own = scope_rollup(members, launches), scope_rollup([tree.own[position] for position in order], launches)
+    duration = inside.total_of_known(launches["duration_ns"])
+    table = _described([tree.nodes[position] for position in order]).assign(
+        launches=inside.total(launches["invocations"]).astype("int64"),
+        duration_ns=duration,
+        self_ns=own.total_of_known(launches["duration_ns"]).fillna(0).where(duration.notna()),
+        share=duration / launches["duration_ns"].sum(),
+    )
+    return table, members
+
+
+def region_name(names: tuple[str, ...]) -> str:
+    return path_text(names) if names else OUTSIDE_RANGES
+
+
+def _region_tree(profile: Profile, launches: list[int], fold: bool) -> ScopeTree[Scope]:
     around = launch_paths(profile)
-    direct: dict[RangePath, list[int]] = defaultdict(list)
-    for launch in launches.index.tolist():
-        for found in dict.fromkeys(around.get(launch, [_OUTSIDE])):
-            direct[found].append(launch)
+    placed = [(launch, path) for launch in launches for path in around.get(launch, [()])]
     if fold:
-        direct = _folded(direct)
-    inside: dict[RangePath, list[int]] = defaultdict(list)
-    for found, ids in direct.items():
-        for depth in range(1, len(found.path) + 1) or [0]:
-            inside[found._replace(path=found.path[:depth])] += ids
-
-    size = int(launches.index.max()) + 1 if len(launches) else 0
-    duration = launches["duration_ns"].reindex(range(size)).to_numpy()
-    invocations = launches["invocations"].reindex(range(size), fill_value=0).to_numpy()
-    order = _display_order(list(inside))
-    members_of = [np.unique(inside[found]) for found in order]
-    rows = []
-    for found, members in zip(order, members_of, strict=True):
-        timed = not np.isnan(duration[members]).all()
-        own = np.unique(np.array(direct.get(found, []), np.int64))
-        rows.append(
-            {
-                "region": path_text(found.path) if found.path else OUTSIDE_RANGES,
-                "name": found.path[-1] if found.path else OUTSIDE_RANGES,
-                "path": found.path,
-                "depth": max(len(found.path) - 1, 0),
-                "domain": found.domain,
-                "kind": found.kind,
-                "launches": invocations[members].sum(),
-                "duration_ns": np.nansum(duration[members]) if timed else np.nan,
-                "self_ns": np.nansum(duration[own]) if timed else np.nan,
-            }
-        )
-    table = pd.DataFrame(rows, columns=COLUMNS).astype({"duration_ns": "float64", "self_ns": "float64"})
-    table["share"] = table["duration_ns"] / launches["duration_ns"].sum()
-    return table, members_of
+        folded = folded_paths(path for _, path in placed)
+        placed = [(launch, folded[path]) for launch, path in placed]
+    return ScopeTree(placed)
 
 
-def _display_order(regions: list[RangePath]) -> list[RangePath]:
-    """Depth first, siblings by first launch, the default domain first and launches outside every range last."""
-    first_seen = {found: position for position, found in enumerate(regions)}
-
-    def key(found: RangePath) -> tuple[object, ...]:
-        ancestry = [first_seen[found._replace(path=found.path[: depth + 1])] for depth in range(len(found.path))]
-        return not found.path, found.kind != PUSH_POP, found.domain != DEFAULT_DOMAIN, found.domain, ancestry
-
-    return sorted(regions, key=key)
+def _outermost_order(path: ScopePath) -> tuple[object, ...]:
+    """The default domain first, and the launches outside every range last."""
+    return (False, *main_first(path[0]), path[0].domain) if path else (True,)
 
 
-def _folded(direct: dict[RangePath, list[int]]) -> dict[RangePath, list[int]]:
-    """Merges siblings that differ only in a number, such as layer_0 and layer_1, into `layer_*`."""
-
-    @cache
-    def pattern(name: str) -> str:
-        return name if _DATA_TYPE.search(name) else _NUMBER.sub("*", name)
-
-    def shape(found: RangePath, depth: int) -> tuple[str, ...]:
-        return found.domain, found.kind, *map(pattern, found.path[: depth + 1])
-
-    names: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for found in direct:
-        for depth, name in enumerate(found.path):
-            names[shape(found, depth)].add(name)
-    merged: dict[RangePath, list[int]] = defaultdict(list)
-    for found, members in direct.items():
-        path = (pattern(name) if len(names[shape(found, depth)]) > 1 else name for depth, name in enumerate(found.path))
-        merged[found._replace(path=tuple(path))] += members
-    return merged
+def _described(paths: Sequence[ScopePath]) -> pd.DataFrame:
+    names = list(map(scope_names, paths))
+    innermost = pd.DataFrame([path[-1] if path else _OUTSIDE for path in paths], columns=Scope._fields, dtype=TEXT)
+    return pd.DataFrame(
+        {
+            "region": pd.Series(list(map(region_name, names)), dtype=TEXT),
+            "name": innermost["name"],
+            "path": pd.Series(names, dtype=object),
+            "depth": pd.Series([max(len(path) - 1, 0) for path in paths], dtype="int64"),
+            "domain": innermost["domain"],
+            "kind": innermost["kind"],
+        }
+    )

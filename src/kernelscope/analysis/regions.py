@@ -1,11 +1,11 @@
 """Time, throughput, limiters and stalls for each NVTX region."""
 
-import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import bottlenecks
+from kernelscope.analysis.aggregate import scope_rollup
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.region_tree import region_times
-from kernelscope.analysis.stalls import stalls
 from kernelscope.catalog.stall_reasons import ISSUING
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
@@ -28,18 +28,10 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
     table, members = region_times(profile, fold=fold)
     limits = bottlenecks(profile)
     launches = limits.set_index("launch")
-    rows = np.repeat(table.index, [len(ids) for ids in members])
-    inside = np.concatenate([np.zeros(0, np.int64), *members])
-    weights = launches["duration_ns"].fillna(launches["launches"]).loc[inside].to_numpy(float)
-
-    def weighted(values: pd.DataFrame) -> pd.DataFrame:
-        values = values.reindex(inside).astype("float64").set_axis(rows)
-        totals = values.mul(weights, axis=0).groupby(level=0).sum(min_count=1)
-        return totals / values.notna().mul(weights, axis=0).groupby(level=0).sum()
-
-    limiter_mix = _as_dicts(weighted(pd.get_dummies(launches["limiter"])))
-    stall_mix = _as_dicts(weighted(_stall_shares(profile)))
-    table = table.join(weighted(launches[_THROUGHPUTS])).assign(
+    inside = scope_rollup(members, launches)
+    limiter_mix = _as_dicts(inside.mean(pd.get_dummies(launches["limiter"])))
+    stall_mix = _as_dicts(inside.mean(_stall_shares(profile)))
+    table = table.join(inside.mean(launches[_THROUGHPUTS])).assign(
         limiter=_first_keys(limiter_mix),
         limiter_mix=pd.Series(limiter_mix, table.index, object),
         top_stall=_first_keys(stall_mix),

@@ -1,25 +1,26 @@
-"""Where the time went, by kernel."""
+"""Where the time went."""
 
 import pandas as pd
 
+from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.groupings import By, grouping_named
 from kernelscope.model.profile import Profile, require_profile
 
 
-def summary(profile: Profile) -> pd.DataFrame:
+def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     """One row per kernel, longest first: its launches, total time, share of all kernel time and time per launch.
 
-    Failed launches are counted in `failed` and nowhere else.
+    `by` picks another grouping. Failed launches are counted in `failed` and nowhere else.
     """
     require_profile(profile)
-    launches = profile.launches
+    grouping, launches = grouping_named(by), profile.launches
     succeeded = launches["invocations"].where(~launches["failed"], 0)
-    groups = launches.assign(succeeded=succeeded, each_ns=launches["duration_ns"] / launches["invocations"]).groupby(
-        "kernel", sort=False
-    )
+    launches = launches.assign(succeeded=succeeded, each_ns=launches["duration_ns"] / launches["invocations"])
+    groups = launches.groupby(grouping.keys(launches), sort=False)
     total = groups["duration_ns"].sum(min_count=1)
     table = pd.DataFrame(
         {
-            "short_name": groups["short_name"].first(),
+            **{name: groups[name].first() for name in grouping.details},
             "launches": groups["succeeded"].sum(),
             "duration_ns": total,
             "share": total / total.sum(),
@@ -34,7 +35,10 @@ def summary(profile: Profile) -> pd.DataFrame:
 
 def transfer_summary(profile: Profile) -> pd.DataFrame:
     """Copies and memsets by direction, longest first. The rate is summed bytes over summed time."""
-    totals = profile.transfers.groupby("direction")[["invocations", "bytes", "duration_ns"]].sum(skipna=False)
-    table = totals.rename(columns={"invocations": "transfers"})
+    transfers = profile.transfers
+    totals = Rollup.of_rows(transfers, ["direction"], sort=True).total(
+        transfers[["invocations", "bytes", "duration_ns"]]
+    )
+    table = totals.astype({"invocations": "int64"}).rename(columns={"invocations": "transfers"})
     table["bytes_per_s"] = table["bytes"] * 1e9 / table["duration_ns"].where(table["duration_ns"] > 0)
     return table.sort_values("duration_ns", ascending=False).reset_index()

@@ -3,9 +3,9 @@
 import click
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import bottlenecks as find_bottlenecks
-from kernelscope.analysis.flags import flags as find_flags
-from kernelscope.analysis.grouping import By
+from kernelscope.analysis.advice.flags import flags as find_flags
+from kernelscope.analysis.groupings import By
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks as find_bottlenecks
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.thresholds import Thresholds
 from kernelscope.cli import prose
@@ -47,9 +47,9 @@ def bottlenecks(
     """
     limiters = find_bottlenecks(profile, by=by, thresholds=thresholds)
     shown = prose.keep_longest(limiters, by, prose.row_limit(top, _GROUPS, output_format))
-    notes = [prose.cut_note(len(shown), len(limiters), f"{'launches' if by == 'launch' else f'{by}s'}, the longest")]
+    notes = [prose.groups_cut_note(shown, limiters, by)]
     if not only_flags:
-        _print(_with_labels(shown) if output_format == "table" else shown, by, output_format, _LIMITER_COLUMNS)
+        _print(_with_limiter_labels(shown) if output_format == "table" else shown, by, output_format, _LIMITER_COLUMNS)
         notes.append(limiters.attrs["missing"])
     if only_flags or output_format == "table":
         flags = find_flags(profile, by=by, thresholds=thresholds)
@@ -64,7 +64,7 @@ def bottlenecks(
     prose.print_notes(notes, output_format)
 
 
-def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
+def _with_limiter_labels(table: pd.DataFrame) -> pd.DataFrame:
     shares = [f" ({share:.0%} of time)" if share < 0.995 else "" for share in table["limiter_share"]]
     return table.assign(
         limiter=[LIMITER_LABELS[key] + share for key, share in zip(table["limiter"], shares, strict=True)]
@@ -72,5 +72,5 @@ def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _print(table: pd.DataFrame, by: str, output_format: str, columns: Columns) -> None:
-    named = prose.with_region_names(table) if output_format == "table" else table
+    named = prose.with_labels(table, by) if output_format == "table" else table
     print_table(named, output_format, {**prose.group_columns(by), **columns})

@@ -8,7 +8,7 @@ from kernelscope.cli.output import Columns, table_text
 
 def grouped_text(table: pd.DataFrame, by: str, columns: Columns) -> str:
     """Each group's name and time stand on its first row only."""
-    table = prose.with_region_names(table)
+    table = prose.with_labels(table, by)
     first = table[by].ne(table[by].shift())
     identity: Columns = {**prose.group_columns(by), "duration_ns": ("Time", "ns")}
     blanked = {name: table[name].astype(object).where(first, "") for name in identity}
@@ -18,5 +18,4 @@ def grouped_text(table: pd.DataFrame, by: str, columns: Columns) -> str:
 def longest_groups(table: pd.DataFrame, by: str, count: int | None) -> tuple[pd.DataFrame, str]:
     """The rows of the `count` longest groups, and a note if any were cut."""
     shown = prose.keep_longest(table, by, count)
-    what = "launches" if by == "launch" else f"{by}s"
-    return shown, prose.cut_note(shown[by].nunique(), table[by].nunique(), f"{what}, the longest")
+    return shown, prose.groups_cut_note(shown, table, by)

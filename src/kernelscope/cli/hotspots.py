@@ -3,8 +3,8 @@
 import click
 import pandas as pd
 
-from kernelscope.analysis.hotspots import hotspots as find_hotspots
-from kernelscope.analysis.hotspots import place_labels
+from kernelscope.analysis.source.hotspots import hotspots as find_hotspots
+from kernelscope.analysis.source.hotspots import place_labels
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import prose
 from kernelscope.cli.options import format_option, with_profile

@@ -3,8 +3,8 @@
 import click
 import pandas as pd
 
-from kernelscope.analysis.grouping import By
-from kernelscope.analysis.memory import memory as analyse
+from kernelscope.analysis.groupings import By
+from kernelscope.analysis.kernel.memory import memory as analyse
 from kernelscope.catalog.memory_metrics import PATHS
 from kernelscope.cli import prose
 from kernelscope.cli.grouped import grouped_text, longest_groups

@@ -2,8 +2,8 @@
 
 import click
 
-from kernelscope.analysis.grouping import By
-from kernelscope.analysis.occupancy import occupancy as analyse
+from kernelscope.analysis.groupings import GROUPINGS, By
+from kernelscope.analysis.kernel.occupancy import occupancy as analyse
 from kernelscope.catalog.occupancy_metrics import cap_label
 from kernelscope.cli import prose
 from kernelscope.cli.grouped import grouped_text, longest_groups
@@ -34,9 +34,8 @@ def occupancy(profile: Profile, by: By, top: int | None, output_format: str) -> 
     table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format))
     if output_format == "table":
         click.echo(grouped_text(table.assign(capped_by=table["capped_by"].map(cap_label)), by, _COLUMNS))
-        advised = prose.with_region_names(table[table["advice"] != ""])
-        names = advised["region" if by == "region" else "short_name"]
-        lines = dict.fromkeys(map("{}: {}".format, names, advised["advice"]))
+        advised = table[table["advice"] != ""]
+        lines = dict.fromkeys(map("{}: {}".format, GROUPINGS[by].labels(advised), advised["advice"]))
         click.echo("".join(f"\n{printable(line)}" for line in lines), nl=bool(lines))
     else:
         print_table(table, output_format, {})

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from kernelscope.analysis.opportunities import ESTIMATE_NOTE
-from kernelscope.analysis.opportunities import opportunities as find_opportunities
+from kernelscope.analysis.advice.opportunities import ESTIMATE_NOTE
+from kernelscope.analysis.advice.opportunities import opportunities as find_opportunities
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.thresholds import Thresholds

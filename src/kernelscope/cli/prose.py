@@ -7,13 +7,13 @@ from collections.abc import Iterable
 import click
 import pandas as pd
 
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.cli.options import Command
 from kernelscope.cli.output import Columns, printable
 
 by_option = click.option(
     "--by",
-    type=click.Choice(["launch", "kernel", "region"]),
+    type=click.Choice(list(GROUPINGS)),
     default="launch",
     show_default=True,
     help="What a row stands for.",
@@ -43,18 +43,19 @@ def cut_note(shown: int, total: int, what: str) -> str:
     return f"Showing {shown:,} of {total:,} {what}; --top sets how many." if shown < total else ""
 
 
-def group_columns(by: str) -> Columns:
-    """The columns that name a row of `with_region_names`."""
-    columns: dict[str, Columns] = {
-        "launch": {"launch": ("Launch", None), "short_name": ("Kernel", None)},
-        "kernel": {"short_name": ("Kernel", None), "launches": ("Launches", "")},
-        "region": {"region": ("Region", None), "launches": ("Launches", "")},
-    }
-    return columns[by]
+def groups_cut_note(shown: pd.DataFrame, whole: pd.DataFrame, by: By) -> str:
+    return cut_note(shown[by].nunique(), whole[by].nunique(), f"{GROUPINGS[by].plural}, the longest")
 
 
-def with_region_names(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(region=table["region"].replace("", OUTSIDE_RANGES)) if "region" in table else table
+def group_columns(by: By) -> Columns:
+    """The columns that name a row of `with_labels`."""
+    label: Columns = {GROUPINGS[by].label_column: (GROUPINGS[by].label_title, None)}
+    return {"launch": ("Launch", None), **label} if by == "launch" else {**label, "launches": ("Launches", "")}
+
+
+def with_labels(table: pd.DataFrame, by: By) -> pd.DataFrame:
+    """With a name also for the group of the launches that have no value."""
+    return table.assign(**{GROUPINGS[by].label_column: GROUPINGS[by].labels(table)})
 
 
 def wrapped(text: str, indent: str = "") -> str:

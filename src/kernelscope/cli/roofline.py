@@ -5,7 +5,7 @@ import re
 import click
 import pandas as pd
 
-from kernelscope.analysis.grouping import By
+from kernelscope.analysis.groupings import By
 from kernelscope.analysis.roofline import Roofline, select_points
 from kernelscope.analysis.roofline import roofline as analyse
 from kernelscope.catalog.quantities import format_quantity

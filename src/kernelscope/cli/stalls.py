@@ -3,9 +3,9 @@
 import click
 import pandas as pd
 
-from kernelscope.analysis.grouping import By
-from kernelscope.analysis.stall_shares import BASES
-from kernelscope.analysis.stalls import stalls as find_stalls
+from kernelscope.analysis.groupings import GROUPINGS, By
+from kernelscope.analysis.kernel.stall_shares import BASES
+from kernelscope.analysis.kernel.stalls import stalls as find_stalls
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import prose
 from kernelscope.cli.options import format_option, with_profile
@@ -33,16 +33,14 @@ def stalls(profile: Profile, by: By, basis: str, all_reasons: bool, top: int | N
     if output_format != "table":
         print_table(shown, output_format, _COLUMNS)
     elif len(shown):
-        groups = prose.with_region_names(shown).groupby(by, sort=False)
+        groups = prose.with_labels(shown, by).groupby(by, sort=False)
         click.echo("\n\n".join([*(_group_text(rows, by, all_reasons) for _, rows in groups), *_glossary(shown)]))
-    what = "launches" if by == "launch" else f"{by}s"
-    cut = prose.cut_note(shown[by].nunique(), table[by].nunique(), f"{what}, the longest")
-    prose.print_notes([cut, table.attrs["missing"]], output_format)
+    prose.print_notes([prose.groups_cut_note(shown, table, by), table.attrs["missing"]], output_format)
 
 
 def _group_text(rows: pd.DataFrame, by: str, all_reasons: bool) -> str:
     group = rows.iloc[0]
-    name = group["region"] if by == "region" else group["short_name"]
+    name = group[GROUPINGS[by].label_column]
     title = f"Launch {group['launch']}: {name}" if by == "launch" else f"{name} ×{group['launches']}"
     facts = (
         f"IPC {format_quantity(group['ipc'])}, {format_quantity(group['eligible_warps'])} eligible warps, "

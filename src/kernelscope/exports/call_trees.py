@@ -3,27 +3,21 @@
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.aggregate import Rollup
 from kernelscope.errors import ReportError
-from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics, weighted_means
+from kernelscope.exports.key_metrics import KEY_METRICS, MetricFilter, chosen_metrics
 from kernelscope.exports.privacy import numbered_repeats, shareable_table
 from kernelscope.model.names import short_names
 from kernelscope.model.profile import Profile, launch_paths, metric_names, metric_values, require_profile
+from kernelscope.model.scopes import Scope, ScopePath, ScopeTree
 
-
-class _Step(NamedTuple):
-    """One level of the tree. `scope` is a range's domain or a kernel's full name."""
-
-    type: str
-    name: str
-    scope: str
-
-
-_Place = tuple[_Step, ...]
-_ROOT: _Place = (_Step("root", "all kernels", ""),)
+_ROOT = Scope("root", "all kernels")
+_RANGE, _KERNEL = "range", "kernel"
 
 
 def hatchet(profile: Profile, *, metrics: MetricFilter = None) -> Any:
@@ -90,31 +84,27 @@ class _Tree:
         if self.launches.empty:
             raise ReportError("there is no launch to build a tree of")
         self.launches[sums] = self.launches[sums].mul(self.launches["launches"], axis=0)
-        self.graph, self._nodes = _graph(self.launches["place"].unique().tolist())
+        self._tree = ScopeTree(enumerate(self.launches["path"]))
+        self.graph, self._nodes = _graph(self._tree.nodes)
 
     def table(self, launches: pd.DataFrame, profiles: list[int]) -> pd.DataFrame:
-        """Indexed by node and by `launches["profile"]`."""
-        ids = {place: position for position, place in enumerate(self._nodes)}
-        above = [[ids[place[:depth]] for depth in range(1, len(place) + 1)] for place in launches["place"]]
-        rows = (
-            launches.assign(node=pd.Series(above, launches.index))
-            .explode("node", ignore_index=True)
-            .astype({"node": "int64"})
-        )
-        keys = [rows["node"], rows["profile"]]
-        inclusive = rows[self.counts].groupby(keys).sum(skipna=False)
-        leaves = [ids[place] for place in self._nodes if place[-1].type == "kernel"]
+        """Indexed by node and by `launches["profile"]`, a column added to `self.launches`."""
+        paths, members = self._tree.nodes, self._tree.members
+        nodes = np.repeat(range(len(paths)), list(map(len, members)))
+        rows = launches.take(np.concatenate(members)).assign(node=nodes).reset_index(drop=True)
+        groups = Rollup.of_rows(rows.rename(columns={"time": "duration_ns"}), ["node", "profile"], sort=True)
+        inclusive = groups.total(rows[self.counts])
+        leaves = [position for position, path in enumerate(paths) if path[-1].kind == _KERNEL]
         exclusive = inclusive.copy()
         exclusive.loc[~exclusive.index.isin(leaves, level="node")] = 0
-        rates = weighted_means(rows[self._rates], rows["time"].fillna(rows["launches"]), keys)
-        values = pd.concat([exclusive, inclusive.add_suffix(" (inc)"), rates], axis=1)
-        values = values.reindex(pd.MultiIndex.from_product([range(len(ids)), profiles], names=["node", "profile"]))
-        labels = pd.DataFrame([place[-1] for place in self._nodes], dtype=object)
-        labels["kernel"] = labels["scope"].where(labels["type"] == "kernel", "")
+        values = pd.concat([exclusive, inclusive.add_suffix(" (inc)"), groups.mean(rows[self._rates])], axis=1)
+        values = values.reindex(pd.MultiIndex.from_product([range(len(paths)), profiles], names=["node", "profile"]))
+        labels = pd.DataFrame([path[-1] for path in paths], dtype=object).rename(columns={"kind": "type"})
+        labels["kernel"] = labels["domain"].where(labels["type"] == _KERNEL, "")
         table = values.reset_index().join(labels[["name", "type", "kernel"]], on="node")
         # Thicket knows a node that a profile lacks by a name of None.
         table.loc[table["launches (inc)"].isna(), "name"] = None
-        table["node"] = table["node"].map(dict(enumerate(self._nodes.values())))
+        table["node"] = table["node"].map(dict(enumerate(self._nodes)))
         return table.set_index(["node", "profile"])[["name", "type", "kernel", *values.columns]].sort_index()
 
 
@@ -127,17 +117,17 @@ def _placed_launches(profile: Profile, metrics: list[str]) -> pd.DataFrame:
     launches = profile.launches.set_index("launch")
     launches = launches[~launches["failed"]]
     ranges = {
-        launch: tuple(_Step("range", name, paths[0].domain) for name in paths[0].path)
+        launch: tuple(scope._replace(kind=_RANGE) for scope in paths[0])
         for launch, paths in launch_paths(profile).items()
     }
     # Each is named alone: a name that depends on the other kernels would keep equal nodes of two trees apart.
     names = {kernel: short_names([kernel])[kernel] for kernel in launches["kernel"].unique()}
-    places = [
-        (*_ROOT, *ranges.get(launch, ()), _Step("kernel", names[kernel], kernel))
+    paths = [
+        (_ROOT, *ranges.get(launch, ()), Scope(_KERNEL, names[kernel], domain=kernel))
         for launch, kernel in zip(launches.index, launches["kernel"], strict=True)
     ]
     columns = {
-        "place": pd.Series(places, index=launches.index, dtype=object),
+        "path": pd.Series(paths, index=launches.index, dtype=object),
         "report": launches["report"],
         "time": launches["duration_ns"],
         "launches": launches["invocations"].astype("float64"),
@@ -145,20 +135,21 @@ def _placed_launches(profile: Profile, metrics: list[str]) -> pd.DataFrame:
     return pd.DataFrame(columns).join(metric_values(profile, metrics))
 
 
-def _graph(leaves: list[_Place]) -> tuple[Any, dict[_Place, Any]]:
+def _graph(paths: list[ScopePath]) -> tuple[Any, list[Any]]:
+    """Hatchet's graph, and its node for each path. Parents come first."""
     from hatchet.frame import Frame
     from hatchet.graph import Graph
     from hatchet.node import Node
 
-    scopes = {"range": "domain", "kernel": "kernel"}
-    nodes: dict[_Place, Any] = {}
-    for place in dict.fromkeys(leaf[:depth] for leaf in leaves for depth in range(1, len(leaf) + 1)):
-        step, parent = place[-1], nodes.get(place[:-1])
-        scope = {scopes[step.type]: step.scope} if step.type in scopes else {}
-        nodes[place] = Node(Frame({"name": step.name, "type": step.type, **scope}), parent)
+    attributes = {_RANGE: "domain", _KERNEL: "kernel"}
+    nodes: dict[ScopePath, Any] = {}
+    for path in paths:
+        scope, parent = path[-1], nodes.get(path[:-1])
+        apart = {attributes[scope.kind]: scope.domain} if scope.kind in attributes else {}
+        nodes[path] = Node(Frame({"name": scope.name, "type": scope.kind, **apart}), parent)
         if parent is not None:
-            parent.add_child(nodes[place])
-    graph = Graph([nodes[_ROOT]])
+            parent.add_child(nodes[path])
+    graph = Graph([nodes[(_ROOT,)]])
     graph.enumerate_traverse()
     graph.enumerate_depth()
-    return graph, nodes
+    return graph, list(nodes.values())

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-import pandas as pd
-
 from kernelscope.catalog import limiter_metrics as limits
 from kernelscope.errors import ReportError
 
@@ -45,9 +43,3 @@ def chosen_metrics(held: Sequence[str], patterns: MetricFilter) -> list[str] | N
             raise ReportError(f"no metric of this profile matches {pattern!r}{remedy}")
         chosen += matches
     return list(dict.fromkeys(chosen))
-
-
-def weighted_means(rates: pd.DataFrame, weights: pd.Series, keys: list[pd.Series]) -> pd.DataFrame:
-    """Per group of `keys`, over the rows that hold each rate. Unlike a `Grouping`'s, these groups share launches."""
-    weighted = rates.mul(weights, axis=0).groupby(keys).sum(min_count=1)
-    return weighted / rates.notna().mul(weights, axis=0).groupby(keys).sum()

@@ -10,9 +10,9 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import bottlenecks
-from kernelscope.analysis.flags import SEVERITIES, flags
-from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.advice.flags import SEVERITIES, flags
+from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.summary import summary
 from kernelscope.exports.cells import json_records, json_value
 from kernelscope.exports.key_metrics import MetricFilter, chosen_metrics

@@ -12,7 +12,7 @@ from kernelscope.model import schema as tables
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
-from kernelscope.model.nvtx import MAX_DEPTH, path_text, range_paths
+from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.schema import Rows, as_frame, conform, stack
 from kernelscope.model.source import SourceProvider
@@ -69,9 +69,7 @@ def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] 
             f"{report}: NVTX ranges are nested more than {MAX_DEPTH} deep; is a range pushed and never popped?"
         )
     paths = range_paths(nvtx)
-    launches["region"] = pd.Series(
-        [path_text(paths[launch][0].path) if launch in paths else "" for launch in range(len(launches))], dtype=TEXT
-    )
+    launches["region"] = pd.Series([region_text(paths.get(launch)) for launch in range(len(launches))], dtype=TEXT)
     _add_names(launches)
     _add_durations(launches, store)
     notes = [{"report": report.info["report"], "message": text} for report in reports for text in report.warnings]

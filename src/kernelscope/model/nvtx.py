@@ -1,12 +1,13 @@
-"""NVTX ranges as paths. A path is a tuple, since a range's name may itself hold a slash."""
+"""NVTX ranges as paths of scopes."""
 
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from kernelscope.model.scopes import Scope, ScopePath, path_text, scope_names
 
 DEFAULT_DOMAIN = "<default domain>"
 PUSH_POP = "push_pop"
@@ -14,16 +15,8 @@ START_END = "start_end"
 MAX_DEPTH = 256
 
 
-class RangePath(NamedTuple):
-    """The push/pop stack of one domain, outermost first, or one start/end range."""
-
-    domain: str
-    kind: str
-    path: tuple[str, ...]
-
-
-def range_paths(nvtx: pd.DataFrame) -> dict[int, list[RangePath]]:
-    """Every path around each launch, its main one first: push/pop before start/end, the default domain before others.
+def range_paths(nvtx: pd.DataFrame) -> dict[int, list[ScopePath]]:
+    """Every path around each launch, its main one first.
 
     Launches outside every range are absent. Those in the same ranges share one list.
     """
@@ -37,7 +30,7 @@ def range_paths(nvtx: pd.DataFrame) -> dict[int, list[RangePath]]:
     launches, starts = np.unique(ordered["launch"], return_index=True)
 
     @cache
-    def paths_of(chosen: tuple[int, ...]) -> list[RangePath]:
+    def paths_of(chosen: tuple[int, ...]) -> list[ScopePath]:
         return _paths(ranges[code] for code in chosen)
 
     listed = tuple(codes.tolist())
@@ -45,13 +38,19 @@ def range_paths(nvtx: pd.DataFrame) -> dict[int, list[RangePath]]:
     return dict(zip(launches.tolist(), around, strict=True))
 
 
-def _paths(ranges: Iterable[tuple[str, str, str]]) -> list[RangePath]:
-    stacks: dict[tuple[str, str, int], list[str]] = {}
+def _paths(ranges: Iterable[tuple[str, str, str]]) -> list[ScopePath]:
+    """A path is the push/pop stack of one domain, or one start/end range."""
+    stacks: dict[tuple[str, int], list[Scope]] = {}
     for row, (domain, kind, name) in enumerate(ranges):
-        stacks.setdefault((domain, kind, row if kind == START_END else -1), []).append(name)
-    paths = (RangePath(domain, kind, tuple(names)) for (domain, kind, _), names in stacks.items())
-    return sorted(paths, key=lambda found: (found.kind != PUSH_POP, found.domain != DEFAULT_DOMAIN))
+        stacks.setdefault((domain, row if kind == START_END else -1), []).append(Scope(kind, name, domain))
+    return sorted(map(tuple, stacks.values()), key=lambda path: main_first(path[0]))
 
 
-def path_text(path: tuple[str, ...]) -> str:
-    return "/".join(path)
+def main_first(scope: Scope) -> tuple[bool, bool]:
+    """Sorts push/pop ranges before start/end ranges, and the default domain before others."""
+    return scope.kind != PUSH_POP, scope.domain != DEFAULT_DOMAIN
+
+
+def region_text(paths: list[ScopePath] | None) -> str:
+    """A launch's `region`, from the paths around it."""
+    return path_text(scope_names(paths[0])) if paths else ""

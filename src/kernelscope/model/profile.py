@@ -13,7 +13,7 @@ from kernelscope.errors import ReportError
 from kernelscope.model.display import profile_html
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import Ids, MetricStore
-from kernelscope.model.nvtx import RangePath
+from kernelscope.model.scopes import ScopePath
 from kernelscope.model.selection import (
     NameFilter,
     RegionFilter,
@@ -38,7 +38,7 @@ class Record:
     findings: pd.DataFrame
     transfers: pd.DataFrame
     warnings: pd.DataFrame
-    paths: Mapping[int, list[RangePath]]
+    paths: Mapping[int, list[ScopePath]]
     sources: Mapping[int, tuple[SourceProvider, int]] = field(default_factory=dict)
 
 
@@ -213,7 +213,7 @@ def with_tables(profile: Profile, *, reports: pd.DataFrame, warnings: pd.DataFra
     return Profile(replace(profile._record, reports=reports, warnings=warnings), launches)
 
 
-def launch_paths(profile: Profile) -> dict[int, list[RangePath]]:
+def launch_paths(profile: Profile) -> dict[int, list[ScopePath]]:
     """The NVTX paths around each launch that has any, its main path first."""
     paths = profile._record.paths
     return {launch: paths[launch] for launch in profile._ids.tolist() if launch in paths}

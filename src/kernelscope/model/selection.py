@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kernelscope.errors import ReportError
 from kernelscope.model.names import canonical_name
-from kernelscope.model.nvtx import RangePath, path_text
+from kernelscope.model.scopes import ScopePath, path_text, scope_names
 
 NameFilter = str | Iterable[str] | None
 RegionFilter = str | Iterable[str | tuple[str, ...]] | None
@@ -80,13 +80,13 @@ def _where(names: pd.Series, accepts: Callable[[str], object]) -> NDArray[np.boo
 
 
 def match_regions(
-    launches: pd.DataFrame, paths: Mapping[int, list[RangePath]], selectors: list[str | tuple[str, ...]]
+    launches: pd.DataFrame, paths: Mapping[int, list[ScopePath]], selectors: list[str | tuple[str, ...]]
 ) -> NDArray[np.bool_]:
     @cache
-    def accepts(path: tuple[str, ...]) -> bool:
-        return any(_path_matches(path, selector) for selector in selectors)
+    def accepts(path: ScopePath) -> bool:
+        return any(_path_matches(scope_names(path), selector) for selector in selectors)
 
-    inside = [launch for launch, around in paths.items() if any(accepts(found.path) for found in around)]
+    inside = [launch for launch, around in paths.items() if any(map(accepts, around))]
     return launches["launch"].isin(inside).to_numpy()
 
 

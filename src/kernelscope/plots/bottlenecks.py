@@ -4,7 +4,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.flags import SEVERITIES
+from kernelscope.analysis.advice.flags import SEVERITIES
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS, LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.thresholds import THRESHOLDS

@@ -5,7 +5,7 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 
-from kernelscope.analysis.hotspots import SAMPLES_PREFIX, place_labels
+from kernelscope.analysis.source.hotspots import SAMPLES_PREFIX, place_labels
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.ranked_bars import shorten, stacked_bars

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import HoverTool
 
-from kernelscope.analysis.memory import combine
+from kernelscope.analysis.kernel.memory import combine
 from kernelscope.catalog.memory_metrics import PATHS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.plots import style

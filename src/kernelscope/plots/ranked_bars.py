@@ -7,7 +7,7 @@ import holoviews as hv
 import pandas as pd
 from bokeh.models import FixedTicker, HoverTool, LinearAxis
 
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.analysis.groupings import OUTSIDE_RANGES
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.style import chart_options, literal
 

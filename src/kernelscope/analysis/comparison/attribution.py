@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.comparison.pairs import judge
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.analysis.region_tree import region_name
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import path_text
+from kernelscope.model.scopes import ScopeTree
 
 _SUMMED = ["baseline_ns", "candidate_ns", "delta_ns", "baseline_launches", "candidate_launches"]
 
@@ -19,11 +20,11 @@ def roll_up(pairs: pd.DataFrame, keys: Iterable[object], threshold: float) -> pd
     codes, names = pd.factorize(pd.Series(list(keys), dtype="object"))
     # The pairs vary independently, so their uncertainties add in squares.
     variance = (pairs["noise"] * pairs[["baseline_ns", "candidate_ns"]].min(axis=1)) ** 2
-    groups = pairs.assign(variance=variance).groupby(codes)
-    table = groups[_SUMMED].sum(skipna=False).reset_index(drop=True)
+    groups = Rollup(pd.RangeIndex(len(names)), codes, pairs.index)
+    table = groups.total(pairs[_SUMMED]).astype(pairs[_SUMMED].dtypes)
     table.insert(0, "key", pd.Series(list(names), dtype="object"))
     shorter = table[["baseline_ns", "candidate_ns"]].min(axis=1)
-    table["noise"] = groups["variance"].sum(min_count=1).to_numpy() ** 0.5 / shorter
+    table["noise"] = groups.total_of_known(variance) ** 0.5 / shorter
     table["speedup"], table["verdict"] = judge(table, threshold)
     members: list[list[int]] = [[] for _ in names]
     for code, pair in zip(codes.tolist(), pairs["pair"].tolist(), strict=True):
@@ -40,19 +41,15 @@ def total_row(pairs: pd.DataFrame, threshold: float) -> pd.Series:
 
 def region_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """One row per region, parents first. Times include nested regions; `self_delta_ns` does not, and sums exactly."""
-    paths = pairs["path"].tolist()
-    levels = [(row, path[:depth]) for row, path in enumerate(paths) for depth in range(bool(path), len(path) + 1)]
-    table = roll_up(pairs.iloc[[row for row, _ in levels]], (path for _, path in levels), threshold)
-    table = table.rename(columns={"key": "path"})
-    own = roll_up(pairs, paths, threshold)
-    own_change = dict(zip(own["key"], own["delta_ns"], strict=True))
-    found = table["path"].tolist()
-    table.insert(0, "region", pd.Series(list(map(_region_name, found)), dtype=TEXT))
-    table.insert(2, "depth", pd.Series([max(len(path) - 1, 0) for path in found], dtype="int64"))
-    table.insert(6, "self_delta_ns", pd.Series([own_change.get(path, 0) for path in found], dtype="float64"))
-    seen = {path: place for place, path in enumerate(found)}
-    lineage = [[seen[path[:depth]] for depth in range(bool(path), len(path) + 1)] for path in found]
-    return table.iloc[sorted(range(len(found)), key=lineage.__getitem__)].reset_index(drop=True)
+    tree = ScopeTree(enumerate(pairs["path"]))
+    rows = [row for members in tree.members for row in members]
+    paths = (path for path, members in zip(tree.nodes, tree.members, strict=True) for _ in members)
+    table = roll_up(pairs.iloc[rows], paths, threshold).rename(columns={"key": "path"})
+    changes = pairs["delta_ns"].to_numpy()
+    table.insert(0, "region", pd.Series(list(map(region_name, tree.nodes)), dtype=TEXT))
+    table.insert(2, "depth", pd.Series([max(len(path) - 1, 0) for path in tree.nodes], dtype="int64"))
+    table.insert(6, "self_delta_ns", pd.Series([changes[own].sum() for own in tree.own], dtype="float64"))
+    return table
 
 
 def kernel_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -70,7 +67,7 @@ def waterfall_table(
     for name, value in (("depth", depth), ("top", top)):
         if value is not None and value < 1:
             raise ReportError(f"{name} must be at least 1, not {value}")
-    keys = pairs["label"] if by == "kernel" else [_region_name(path[:depth]) for path in pairs["path"]]
+    keys = pairs["label"] if by == "kernel" else [region_name(path[:depth]) for path in pairs["path"]]
     steps = roll_up(pairs, keys, threshold).sort_values("delta_ns", key=abs, ascending=False, kind="stable")
     shown = steps if top is None or len(steps) <= top + 1 else steps.head(top)
     bars = [shown.iloc[np.argsort(shown["delta_ns"].to_numpy() >= 0, kind="stable")].assign(kind="change")]
@@ -88,7 +85,3 @@ def waterfall_table(
     )
     columns = ["step", "kind", "start_ns", "end_ns", "delta_ns", "baseline_ns", "candidate_ns", "speedup", "verdict"]
     return pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT})[[*columns, "pairs"]]
-
-
-def _region_name(path: tuple[str, ...]) -> str:
-    return path_text(path) if path else OUTSIDE_RANGES

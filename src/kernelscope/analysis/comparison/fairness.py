@@ -151,7 +151,7 @@ def _iterations(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAver
 
 def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> Iterator[Note]:
     before, after = (
-        side.counts(launch_work(side.profile)[["operations"]])["operations"].reindex(pairs["pair"])
+        side.total(launch_work(side.profile)[["operations"]])["operations"].reindex(pairs["pair"])
         for side in (baseline, candidate)
     )
     smaller, larger = before.clip(upper=after.fillna(0)), before.clip(lower=after)

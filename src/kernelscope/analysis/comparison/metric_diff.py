@@ -12,7 +12,7 @@ from kernelscope.model.profile import metric_names
 def metric_diff(baseline: SideAverages, candidate: SideAverages, threshold: float) -> pd.DataFrame:
     """One row per pair and numeric metric that either side holds."""
     names = list(dict.fromkeys(metric_names(baseline.profile) + metric_names(candidate.profile)))
-    before, after = baseline.metrics(names).align(candidate.metrics(names), axis=0)
+    before, after = baseline.metrics_named(names).align(candidate.metrics_named(names), axis=0)
     old, new = before.to_numpy(dtype="float64"), after.to_numpy(dtype="float64")
     rows, columns = np.nonzero(~(np.isnan(old) & np.isnan(new)))
     catalog = pd.concat([baseline.profile.catalog, candidate.profile.catalog]).groupby("metric").first()

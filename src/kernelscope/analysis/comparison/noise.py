@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.comparison.matching import Pair, Unit
+from kernelscope.analysis.comparison.matching import LaunchGroup, Pair
 from kernelscope.model.dtypes import TEXT
 
 LogTimes = Mapping[int, float]
@@ -47,8 +47,8 @@ def verdicts(before: pd.Series, after: pd.Series, margin: pd.Series | float) -> 
     return pd.Series(np.select(list(choices.values()), list(choices), "unchanged"), index=before.index, dtype=TEXT)
 
 
-def _samples(units: list[Unit], times: LogTimes) -> list[list[float]]:
-    samples = ([times[launch] for launch in unit.launches if launch in times] for unit in units)
+def _samples(groups: list[LaunchGroup], times: LogTimes) -> list[list[float]]:
+    samples = ([times[launch] for launch in group.launches if launch in times] for group in groups)
     return [sample for sample in samples if sample]
 
 

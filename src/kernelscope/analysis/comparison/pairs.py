@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.comparison.matching import Pair
-from kernelscope.analysis.comparison.matching.units import launches_of
+from kernelscope.analysis.comparison.matching.launch_groups import launches_of
 from kernelscope.analysis.comparison.noise import pair_noise, verdicts
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import path_text
 from kernelscope.model.profile import Profile
 from kernelscope.model.schema import conform
+from kernelscope.model.scopes import path_text
 
 SIDES = ("baseline", "candidate")
 
@@ -70,7 +70,7 @@ def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, 
         log_times.append(dict(zip(timed["launch"].tolist(), each.tolist(), strict=True)))
     columns["noise"] = [pair_noise(pair, *log_times) for pair in matched]
     columns["label"] = [
-        pair_label(*names, most=_NAMED_AT_MOST)
+        pair_label(*names, limit=_NAMED_AT_MOST)
         for names in zip(columns["baseline_short_names"], columns["candidate_short_names"], strict=True)
     ]
     table = conform(columns, _COLUMNS)
@@ -108,12 +108,12 @@ def _describe_side(launches: pd.DataFrame, runs: list[int]) -> dict[str, pd.Seri
     }
 
 
-def pair_label(before: tuple[str, ...], after: tuple[str, ...], *, most: int | None = None) -> str:
-    """`a + b → c`, or just `a` for a kernel that kept its name. A side lists `most` names at most."""
+def pair_label(before: tuple[str, ...], after: tuple[str, ...], *, limit: int | None = None) -> str:
+    """`a + b → c`, or just `a` for a kernel that kept its name. A side lists `limit` names at most."""
 
     def listed(names: tuple[str, ...]) -> str:
         return " + ".join(
-            [*names[: most - 1], f"{len(names) - most + 1} more"] if most and len(names) > most else names
+            [*names[: limit - 1], f"{len(names) - limit + 1} more"] if limit and len(names) > limit else names
         )
 
     return " → ".join(dict.fromkeys(listed(names) for names in (before, after) if names))

@@ -6,7 +6,7 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.metric_diff import with_changes
 from kernelscope.analysis.comparison.pairs import SIDES
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
 from kernelscope.catalog.metric_trends import better_direction
 from kernelscope.catalog.quantities import MISSING, format_quantity
@@ -19,7 +19,7 @@ _VALUES = ["baseline_value", "candidate_value"]
 def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], threshold: float) -> pd.DataFrame:
     """`pair` is a row of the pairs table, and `sides` hold its launches. A figure that neither side has is left out."""
     names = [name for figure in SIDE_BY_SIDE for name in figure.metrics]
-    values = pd.concat([side.metrics(names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
+    values = pd.concat([side.metrics_named(names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
     rows: list[tuple[object, ...]] = [
         ("Time", "Total time", "", "ns", pair["baseline_ns"], pair["candidate_ns"], -1),
         ("Time", "Launches", "", "", pair["baseline_launches"], pair["candidate_launches"], 0),
@@ -49,7 +49,7 @@ def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
         rows = stalls(side.profile)
         advice = advice or rows.attrs.get("missing", "")
         shares = rows.astype({"reason": TEXT}).pivot(index="launch", columns="reason", values="share").fillna(0)
-        by_pair = side.rates(shares).rename_axis(index="pair").reset_index()
+        by_pair = side.mean(shares).rename_axis(index="pair").reset_index()
         parts.append(by_pair.melt("pair", var_name="reason", value_name="share").assign(side=name))
     table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]]
     table = table.sort_values(["pair", "side", "share"], ascending=[True, True, False], ignore_index=True)

@@ -14,8 +14,8 @@ from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Comparison, compare
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import path_text
 from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.model.scopes import path_text, scope_names
 
 
 def series(
@@ -178,7 +178,7 @@ def _folder_name(profile: Profile) -> str:
 
 
 def _region_name(profile: Profile) -> str:
-    return path_text(common_path(around[0].path for around in launch_paths(profile).values())[-1:])
+    return path_text(common_path(scope_names(around[0]) for around in launch_paths(profile).values())[-1:])
 
 
 def _kernel_name(profile: Profile) -> str:

@@ -5,18 +5,11 @@ import re
 import numpy as np
 
 from kernelscope.analysis.counters import Counters, first_known
+from kernelscope.analysis.roofline.caveats import Absence, Caveat, holding
 from kernelscope.analysis.roofline.counts import Flow, compute_capabilities, of_any_unit
 from kernelscope.analysis.roofline.points import FP16_DISCOUNT, Groups
 from kernelscope.catalog import roofline_metrics as catalog
 from kernelscope.catalog.needs import Needs
-
-NO_WORK = "no floating-point work"
-TENSOR_UNCOUNTED = "tensor work was not counted"
-TENSOR_UNKNOWN = "tensor work, if any, was not counted"
-TENSOR_ASSUMED = "assumes Volta's 512 operations per tensor instruction, which undercounts on later GPUs"
-INCOMPLETE = "some add, multiply or FMA instructions were not counted"
-ONLY_CONSTANTS = "its FP16 work may be only constants, which compilers load with HFMA2.MMA"
-PARTIAL = "leaves out launches that hold no counts"
 
 _MANY_TENSOR_COUNTERS = 5
 """As many as the smallest of NVIDIA's tensor sections collects, so the list is not a hand-picked few."""
@@ -40,34 +33,35 @@ class Gaps:
         self._absent = {flow.kind: self._absent_opcodes(flow.kind) for flow in self._scalars}
         self._maybe_constants = self._only_fp16_fma(operations)
 
-    def notes(self, groups: Groups) -> np.ndarray:
-        """Per group, what its points understate."""
+    def caveats(self, groups: Groups) -> dict[Caveat, np.ndarray]:
+        """For each caveat, the groups whose points it applies to."""
         uncounted = groups.any(self.tensor_uncounted)
-        conditions = {
-            TENSOR_UNCOUNTED: uncounted,
-            TENSOR_UNKNOWN: groups.any(self.tensor_unknown & self.counted) & ~uncounted,
-            TENSOR_ASSUMED: groups.any(self.tensor_assumed),
-            INCOMPLETE: groups.any(self._any([flow.active & self._lacks_some(flow) for flow in self._scalars])),
-            ONLY_CONSTANTS: groups.any(self._maybe_constants) & ~groups.any(self.working & ~self._maybe_constants),
-            PARTIAL: groups.any(self.measured) & groups.any(~self.measured),
+        incomplete = self._any([flow.active & self._lacks_some(flow) for flow in self._scalars])
+        other_work = groups.any(self.working & ~self._maybe_constants)
+        return {
+            Caveat.TENSOR_UNCOUNTED: uncounted,
+            Caveat.TENSOR_UNKNOWN: groups.any(self.tensor_unknown & self.counted) & ~uncounted,
+            Caveat.TENSOR_ASSUMED: groups.any(self.tensor_assumed),
+            Caveat.INCOMPLETE: groups.any(incomplete),
+            Caveat.ONLY_CONSTANTS: groups.any(self._maybe_constants) & ~other_work,
+            Caveat.PARTIAL: groups.any(self.measured) & groups.any(~self.measured),
         }
-        return _joined(conditions)
 
-    def reasons(self, groups: Groups) -> np.ndarray:
+    def absences(self, groups: Groups) -> list[Absence]:
         """Per group, why it would have no point."""
         working = groups.any(self.working)
-        uncounted = {
-            f"{flow.label} was not fully counted": groups.any(self._lacks_some(flow)) for flow in self._scalars
-        }
-        doubts = _joined(uncounted | {TENSOR_UNKNOWN: groups.any(self.tensor_unknown)})
-        causes = {
-            "operations were not counted": ~groups.any(self.counted),
-            "bytes were not counted": working & ~groups.any(self.working & self.has_bytes),
-            "no duration": working,
-            TENSOR_UNCOUNTED: groups.any(self.tensor_uncounted),
-        }
-        idle = [f"{NO_WORK} among the counts ({doubt})" if doubt else NO_WORK for doubt in doubts]
-        return np.select(list(causes.values()), list(causes), np.array(idle, dtype=object))
+        reasons = holding(
+            {
+                Caveat.NO_OPERATIONS: ~groups.any(self.counted),
+                Caveat.NO_BYTES: working & ~groups.any(self.working & self.has_bytes),
+                Caveat.NO_DURATION: working,
+                Caveat.TENSOR_UNCOUNTED: groups.any(self.tensor_uncounted),
+                Caveat.NO_WORK: ~working,
+            }
+        )
+        partly_counted = holding({flow.label: groups.any(self._lacks_some(flow)) for flow in self._scalars})
+        first = (found[0] for found in reasons)
+        return list(map(Absence, first, partly_counted, groups.any(self.tensor_unknown).tolist()))
 
     def missing(self) -> tuple[list[str], Needs]:
         """The metrics that some launch lacks, and what collects them."""
@@ -123,11 +117,3 @@ class Gaps:
 
     def _any(self, conditions: list[np.ndarray]) -> np.ndarray:
         return np.any([np.zeros(len(self._counters.index), bool), *conditions], axis=0)
-
-
-def _joined(conditions: dict[str, np.ndarray]) -> np.ndarray:
-    """Per position, the texts whose condition holds."""
-    rows = np.column_stack(list(conditions.values())).tolist()
-    return np.array(
-        ["; ".join(text for text, holds in zip(conditions, row, strict=True) if holds) for row in rows], object
-    )

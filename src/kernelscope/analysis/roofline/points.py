@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
-from kernelscope.analysis.grouping import Grouping
+from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.analysis.roofline.counts import Flow
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.schema import Schema, conform
@@ -29,34 +30,25 @@ POINTS: Schema = {
 FP16_DISCOUNT = 1 / 8
 
 
-class Groups:
-    """Sums and time-weighted means over the launches of each group, as arrays in the order of `identity`."""
+class Groups(Rollup):
+    """Groups of launches, timed as the counters time them: a hand-picked list of metrics may hold no duration."""
 
-    def __init__(self, grouping: Grouping, counters: Counters) -> None:
-        self.identity = grouping.identity()
-        self.codes = self.identity.index.get_indexer(pd.Index(counters.launches[grouping.by]))
-        self._invocations = counters.launches["invocations"].to_numpy()
-        self._seconds = counters.seconds
-        timed = self._seconds[self._seconds > 0]
+    def __init__(self, grouped: GroupedLaunches, counters: Counters) -> None:
+        seconds, invocations = counters.seconds, counters.launches["invocations"].to_numpy()
+        timed = seconds[seconds > 0]
         # Rates can be placed without a duration. Such a launch then weighs as much as a typical one.
-        self.weights = self._invocations * np.where(
-            self._seconds > 0, self._seconds, np.median(timed) if len(timed) else 1
-        )
-        self.identity["duration_ns"] = first_known(
-            self.identity["duration_ns"].to_numpy(), self.duration_ns(np.ones(len(self.codes), bool))
-        )
+        weights = invocations * np.where(seconds > 0, seconds, np.median(timed) if len(timed) else 1)
+        super().__init__(grouped.groups, grouped.codes, grouped.members, weights=weights)
+        self._launch_ns = seconds * invocations * 1e9
+        self.identity = grouped.identity()
+        self.identity["duration_ns"] = first_known(self.identity["duration_ns"].to_numpy(), self.total(self._launch_ns))
 
-    def mean(self, rates: Values, among: np.ndarray) -> Values:
-        return ratio(self._sum(rates * self.weights, among), self._sum(self.weights, among))
+    def mean_among(self, rates: Values, among: np.ndarray) -> Values:
+        """NaN if one of these launches lacks the rate, so that work, bytes and peaks all cover the same launches."""
+        return np.where(self.any(among & np.isnan(rates)), np.nan, self.mean(np.where(among, rates, np.nan)))
 
     def duration_ns(self, among: np.ndarray) -> Values:
-        return self._sum(self._seconds * self._invocations * 1e9, among)
-
-    def any(self, among: np.ndarray) -> np.ndarray:
-        return np.bincount(self.codes[among], minlength=len(self.identity)) > 0
-
-    def _sum(self, values: Values, among: np.ndarray) -> Values:
-        return np.bincount(self.codes[among], values[among], len(self.identity)).astype(float)
+        return self.total(np.where(among, self._launch_ns, 0))
 
 
 def place(groups: Groups, operations: list[Flow], traffic: list[Flow]) -> pd.DataFrame:
@@ -76,9 +68,9 @@ def place(groups: Groups, operations: list[Flow], traffic: list[Flow]) -> pd.Dat
 def _place(groups: Groups, paths: list[Flow], level: Flow) -> pd.DataFrame:
     rate = sum_known(path.rate for path in paths)
     measured = ~np.isnan(rate) & ~np.isnan(level.rate)
-    ops_per_s, bytes_per_s = groups.mean(rate, measured), groups.mean(level.rate, measured)
+    ops_per_s, bytes_per_s = groups.mean_among(rate, measured), groups.mean_among(level.rate, measured)
     peak, ceiling = _compute_roof(groups, paths, measured)
-    bandwidth = groups.mean(level.peak, measured)
+    bandwidth = groups.mean_among(level.peak, measured)
     with np.errstate(divide="ignore", invalid="ignore"):  # a kernel may move no bytes at a level
         intensity = ops_per_s / bytes_per_s
         memory_roof = intensity * bandwidth
@@ -106,8 +98,8 @@ def _place(groups: Groups, paths: list[Flow], level: Flow) -> pd.DataFrame:
 
 def _compute_roof(groups: Groups, paths: list[Flow], measured: np.ndarray) -> tuple[Values, np.ndarray]:
     """Paths of one precision share the tensor cores, so their times at peak add. Named after the busiest path."""
-    rates = np.array([groups.mean(np.nan_to_num(path.rate), measured) for path in paths])
-    peaks = np.array([groups.mean(path.peak, measured) for path in paths])
+    rates = np.array([groups.mean_among(np.nan_to_num(path.rate), measured) for path in paths])
+    peaks = np.array([groups.mean_among(path.peak, measured) for path in paths])
     busy = np.where(rates > 0, ratio(rates, peaks), 0).sum(axis=0)
     return ratio(rates.sum(axis=0), busy), np.array([path.label for path in paths])[rates.argmax(axis=0)]
 

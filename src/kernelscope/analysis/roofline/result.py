@@ -10,19 +10,17 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counters import Counters, first_known
-from kernelscope.analysis.grouping import By, Grouping
-from kernelscope.analysis.roofline import gaps as notes
+from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.analysis.roofline import nvprof
+from kernelscope.analysis.roofline.caveats import UNMEASURED, Caveat, holding, note_text, warning_texts
 from kernelscope.analysis.roofline.ceilings import ceiling_table, check_given, with_device_peak, with_given
 from kernelscope.analysis.roofline.counts import operation_flows, read_counters, traffic_flows
+from kernelscope.analysis.roofline.gaps import Gaps
 from kernelscope.analysis.roofline.points import Groups, place
 from kernelscope.catalog.needs import Needs
-from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.roofline_metrics import DRAM_PERCENT, ROOFLINE_NEEDS, SM_PERCENT, TENSOR_NEEDS
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
-
-ABOVE_ROOF = "above its roof"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +42,7 @@ class Roofline:
     """One row per doubt, with its `message`."""
     missing: str
     """The metrics that the profile lacks and the ncu flags that collect them, or an empty string."""
+    _caveats: frozenset[Caveat] = frozenset()
 
     def __repr__(self) -> str:
         return (
@@ -52,11 +51,18 @@ class Roofline:
         )
 
 
+def lacks_counts(result: Roofline) -> bool:
+    """Whether some group has no point because its operations, bytes or time were not measured."""
+    return bool(result._caveats & UNMEASURED)
+
+
 class _Part(NamedTuple):
     points: pd.DataFrame
     ceilings: pd.DataFrame
     unplaced: pd.DataFrame
     utilization: pd.DataFrame
+    caveats: list[tuple[object, Caveat]]
+    """With the group that each applies to."""
     missing: list[str]
     needs: Needs
 
@@ -71,7 +77,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     given = dict(ceilings or {})
     check_given(given)
     profile, seconds = nvprof.join_runs(profile)
-    launches = Grouping(profile, by).launches
+    launches = GroupedLaunches(profile, by).launches
     devices = launches["device_name"].fillna("CC " + launches["compute_capability"]).fillna("GPU")
     members = {str(name): ids for name, ids in launches["launch"].groupby(devices, sort=False)} or {"GPU": devices[:0]}
     parts = [_device_part(take_launches(profile, ids), name, by, given, seconds) for name, ids in members.items()]
@@ -80,6 +86,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         for table in ("points", "ceilings", "unplaced", "utilization")
     )
     needs = functools.reduce(operator.or_, (part.needs for part in parts))
+    caveats = [found for part in parts for found in part.caveats]
     return Roofline(
         by=by,
         basis="operations" if len(points) else "utilization" if len(utilization) else "none",
@@ -87,8 +94,9 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         ceilings=roofs,
         unplaced=unplaced,
         utilization=utilization,
-        warnings=_warnings(points, unplaced, by),
+        warnings=_warnings(points, caveats, by),
         missing=needs.advice(name for part in parts for name in part.missing),
+        _caveats=frozenset(caveat for _, caveat in caveats),
     )
 
 
@@ -99,49 +107,44 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, float], seconds: pd.Series) -> _Part:
     counters = read_counters(profile)
     counters.seconds = first_known(seconds.reindex(counters.index).to_numpy(float), counters.seconds)
-    groups = Groups(Grouping(profile, by), counters)
+    groups = Groups(GroupedLaunches(profile, by), counters)
     operations, traffic = (
         [with_device_peak(with_given(flow, given), groups.weights) for flow in flows]
         for flows in (operation_flows(counters), traffic_flows(counters))
     )
-    gaps = notes.Gaps(counters, operations, traffic)
+    gaps = Gaps(counters, operations, traffic)
     identity = groups.identity.reset_index().assign(device=device)
     placed = place(groups, operations, traffic)
     points = pd.concat([identity.drop(columns="duration_ns").loc[placed.index], placed], axis=1)
-    points["note"] = _with_above_roof(pd.Series(gaps.notes(groups)[placed.index], placed.index, TEXT), placed)
-    unplaced = identity.assign(reason=pd.Series(gaps.reasons(groups), dtype=TEXT)).drop(placed.index.unique())
+    of_groups = {caveat: applies[placed.index] for caveat, applies in gaps.caveats(groups).items()}
+    notes = holding({Caveat.ABOVE_ROOF: _above_roof(placed), **of_groups})
+    points["note"] = pd.array(list(map(note_text, notes)), dtype=TEXT)
+    absences = pd.Series(gaps.absences(groups), dtype=object).drop(placed.index.unique())
+    unplaced = identity.loc[absences.index].assign(reason=pd.array([why.text() for why in absences], dtype=TEXT))
+    caveats = [(group, caveat) for group, found in zip(points[by].tolist(), notes, strict=True) for caveat in found]
+    caveats += zip(unplaced[by].tolist(), (why.reason for why in absences), strict=True)
     names, needs = gaps.missing()
     if placed["roof_ops_per_s"].isna().any():
         names, needs = [*names, "the peak rates (*.peak_sustained)"], ROOFLINE_NEEDS | TENSOR_NEEDS
     roofs = ceiling_table(device, operations + traffic, groups.weights)
-    return _Part(points, roofs, unplaced, _utilization(profile, groups, identity), names, needs)
+    return _Part(points, roofs, unplaced, _utilization(profile, groups, identity), caveats, names, needs)
 
 
-def _with_above_roof(note: pd.Series, points: pd.DataFrame) -> pd.Series:
+def _above_roof(points: pd.DataFrame) -> np.ndarray:
     # Either ceiling can be broken while the other is unknown.
     roof = np.fmin(points["peak_ops_per_s"], points["ops_per_byte"] * points["peak_bytes_per_s"])
-    return note.mask(points["ops_per_s"] > roof * (1 + 1e-9), (f"{ABOVE_ROOF}; " + note).str.removesuffix("; "))
+    return (points["ops_per_s"] > roof * (1 + 1e-9)).to_numpy()
 
 
 def _utilization(profile: Profile, groups: Groups, identity: pd.DataFrame) -> pd.DataFrame:
     counters = Counters(profile, "|".join([SM_PERCENT, *DRAM_PERCENT]))
     sm, dram = counters.get(SM_PERCENT), counters.get(*DRAM_PERCENT)
     both = ~np.isnan(sm + dram)
-    return identity.assign(sm_pct=groups.mean(sm, both), dram_pct=groups.mean(dram, both))[groups.any(both)]
+    return identity.assign(sm_pct=groups.mean_among(sm, both), dram_pct=groups.mean_among(dram, both))[groups.any(both)]
 
 
-def _warnings(points: pd.DataFrame, unplaced: pd.DataFrame, by: By) -> pd.DataFrame:
-    remarks = pd.concat([points[[by, "note"]], unplaced[[by]].assign(note=unplaced["reason"])]).drop_duplicates()
-    explanations = {
-        ABOVE_ROOF: "A ceiling is too low, or the kernel did not repeat its work in every replay pass.",
-        notes.TENSOR_UNCOUNTED: "The tensor cores were busy, so the roofline understates the work.",
-        notes.TENSOR_ASSUMED: "Record again with a current ncu, which counts operations by type.",
-        notes.INCOMPLETE: "The points are lower bounds.",
-    }
-    warnings = []
-    for note, explanation in explanations.items():
-        if count := remarks.loc[remarks["note"].str.contains(note, regex=False), by].nunique():
-            warnings.append(f"{counted(count, by)}: {note}. {explanation}")
+def _warnings(points: pd.DataFrame, caveats: list[tuple[object, Caveat]], by: By) -> pd.DataFrame:
+    warnings = warning_texts(caveats, by)
     if len(unroofed := points[points["roof_ops_per_s"].isna()]):
         kinds = [
             *unroofed.loc[unroofed["peak_ops_per_s"].isna(), "precision"].unique(),

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.analysis.bottlenecks import bottlenecks
-from kernelscope.exports.key_metrics import weighted_means
+from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.profile import Profile
 
@@ -40,16 +40,13 @@ def kernels_by_region(launches: pd.DataFrame, members: list[NDArray[np.int64]]) 
     """One row per kernel in each list of `members`, longest first. `position` says which list."""
     rows = launches.loc[np.concatenate([np.zeros(0, np.int64), *members])].reset_index(drop=True)
     rows["position"] = np.repeat(np.arange(len(members)), [len(ids) for ids in members])
-    rows["weight"] = rows["duration_ns"].fillna(rows["launches"])
-    keys = [rows["position"], rows["kernel"]]
-    groups = rows.groupby(keys, sort=False)
-    table = groups.agg(short_name=("short_name", "first"), launches=("launches", "sum"))
-    table["duration_ns"] = groups["duration_ns"].sum(min_count=1)
+    groups = Rollup.of_rows(rows, ["position", "kernel"])
+    table = rows.groupby(groups.codes)[["short_name"]].first().set_axis(groups.groups)
+    table["launches"] = groups.total(rows["launches"]).astype("int64")
+    table["duration_ns"] = groups.total_of_known(rows["duration_ns"])
     table["share"] = table["duration_ns"] / table.groupby("position")["duration_ns"].transform("sum")
-    rates = weighted_means(rows[["sm_pct", "dram_pct"]], rows["weight"], keys)
-    held = rows.groupby(["position", "kernel", "limiter"])["weight"].sum().sort_values(ascending=False, kind="stable")
-    limiters = held.reset_index("limiter")["limiter"]
-    table = table.join(rates).join(limiters[~limiters.index.duplicated()]).reset_index()
+    table = table.join(groups.mean(rows[["sm_pct", "dram_pct"]]))
+    table = table.assign(limiter=groups.prevailing(rows["limiter"], last_resort="unknown")["label"]).reset_index()
     return table.sort_values(["position", "duration_ns"], ascending=[True, False], kind="stable", ignore_index=True)
 
 

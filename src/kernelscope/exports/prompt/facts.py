@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import bottlenecks
-from kernelscope.analysis.hotspots import hotspots, place_labels
-from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.roofline import roofline
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.source.hotspots import hotspots, place_labels
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.errors import ReportError

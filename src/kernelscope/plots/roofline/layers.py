@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import Arrow, ColumnDataSource, CustomJS, HoverTool, VeeHead  # type: ignore[attr-defined]
 
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
+from kernelscope.analysis.groupings import OUTSIDE_RANGES
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.ranked_bars import shorten
 from kernelscope.plots.style import ANNOTATION_COLOUR, literal

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import bottlenecks
-from kernelscope.analysis.grouping import OUTSIDE_RANGES
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.groupings import OUTSIDE_RANGES
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import with_defaults

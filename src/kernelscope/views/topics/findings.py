@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from kernelscope.analysis.flags import flags
-from kernelscope.analysis.opportunities import opportunities
+from kernelscope.analysis.advice.flags import flags
+from kernelscope.analysis.advice.opportunities import opportunities
 from kernelscope.catalog.thresholds import THRESHOLDS
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.bottlenecks import throughput_map

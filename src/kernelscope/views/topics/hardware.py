@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from kernelscope.analysis.memory import combine, memory
-from kernelscope.analysis.occupancy import occupancy
+from kernelscope.analysis.kernel.memory import combine, memory
+from kernelscope.analysis.kernel.occupancy import occupancy
 from kernelscope.catalog.memory_metrics import PATHS
 from kernelscope.plots.memory import memory_diagram
 from kernelscope.plots.occupancy import occupancy_chart

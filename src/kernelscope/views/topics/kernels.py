@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kernelscope.analysis.any_metric import find_metrics, resolve_metric
-from kernelscope.analysis.grouping import Grouping
+from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import metric_values
@@ -86,6 +86,6 @@ def _metric_values(scene: Scene, by: str, names: list[str]) -> pd.DataFrame:
     values = metric_values(profile, names)
     if by == "launch" or not names:
         return values if names else pd.DataFrame(index=pd.Index(profile.launches[by].unique()))
-    groups = Grouping(profile, "kernel")
+    groups = GroupedLaunches(profile, "kernel")
     counts = [name for name in names if name.endswith(".sum")]
     return pd.concat([groups.total(values[counts]), groups.mean(values.drop(columns=counts))], axis=1)

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.occupancy import occupancy
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.kernel.occupancy import occupancy
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.catalog.stall_reasons import ISSUING, REASONS

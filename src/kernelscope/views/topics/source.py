@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from kernelscope.analysis.hotspots import SAMPLES_PREFIX, hotspots, place_labels
+from kernelscope.analysis.source.hotspots import SAMPLES_PREFIX, hotspots, place_labels
 from kernelscope.model.profile import source_providers
 from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from kernelscope.analysis.stalls import stalls
+from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.stalls import stall_bars
 from kernelscope.views import blocks

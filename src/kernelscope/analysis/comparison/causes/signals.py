@@ -9,8 +9,8 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.work import arithmetic
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
-from kernelscope.analysis.launch_measures import launch_measures
-from kernelscope.analysis.stall_shares import BASES, stall_shares
+from kernelscope.analysis.kernel.measures import launch_measures
+from kernelscope.analysis.kernel.stall_shares import BASES, stall_shares
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
@@ -131,7 +131,7 @@ class Signals:
 def signal_tables(side: SideAverages) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The counts and the rates among the signals, by pair."""
     counts, rates = _launch_signals(side.profile)
-    return side.counts(counts), side.rates(rates)
+    return side.total(counts), side.mean(rates)
 
 
 def _launch_signals(profile: Profile) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -53,8 +53,8 @@ class _Side:
         self._rounds = side.rounds.tolist()
         self._counts: dict[Any, Any] = counts.to_dict("index")
         self._rates: dict[Any, Any] = rates.to_dict("index")
-        self._metrics = side.metrics(_FIGURE_METRICS).to_dict("index")
-        launches = side.members.merge(side.profile.launches[["launch", "device_name"]], on="launch")
+        self._metrics = side.metrics_named(_FIGURE_METRICS).to_dict("index")
+        launches = side.launches.merge(side.profile.launches[["launch", "device_name"]], on="launch")
         launches["each_ns"] = launches["duration_ns"] / launches["invocations"]
         self._launches: dict[int, list[tuple[str, float, int, str]]] = {}
         columns = (launches[name].tolist() for name in ("pair", "kernel", "each_ns", "invocations"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise, product
 
+from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Pair
 from kernelscope.analysis.comparison.matching.likeness import (
     CONVINCING,
     Likeness,
@@ -16,23 +17,24 @@ from kernelscope.analysis.comparison.matching.likeness import (
     same_shape,
     unrelated,
 )
-from kernelscope.analysis.comparison.matching.units import Pair, Unit
 
 _CLEAR_LEAD = 0.15
 _LARGEST_GROUP = 12
 _LONGEST_ALIGNMENT = 60
 _SETTLED = ("name", "function", "override")
 
-Units = list[Unit]
+Groups = list[LaunchGroup]
 
 
 class Alignment:
-    """Matches the `open` units of two sequences. `paired` maps each unit to its pair, and is added to."""
+    """Matches the `open` groups of two sequences. `paired` maps each group to its pair, and is added to."""
 
-    def __init__(self, baseline: Units, candidate: Units, paired: dict[Unit, Pair], open_units: set[Unit]) -> None:
+    def __init__(
+        self, baseline: Groups, candidate: Groups, paired: dict[LaunchGroup, Pair], open_groups: set[LaunchGroup]
+    ) -> None:
         self._sides = baseline, candidate
         self._paired = paired
-        self._open = open_units
+        self._open = open_groups
         self._likeness = Likeness(baseline, candidate)
 
     def run(self, *, one_job: bool) -> None:
@@ -42,7 +44,7 @@ class Alignment:
             for before, after in _in_pieces(old, new):
                 self._pair_in_order(before, after)
         only_choice = all(len(side) == 1 for side in self._sides)
-        anchored = any(unit in self._paired for unit in self._sides[0])
+        anchored = any(group in self._paired for group in self._sides[0])
         for old, new in self._gaps():
             self._pair_by_place(old, new, vouched=only_choice or (one_job and not anchored), anchored=anchored)
         for side in (0, 1):
@@ -50,18 +52,20 @@ class Alignment:
         if one_job:
             self._absorb_into_only_pair()
 
-    def _free(self, units: Units) -> Units:
-        return [unit for unit in units if unit in self._open and unit not in self._paired]
+    def _free(self, groups: Groups) -> Groups:
+        return [group for group in groups if group in self._open and group not in self._paired]
 
     def _pairs(self) -> list[Pair]:
-        return list(dict.fromkeys(self._paired[unit] for side in self._sides for unit in side if unit in self._paired))
+        return list(
+            dict.fromkeys(self._paired[group] for side in self._sides for group in side if group in self._paired)
+        )
 
-    def _link(self, old: Units, new: Units, matched_by: str) -> None:
+    def _link(self, old: Groups, new: Groups, matched_by: str) -> None:
         self._paired.update(dict.fromkeys([*old, *new], Pair(list(old), list(new), matched_by)))
 
-    def _join(self, unit: Unit, pair: Pair, side: int) -> None:
-        pair.sides[side].append(unit)
-        self._paired[unit] = pair
+    def _join(self, group: LaunchGroup, pair: Pair, side: int) -> None:
+        pair.sides[side].append(group)
+        self._paired[group] = pair
 
     def _pair_clear_namesakes(self) -> None:
         """Two names that are each other's best match by a clear lead belong together, in whatever order they ran."""
@@ -72,24 +76,24 @@ class Alignment:
             options[old].append((score, new))
             options[new].append((score, old))
         favourite = {}
-        for unit, scored in options.items():
+        for group, scored in options.items():
             scored.sort(key=lambda option: -option[0])
             if len(scored) == 1 or scored[0][0] - scored[1][0] >= _CLEAR_LEAD:
-                favourite[unit] = scored[0][1]
+                favourite[group] = scored[0][1]
         for old in baseline:
             if old in favourite and favourite.get(new := favourite[old]) is old:
                 likeness = self._likeness.name(old, new)
                 if likeness >= CONVINCING + _CLEAR_LEAD and (likeness == 1 or not unrelated(old, new)):
                     self._link([old], [new], self._likeness.reason(old, new))
 
-    def _gaps(self) -> list[tuple[Units, Units]]:
-        """The free units that lie between the same two pairs on both sides."""
-        marks = [[self._paired.get(unit, unit) for unit in side] for side in self._sides]
+    def _gaps(self) -> list[tuple[Groups, Groups]]:
+        """The free groups that lie between the same two pairs on both sides."""
+        marks = [[self._paired.get(group, group) for group in side] for side in self._sides]
         edits = SequenceMatcher(None, marks[0], marks[1], autojunk=False).get_opcodes()
         gaps = [(self._free(self._sides[0][a:b]), self._free(self._sides[1][c:d])) for _, a, b, c, d in edits]
         return [(old, new) for old, new in gaps if old and new]
 
-    def _pair_in_order(self, old: Units, new: Units) -> None:
+    def _pair_in_order(self, old: Groups, new: Groups) -> None:
         """The convincing links of greatest total score that do not cross."""
         scores = [[self._likeness.score(before, after) for after in new] for before in old]
         best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
@@ -109,10 +113,10 @@ class Alignment:
             else:
                 column += 1
 
-    def _pair_by_place(self, old: Units, new: Units, *, vouched: bool, anchored: bool) -> None:
+    def _pair_by_place(self, old: Groups, new: Groups, *, vouched: bool, anchored: bool) -> None:
         """What took the place of something else replaces it, unless their work or their NVTX ranges say otherwise."""
 
-        def fits(before: Unit, after: Unit) -> bool:
+        def fits(before: LaunchGroup, after: LaunchGroup) -> bool:
             labelled_apart = anchored and before.region and after.region and before.region != after.region
             return not (labelled_apart or unrelated(before, after) or other_arithmetic(before, after))
 
@@ -131,13 +135,13 @@ class Alignment:
 
     def _absorb_neighbours(self, side: int) -> None:
         """A kernel left over beside a pair joins it, if it was fused into that pair's other side or split from it."""
-        for units in (self._sides[side], self._sides[side][::-1]):
-            for neighbour, unit in pairwise(units):
+        for groups in (self._sides[side], self._sides[side][::-1]):
+            for neighbour, group in pairwise(groups):
                 pair = self._paired.get(neighbour)
-                if pair and self._free([unit]) and self._belongs(unit, neighbour, pair, side):
-                    self._join(unit, pair, side)
+                if pair and self._free([group]) and self._belongs(group, neighbour, pair, side):
+                    self._join(group, pair, side)
 
-    def _belongs(self, unit: Unit, neighbour: Unit, pair: Pair, side: int) -> bool:
+    def _belongs(self, group: LaunchGroup, neighbour: LaunchGroup, pair: Pair, side: int) -> bool:
         own, other = pair.sides[side], pair.sides[1 - side]
         if (
             pair.matched_by == "override"
@@ -146,30 +150,30 @@ class Alignment:
             or neighbour not in self._open
         ):
             return False
-        if completes(unit, own, other[0]):
+        if completes(group, own, other[0]):
             return True
         if pair.matched_by in _SETTLED:
             return False
-        if self._likeness.name(unit, other[0]) >= CONVINCING:
+        if self._likeness.name(group, other[0]) >= CONVINCING:
             # A namesake that adds no word to the pair and has the same shape is one more variant, not one more part.
-            return adds_a_word(unit, own, other[0]) or not same_shape(unit, other[0])
+            return adds_a_word(group, own, other[0]) or not same_shape(group, other[0])
         named = self._likeness.name(neighbour, other[0]) >= CONVINCING
-        return not named and same_shape(unit, neighbour) and unit.count == neighbour.count
+        return not named and same_shape(group, neighbour) and group.count == neighbour.count
 
     def _absorb_into_only_pair(self) -> None:
         """A region in which no kernel kept its name was rewritten as a whole."""
         pairs = self._pairs()
         if len(pairs) == 1 and pairs[0].matched_by not in _SETTLED:
-            for side, units in enumerate(self._sides):
-                for unit in self._free(units):
-                    self._join(unit, pairs[0], side)
+            for side, groups in enumerate(self._sides):
+                for group in self._free(groups):
+                    self._join(group, pairs[0], side)
 
 
-def _in_pieces(old: Units, new: Units) -> Iterator[tuple[Units, Units]]:
+def _in_pieces(old: Groups, new: Groups) -> Iterator[tuple[Groups, Groups]]:
     """Alignment takes quadratic time, so a very long stretch is cut at the same fractions on both sides."""
     pieces = -(-min(len(old), len(new)) // _LONGEST_ALIGNMENT)
     for piece in range(pieces):
         before, after = (
-            units[len(units) * piece // pieces : len(units) * (piece + 1) // pieces] for units in (old, new)
+            groups[len(groups) * piece // pieces : len(groups) * (piece + 1) // pieces] for groups in (old, new)
         )
         yield before, after

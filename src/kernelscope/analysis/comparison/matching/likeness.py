@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kernelscope.analysis.comparison.matching.units import Unit
+from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup
 from kernelscope.model.names import function_name
 
 CONVINCING = 0.3
-"""The score from which two units are paired on their own merits, and not by their place in the run."""
+"""The score from which two groups are paired on their own merits, and not by their place in the run."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 # These say how a kernel is built or which version it is, and nothing about its job.
@@ -38,21 +38,21 @@ def _words(name: str) -> frozenset[str]:
 
 
 class Likeness:
-    """Scores units against each other. A word of a name counts for less the more kernels around it share it."""
+    """Scores groups against each other. A word of a name counts for less the more kernels around it share it."""
 
-    def __init__(self, baseline: list[Unit], candidate: list[Unit]) -> None:
-        names = [{unit.name for unit in side} for side in (baseline, candidate)]
+    def __init__(self, baseline: list[LaunchGroup], candidate: list[LaunchGroup]) -> None:
+        names = [{group.name for group in side} for side in (baseline, candidate)]
         words = [Counter(word for name in side for word in _words(name)) for side in names]
         functions = [Counter(map(function_name, side)) for side in names]
         self._holders = words[0] | words[1]
         self._namesakes = functions[0] | functions[1]
 
-    def same_function(self, old: Unit, new: Unit) -> bool:
+    def same_function(self, old: LaunchGroup, new: LaunchGroup) -> bool:
         """True for `f<1>` and `f<2>`, but not for a wrapper, such as elementwise_kernel, that runs many jobs."""
         function = function_name(old.name)
         return function == function_name(new.name) and self._namesakes[function] == 1
 
-    def name(self, old: Unit, new: Unit) -> float:
+    def name(self, old: LaunchGroup, new: LaunchGroup) -> float:
         """0 for names with no word in common, 1 for the same words or function."""
         if old.name == new.name or self.same_function(old, new):
             return 1.0
@@ -61,31 +61,33 @@ class Likeness:
             return 0.0
         return self._weight(shared) / math.sqrt(self._weight(before) * self._weight(after))
 
-    def score(self, old: Unit, new: Unit) -> float:
+    def score(self, old: LaunchGroup, new: LaunchGroup) -> float:
         return sum(self._evidence(old, new).values())
 
-    def reason(self, old: Unit, new: Unit) -> str:
+    def reason(self, old: LaunchGroup, new: LaunchGroup) -> str:
         """The strongest evidence, as `matched_by` names it."""
         if self.same_function(old, new):
             return "function"
         evidence = self._evidence(old, new)
         return max(evidence, key=evidence.__getitem__)
 
-    def sharing_words(self, baseline: list[Unit], candidate: list[Unit]) -> Iterator[tuple[Unit, Unit]]:
+    def sharing_words(
+        self, baseline: list[LaunchGroup], candidate: list[LaunchGroup]
+    ) -> Iterator[tuple[LaunchGroup, LaunchGroup]]:
         """The couples whose names are worth scoring, found without trying every one."""
         holders = defaultdict(list)
         for new in candidate:
             for word in {*_words(new.name), function_name(new.name)}:
                 holders[word].append(new)
         for old in baseline:
-            groups = (holders.get(word, []) for word in sorted({*_words(old.name), function_name(old.name)}))
-            for new in dict.fromkeys(new for group in groups if len(group) <= _COMMON_WORD for new in group):
+            sharing = (holders.get(word, []) for word in sorted({*_words(old.name), function_name(old.name)}))
+            for new in dict.fromkeys(new for alike in sharing if len(alike) <= _COMMON_WORD for new in alike):
                 yield old, new
 
     def _weight(self, words: frozenset[str]) -> float:
         return sum(1 / self._holders[word] for word in words)
 
-    def _evidence(self, old: Unit, new: Unit) -> dict[str, float]:
+    def _evidence(self, old: LaunchGroup, new: LaunchGroup) -> dict[str, float]:
         return {
             "similar_name": self.name(old, new),
             "work": 0.35 * same_operations([old], [new]) + 0.15 * same_input(old, new),
@@ -93,37 +95,37 @@ class Likeness:
         }
 
 
-def same_shape(old: Unit, new: Unit) -> bool:
+def same_shape(old: LaunchGroup, new: LaunchGroup) -> bool:
     return bool(old.shape) and old.shape == new.shape
 
 
-def same_input(old: Unit, new: Unit) -> bool:
+def same_input(old: LaunchGroup, new: LaunchGroup) -> bool:
     return _factor(old.work.bytes_read, new.work.bytes_read, _NOTABLE_BYTES) < _SAME_BYTES
 
 
-def same_operations(baseline: list[Unit], candidate: list[Unit]) -> bool:
-    before, after = (sum(unit.work.operations for unit in side) for side in (baseline, candidate))
+def same_operations(baseline: list[LaunchGroup], candidate: list[LaunchGroup]) -> bool:
+    before, after = (sum(group.work.operations for group in side) for side in (baseline, candidate))
     return _factor(before, after, _NOTABLE_OPERATIONS) < _SAME_OPERATIONS
 
 
-def completes(unit: Unit, parts: list[Unit], whole: Unit) -> bool:
-    """Whether `unit` does just the operations that `whole` does beyond `parts`. Such counts are exact."""
+def completes(group: LaunchGroup, parts: list[LaunchGroup], whole: LaunchGroup) -> bool:
+    """Whether `group` does just the operations that `whole` does beyond `parts`. Such counts are exact."""
     lacking = whole.work.operations - sum(part.work.operations for part in parts)
-    return unit.work.operations > _NOTABLE_OPERATIONS and _factor(lacking, unit.work.operations, 0) < _SAME_BYTES
+    return group.work.operations > _NOTABLE_OPERATIONS and _factor(lacking, group.work.operations, 0) < _SAME_BYTES
 
 
-def adds_a_word(unit: Unit, parts: list[Unit], whole: Unit) -> bool:
-    """Whether `unit` accounts for a word of `whole`'s name that `parts` do not: `relu` in `bias_relu`."""
-    return bool((_words(unit.name) & _words(whole.name)).difference(*(_words(part.name) for part in parts)))
+def adds_a_word(group: LaunchGroup, parts: list[LaunchGroup], whole: LaunchGroup) -> bool:
+    """Whether `group` accounts for a word of `whole`'s name that `parts` do not: `relu` in `bias_relu`."""
+    return bool((_words(group.name) & _words(whole.name)).difference(*(_words(part.name) for part in parts)))
 
 
-def unrelated(old: Unit, new: Unit) -> bool:
+def unrelated(old: LaunchGroup, new: LaunchGroup) -> bool:
     """Whether the arithmetic and the input both say that these are different jobs. Tuning may change one of them."""
     operations = _factor(old.work.operations, new.work.operations, _NOTABLE_OPERATIONS)
     return operations > _OTHER_JOB and _factor(old.work.bytes_read, new.work.bytes_read, _NOTABLE_BYTES) > _OTHER_JOB
 
 
-def other_arithmetic(old: Unit, new: Unit) -> bool:
+def other_arithmetic(old: LaunchGroup, new: LaunchGroup) -> bool:
     """Whether one computes heavily on what it reads, and the other hardly at all."""
     heavy = max(old.work, new.work)
     differs = _factor(old.work.operations, new.work.operations, _NOTABLE_OPERATIONS) > _OTHER_JOB**2

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import pandas as pd
 
 from kernelscope.analysis.comparison.matching.alignment import Alignment
+from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Pair, Path, group_launches, launches_of
 from kernelscope.analysis.comparison.matching.overrides import Matches, resolve_overrides
 from kernelscope.analysis.comparison.matching.regions import common_path, corresponding_regions, joint_path
-from kernelscope.analysis.comparison.matching.units import Pair, Path, Unit, launches_of, make_units
 from kernelscope.analysis.comparison.work import launch_work
 from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.model.scopes import scope_names
 
 # A kernel with more shapes than this follows its data, as in a loop over a growing cache, and is one job.
 _MOST_SHAPES = 8
 
-Units = list[Unit]
+Groups = list[LaunchGroup]
 
 
 @dataclass
@@ -28,16 +29,16 @@ class _Side:
     @classmethod
     def of(cls, profile: Profile) -> "_Side":
         launches = profile.launches
-        paths = {launch: around[0].path for launch, around in launch_paths(profile).items()}
+        paths = {launch: scope_names(around[0]) for launch, around in launch_paths(profile).items()}
         return cls(launches[~launches["failed"]], paths, launch_work(profile))
 
-    def units(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Units:
+    def groups(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Groups:
         ids = self.launches["launch"]
         chosen = ~ids.isin(list(without)) if among is None else ids.isin(among)
-        return make_units(self.launches[chosen], self.paths if by_region else {}, self.work)
+        return group_launches(self.launches[chosen], self.paths if by_region else {}, self.work)
 
-    def path_of(self, units: Units) -> Path:
-        return common_path(self.paths.get(launch, ()) for launch in launches_of(units))
+    def path_of(self, groups: Groups) -> Path:
+        return common_path(self.paths.get(launch, ()) for launch in launches_of(groups))
 
 
 def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> list[Pair]:
@@ -45,26 +46,26 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
     old, new = _Side.of(baseline), _Side.of(candidate)
     by_region = bool(old.paths and new.paths)
     shared = _rename_regions(old, new) if by_region else set()
-    paired: dict[Unit, Pair] = {}
+    paired: dict[LaunchGroup, Pair] = {}
     overrides = resolve_overrides(baseline, candidate, matches)
     for before, after in overrides:
         _link(
-            old.units(by_region=by_region, among=before),
-            new.units(by_region=by_region, among=after),
+            old.groups(by_region=by_region, among=before),
+            new.groups(by_region=by_region, among=after),
             "override",
             paired,
         )
     sides = []
     for index, side in enumerate((old, new)):
-        dictated = [unit for pair in dict.fromkeys(paired.values()) for unit in pair.sides[index]]
-        free = side.units(by_region=by_region, without=launches_of(dictated))
-        sides.append(sorted([*dictated, *free], key=lambda unit: unit.first))
+        dictated = [group for pair in dict.fromkeys(paired.values()) for group in pair.sides[index]]
+        free = side.groups(by_region=by_region, without=launches_of(dictated))
+        sides.append(sorted([*dictated, *free], key=lambda group: group.first))
 
-    for region, (in_baseline, in_candidate) in _grouped(*sides, key=lambda unit: unit.region).items():
+    for region, (in_baseline, in_candidate) in _grouped(*sides, key=lambda group: group.region).items():
         if region in shared:
             _match_sequences(in_baseline, in_candidate, paired, {*in_baseline, *in_candidate}, one_job=True)
     within_regions = {pair for pair in paired.values() if pair.matched_by != "override"}
-    elsewhere = {unit for units in sides for unit in units if unit.region not in shared}
+    elsewhere = {group for groups in sides for group in groups if group.region not in shared}
     _match_sequences(sides[0], sides[1], paired, elsewhere, one_job=False)
 
     pairs = _in_run_order(sides[0], sides[1], paired)
@@ -77,27 +78,29 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
 
 def _rename_regions(old: _Side, new: _Side) -> set[Path]:
     """Gives corresponding regions one path on both sides, and returns those paths."""
-    renames = corresponding_regions(old.units(by_region=True), new.units(by_region=True))
+    renames = corresponding_regions(old.groups(by_region=True), new.groups(by_region=True))
     for side, renamed in zip((old, new), renames, strict=True):
         side.paths = {launch: renamed.get(path, path) for launch, path in side.paths.items()}
     return set(renames[0].values())
 
 
-def _match_sequences(old: Units, new: Units, paired: dict[Unit, Pair], open_units: set[Unit], *, one_job: bool) -> None:
-    def free(units: Units) -> Units:
-        return [unit for unit in units if unit not in paired]
+def _match_sequences(
+    old: Groups, new: Groups, paired: dict[LaunchGroup, Pair], open_groups: set[LaunchGroup], *, one_job: bool
+) -> None:
+    def free(groups: Groups) -> Groups:
+        return [group for group in groups if group not in paired]
 
-    for before, after in _grouped(free(old), free(new), key=lambda unit: unit.name).values():
+    for before, after in _grouped(free(old), free(new), key=lambda group: group.name).values():
         if before and after:
             _pair_namesakes(before, after, paired)
-    if any(unit in open_units for unit in free([*old, *new])):
-        Alignment(old, new, paired, open_units).run(one_job=one_job)
+    if any(group in open_groups for group in free([*old, *new])):
+        Alignment(old, new, paired, open_groups).run(one_job=one_job)
         _rejoin_namesakes(old, new, paired)
 
 
-def _pair_namesakes(old: Units, new: Units, paired: dict[Unit, Pair]) -> None:
+def _pair_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> None:
     """One kernel at several shapes is several jobs, such as the products of a layer."""
-    shapes = list(_grouped(old, new, key=lambda unit: unit.shape).values())
+    shapes = list(_grouped(old, new, key=lambda group: group.shape).values())
     only_old = [before for before, after in shapes if not after]
     only_new = [after for before, after in shapes if not before]
     if len(shapes) - min(len(only_old), len(only_new)) > _MOST_SHAPES:
@@ -107,47 +110,49 @@ def _pair_namesakes(old: Units, new: Units, paired: dict[Unit, Pair]) -> None:
     if len(only_old) == len(only_new):
         couples += zip(only_old, only_new, strict=True)
     elif only_old and only_new:
-        couples.append(([unit for units in only_old for unit in units], [unit for units in only_new for unit in units]))
+        couples.append(
+            ([group for groups in only_old for group in groups], [group for groups in only_new for group in groups])
+        )
     for before, after in couples:
         _link(before, after, "name", paired)
 
 
-def _rejoin_namesakes(old: Units, new: Units, paired: dict[Unit, Pair]) -> None:
+def _rejoin_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> None:
     """A shape that found no partner of its own goes with the other launches of its kernel."""
-    for side, units in enumerate((old, new)):
+    for side, groups in enumerate((old, new)):
         homes = {
-            (unit.name, unit.region): paired[unit]
-            for unit in units
-            if unit in paired and paired[unit].matched_by != "override"
+            (group.name, group.region): paired[group]
+            for group in groups
+            if group in paired and paired[group].matched_by != "override"
         }
-        for unit in units:
-            if unit not in paired and (home := homes.get((unit.name, unit.region))):
-                home.sides[side].append(unit)
-                paired[unit] = home
+        for group in groups:
+            if group not in paired and (home := homes.get((group.name, group.region))):
+                home.sides[side].append(group)
+                paired[group] = home
 
 
-def _in_run_order(old: Units, new: Units, paired: dict[Unit, Pair]) -> list[Pair]:
+def _in_run_order(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> list[Pair]:
     """All pairs, with one for each kernel that has no partner. An added kernel follows what ran before it."""
-    left_over = [[unit for unit in units if unit not in paired] for units in (old, new)]
-    for before, after in _grouped(*left_over, key=lambda unit: (unit.name, unit.region)).values():
+    left_over = [[group for group in groups if group not in paired] for groups in (old, new)]
+    for before, after in _grouped(*left_over, key=lambda group: (group.name, group.region)).values():
         _link(before, after, "none", paired)
-    places = {pair: (place, 0) for place, pair in enumerate(dict.fromkeys(paired[unit] for unit in old))}
+    places = {pair: (place, 0) for place, pair in enumerate(dict.fromkeys(paired[group] for group in old))}
     previous = -1
-    for step, unit in enumerate(new, start=1):
-        previous = places.setdefault(paired[unit], (previous, step))[0]
+    for step, group in enumerate(new, start=1):
+        previous = places.setdefault(paired[group], (previous, step))[0]
     for pair in places:
-        for units in pair.sides:
-            units.sort(key=lambda unit: unit.first)
+        for groups in pair.sides:
+            groups.sort(key=lambda group: group.first)
     return sorted(places, key=places.__getitem__)
 
 
-def _link(old: Units, new: Units, matched_by: str, paired: dict[Unit, Pair]) -> None:
+def _link(old: Groups, new: Groups, matched_by: str, paired: dict[LaunchGroup, Pair]) -> None:
     paired.update(dict.fromkeys([*old, *new], Pair(list(old), list(new), matched_by)))
 
 
-def _grouped(*sides: Units, key: Callable[[Unit], Hashable]) -> dict[Hashable, tuple[Units, Units]]:
-    groups: dict[Hashable, tuple[Units, Units]] = defaultdict(lambda: ([], []))
-    for side, units in enumerate(sides):
-        for unit in units:
-            groups[key(unit)][side].append(unit)
-    return groups
+def _grouped(*sides: Groups, key: Callable[[LaunchGroup], Hashable]) -> dict[Hashable, tuple[Groups, Groups]]:
+    by_key: dict[Hashable, tuple[Groups, Groups]] = defaultdict(lambda: ([], []))
+    for side, groups in enumerate(sides):
+        for group in groups:
+            by_key[key(group)][side].append(group)
+    return by_key

@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from kernelscope.analysis.comparison.matching.units import Path, Unit
-from kernelscope.model.nvtx import path_text
+from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Path
+from kernelscope.model.scopes import path_text
 
 _NUMBER = re.compile(r"\d+")
 
 Contents = Mapping[Path, set[tuple[str, str]]]
 
 
-def corresponding_regions(baseline: list[Unit], candidate: list[Unit]) -> tuple[dict[Path, Path], dict[Path, Path]]:
+def corresponding_regions(
+    baseline: list[LaunchGroup], candidate: list[LaunchGroup]
+) -> tuple[dict[Path, Path], dict[Path, Path]]:
     """For each side, the path that a region goes by in the comparison. A region without a partner is absent."""
     contents = _contents(baseline), _contents(candidate)
     before, after = _iterations(*contents)
@@ -46,11 +48,11 @@ def common_path(paths: Iterable[Path]) -> Path:
     return tuple(shared)
 
 
-def _contents(units: list[Unit]) -> Contents:
+def _contents(groups: list[LaunchGroup]) -> Contents:
     contents = defaultdict(set)
-    for unit in units:
-        if unit.region:
-            contents[unit.region].add((unit.name, unit.shape))
+    for group in groups:
+        if group.region:
+            contents[group.region].add((group.name, group.shape))
     return contents
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.counters import Counters, Values, advice_by_group, first_known, ratio, sum_known
-from kernelscope.analysis.grouping import By, Grouping
+from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
@@ -40,17 +41,17 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     kinds of access to the `unit` that they name.
     """
     require_profile(profile)
-    grouping = Grouping(profile, by)
-    counters = Counters(take_launches(profile, grouping.launches["launch"]), _PATTERN)
+    grouped = GroupedLaunches(profile, by)
+    counters = Counters(take_launches(profile, grouped.launches["launch"]), _PATTERN)
     measures = {name: _measure(counters, path) for name, path in PATHS.items()}
     _complete_totals(measures)
-    identity = grouping.identity().reset_index()
-    groups = pd.Index(identity[by]).get_indexer(pd.Index(counters.launches[by]))
-    rows = pd.concat([_rows(counters, name, values, groups) for name, values in measures.items()], ignore_index=True)
+    identity = grouped.identity().reset_index()
+    parts = [_rows(counters, name, values, grouped.codes) for name, values in measures.items()]
+    rows = pd.concat(parts, ignore_index=True)
     table = combine(rows, ["group", "order"]).reset_index()
     absent = _absent(counters, measures)
     names = identity.drop(columns=["launches", "duration_ns"])
-    advice = advice_by_group(grouping, absent, MEMORY_NEEDS).reset_index(drop=True).rename("missing")
+    advice = advice_by_group(grouped, absent, MEMORY_NEEDS).reset_index(drop=True).rename("missing")
     result = table.join(names, on="group").join(_PATH_TABLE, on="order").join(advice, on="group")
     result = result[[*names.columns, "launches", "duration_ns", *_PATH_TABLE.columns, *_MEASURES, "missing"]]
     result.attrs["missing"] = MEMORY_NEEDS.advice(absent.columns[absent.any()])
@@ -59,18 +60,12 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
 
 def combine(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Rows of `memory` merged by `keys`. Counts add, hit rates are weighted by sectors, and other rates by time."""
-    groups = [rows[key] for key in keys]
-
-    def mean(column: str, weights: pd.Series) -> pd.Series:
-        weights = weights.where(rows[column].notna(), 0)
-        return (rows[column].fillna(0) * weights).groupby(groups).sum(skipna=False) / weights.groupby(groups).sum()
-
-    table = rows.groupby(keys)[["launches", "duration_ns", *_COUNTS]].sum(skipna=False)
-    time = rows["duration_ns"].fillna(rows["launches"])
+    merged = Rollup.of_rows(rows, keys, sort=True)
+    table = merged.total(rows[["launches", "duration_ns", *_COUNTS]]).astype({"launches": "int64"})
     return table.assign(
-        bytes_per_s=mean("bytes_per_s", time),
-        share_of_peak=mean("share_of_peak", time),
-        hit_rate=mean("hit_rate", rows["sectors"]).fillna(mean("hit_rate", time)),
+        bytes_per_s=merged.mean(rows["bytes_per_s"]),
+        share_of_peak=merged.mean(rows["share_of_peak"]),
+        hit_rate=merged.mean(rows["hit_rate"], rows["sectors"]).fillna(merged.mean(rows["hit_rate"])),
         sectors_per_request=table["sectors"] / table["requests"].where(table["requests"] > 0),
     )
 

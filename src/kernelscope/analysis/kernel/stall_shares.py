@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.rule_facts import named_findings, quoted_stalls
+from kernelscope.analysis.kernel.rule_facts import named_findings, quoted_stalls
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, PC_SAMPLES, REASONS, SAMPLE_COUNT, WARP_CYCLES, Family
 from kernelscope.model.profile import Profile, metric_values
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
+from kernelscope.analysis.kernel.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES

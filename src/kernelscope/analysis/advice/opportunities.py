@@ -5,12 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import diagnose
-from kernelscope.analysis.flags import unchecked_advice
-from kernelscope.analysis.nvidia_findings import nvidia_findings
-from kernelscope.analysis.rule_facts import named_findings
-from kernelscope.analysis.savings import Savings
-from kernelscope.analysis.symptoms import (
+from kernelscope.analysis.advice.flags import unchecked_advice
+from kernelscope.analysis.advice.nvidia_rules import nvidia_findings
+from kernelscope.analysis.advice.savings import Savings
+from kernelscope.analysis.advice.symptoms import (
     Symptom,
     describe,
     flag_symptoms,
@@ -18,6 +16,8 @@ from kernelscope.analysis.symptoms import (
     merge_launches,
     raised_rows,
 )
+from kernelscope.analysis.kernel.bottlenecks import diagnose
+from kernelscope.analysis.kernel.rule_facts import named_findings
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults

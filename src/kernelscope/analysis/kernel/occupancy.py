@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counters import advice_by_group
-from kernelscope.analysis.grouping import By, Grouping
+from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.catalog import occupancy_metrics as catalog
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, require_profile
@@ -25,14 +25,14 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     are those of the longest launch with that cap.
     """
     require_profile(profile)
-    grouping = Grouping(profile, by)
-    launches = _per_launch(profile).loc[grouping.launches.index]
-    typical = launches.loc[_typical_launches(grouping, launches["capped_by"])]
-    identity = grouping.identity()
+    grouped = GroupedLaunches(profile, by)
+    launches = _per_launch(profile).loc[grouped.launches.index]
+    typical = launches.loc[grouped.prevailing(launches["capped_by"])["member"].to_numpy()]
+    identity = grouped.identity()
     absent = launches[list(catalog.ESSENTIAL)].isna().rename(columns=catalog.ESSENTIAL)
     details = typical[["capped_by", *_SETTINGS]].assign(advice=_advice(typical)).set_axis(identity.index)
-    table = pd.concat([identity, grouping.mean(launches[_RATES]), details], axis=1)
-    table = table.assign(missing=advice_by_group(grouping, absent, catalog.OCCUPANCY_NEEDS)).reset_index()
+    table = pd.concat([identity, grouped.mean(launches[_RATES]), details], axis=1)
+    table = table.assign(missing=advice_by_group(grouped, absent, catalog.OCCUPANCY_NEEDS)).reset_index()
     table.attrs["missing"] = catalog.OCCUPANCY_NEEDS.advice(absent.columns[absent.any()])
     return table
 
@@ -53,16 +53,6 @@ def _caps(table: pd.DataFrame) -> pd.Series:
         names = names.mask(binds, names + catalog.CAP_SEPARATOR + cap)
     names = names.str.removeprefix(catalog.CAP_SEPARATOR).replace("", catalog.UNKNOWN)
     return names.mask(table["theoretical_pct"] >= _FULL, catalog.UNCAPPED)
-
-
-def _typical_launches(grouping: Grouping, caps: pd.Series) -> np.ndarray:
-    """One launch id per group, in the groups' order."""
-    launches = grouping.launches
-    time = launches["duration_ns"].fillna(launches["invocations"])
-    groups = pd.Series(pd.factorize(launches[grouping.by])[0], launches.index)
-    ranks = pd.DataFrame({"group": groups, "under_cap": time.groupby([groups, caps]).transform("sum"), "own": time})
-    ranked = ranks.sort_values(["group", "under_cap", "own"], ascending=[True, False, False])
-    return ranked.drop_duplicates("group").index.to_numpy()
 
 
 def _advice(launches: pd.DataFrame) -> pd.Series:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.savings import Savings
+from kernelscope.analysis.advice.savings import Savings
 from kernelscope.catalog.finding_topics import RULE_TOPICS, TOPICS
 
 _DROPPED = ""

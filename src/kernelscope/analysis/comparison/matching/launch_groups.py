@@ -20,7 +20,7 @@ class Work(NamedTuple):
 
 
 @dataclass(eq=False)
-class Unit:
+class LaunchGroup:
     """Repeats of one launch. Their times are samples of one quantity."""
 
     name: str
@@ -38,41 +38,41 @@ class Unit:
 
 @dataclass(eq=False)
 class Pair:
-    """Units that do the same job. One side is empty if the job was added or removed."""
+    """Launch groups that do the same job. One side is empty if the job was added or removed."""
 
-    baseline: list[Unit]
-    candidate: list[Unit]
+    baseline: list[LaunchGroup]
+    candidate: list[LaunchGroup]
     matched_by: str
     path: Path = field(default=())
 
     @property
-    def sides(self) -> tuple[list[Unit], list[Unit]]:
+    def sides(self) -> tuple[list[LaunchGroup], list[LaunchGroup]]:
         return self.baseline, self.candidate
 
     @property
     def rounds(self) -> tuple[int, int]:
         """How often each side did the job. Where it takes several launches, as often as the rarest of them."""
-        one_kernel = len({unit.name for units in self.sides for unit in units}) == 1
-        before, after = ([unit.count for unit in units] or [0] for units in self.sides)
+        one_kernel = len({group.name for groups in self.sides for group in groups}) == 1
+        before, after = ([group.count for group in groups] or [0] for groups in self.sides)
         return (sum(before), sum(after)) if one_kernel else (min(before), min(after))
 
 
-def make_units(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd.DataFrame) -> list[Unit]:
-    """The units of these launches, in order of their first launch. `work` has Work's columns, by launch."""
+def group_launches(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd.DataFrame) -> list[LaunchGroup]:
+    """The groups of these launches, in order of their first launch. `work` has Work's columns, by launch."""
     shapes = (launches["grid"].fillna("") + launches["block"].fillna("")).tolist()
     rows = zip(
         launches["launch"].tolist(), launches["kernel"].tolist(), shapes, launches["invocations"].tolist(), strict=True
     )
     done = work.loc[launches["launch"], list(Work._fields)].to_numpy().tolist()
-    units: dict[tuple[str, str, Path], Unit] = {}
+    groups: dict[tuple[str, str, Path], LaunchGroup] = {}
     for (launch, kernel, shape, count), amounts in zip(rows, done, strict=True):
         key = (canonical_name(kernel), shape, regions.get(launch, ()))
-        if key not in units:
-            units[key] = Unit(*key, [], 0, Work(*amounts))
-        units[key].launches.append(launch)
-        units[key].count += count
-    return list(units.values())
+        if key not in groups:
+            groups[key] = LaunchGroup(*key, [], 0, Work(*amounts))
+        groups[key].launches.append(launch)
+        groups[key].count += count
+    return list(groups.values())
 
 
-def launches_of(units: Iterable[Unit]) -> list[int]:
-    return sorted(launch for unit in units for launch in unit.launches)
+def launches_of(groups: Iterable[LaunchGroup]) -> list[int]:
+    return sorted(launch for group in groups for launch in group.launches)

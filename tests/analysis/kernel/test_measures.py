@@ -1,6 +1,6 @@
 import pytest
 
-from kernelscope.analysis.launch_measures import launch_measures
+from kernelscope.analysis.kernel.measures import launch_measures
 from tests.limit_support import launch, load_printed
 from tests.support import made_up
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.limiters import grid_text
-from kernelscope.analysis.savings import Savings
+from kernelscope.analysis.advice.savings import Savings
+from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.kernel.limiters import grid_text
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
@@ -206,11 +207,14 @@ def describe(symptoms: dict[str, Symptom], launches: pd.DataFrame, rows: pd.Data
 
 def merge_launches(rows: pd.DataFrame, keys: list[str], rates: list[str], example_by: str) -> pd.DataFrame:
     """Per group, the row with the greatest `example_by`, with the group's counts and time-weighted `rates`."""
-    weights = rows["duration_ns"].fillna(rows["invocations"])
-    groups = rows.groupby(keys, sort=False).ngroup()
-    weighted = rows[rates].mul(weights, axis=0).groupby(groups).sum(min_count=1)
-    merged = weighted / rows[rates].notna().mul(weights, axis=0).groupby(groups).sum()
-    merged["launches"] = rows["invocations"].groupby(groups).sum()
-    merged["duration_ns"] = rows["duration_ns"].groupby(groups).sum(min_count=1)
-    examples = rows.set_axis(pd.Index(groups)).sort_values(example_by, ascending=False, kind="stable")
+    groups = Rollup.of_rows(rows, keys)
+    merged = (
+        groups.mean(rows[rates])
+        .assign(
+            launches=groups.total(rows["invocations"]).astype("int64"),
+            duration_ns=groups.total_of_known(rows["duration_ns"]),
+        )
+        .reset_index(drop=True)
+    )
+    examples = rows.set_axis(pd.Index(groups.codes)).sort_values(example_by, ascending=False, kind="stable")
     return merged.join(examples[~examples.index.duplicated()].drop(columns=merged.columns, errors="ignore"))

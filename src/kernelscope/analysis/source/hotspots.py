@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.launch_measures import first_held, largest
-from kernelscope.analysis.sass_dependencies import SCOREBOARDS, opcode_of, producers
+from kernelscope.analysis.kernel.measures import first_held, largest
+from kernelscope.analysis.source.sass_dependencies import SCOREBOARDS, opcode_of, producers
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import SOURCE_NEEDS
 from kernelscope.catalog.stall_reasons import ISSUING, PC_SAMPLES, REASONS, reason_named

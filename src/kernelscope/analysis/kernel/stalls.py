@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.grouping import By, Grouping
-from kernelscope.analysis.launch_measures import largest
-from kernelscope.analysis.stall_shares import BASES, StallShares, stall_shares
+from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.kernel.measures import largest
+from kernelscope.analysis.kernel.stall_shares import BASES, StallShares, stall_shares
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
 from kernelscope.errors import ReportError
@@ -38,13 +38,13 @@ def _by_launch(profile: Profile) -> pd.DataFrame:
 
 
 def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
-    grouping = Grouping(profile, by)
-    found = _shares_by_basis(profile, grouping, basis)
-    chosen = _best_basis(grouping, found)
-    rolled = [_roll_up(grouping, shares)[chosen == name] for name, shares in found.items()]
+    grouped = GroupedLaunches(profile, by)
+    found = _shares_by_basis(profile, grouped, basis)
+    chosen = _best_basis(grouped, found)
+    rolled = [_roll_up(grouped, shares)[chosen == name] for name, shares in found.items()]
     groups = pd.concat(rolled).reindex(chosen.dropna().index)
-    issue = _issue_rates(profile).loc[grouping.launches.index]
-    facts = grouping.identity().join(grouping.mean(issue)).assign(basis=chosen).loc[groups.index]
+    issue = _issue_rates(profile).loc[grouped.launches.index]
+    facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
     table = _rows(groups, facts.rename_axis(by).reset_index())
     table.attrs["missing"] = _advice(found, issue, basis)
     return table
@@ -57,8 +57,8 @@ def top_stalls(profile: Profile) -> pd.DataFrame:
     return top.reindex(pd.Index(profile.launches["launch"]))
 
 
-def _shares_by_basis(profile: Profile, grouping: Grouping, basis: str) -> dict[str, StallShares]:
-    profile = take_launches(profile, grouping.launches.index)
+def _shares_by_basis(profile: Profile, grouped: GroupedLaunches, basis: str) -> dict[str, StallShares]:
+    profile = take_launches(profile, grouped.launches.index)
     found = {}
     for name in BASES if basis == "auto" else (basis,):
         found[name] = stall_shares(profile, name)
@@ -67,19 +67,19 @@ def _shares_by_basis(profile: Profile, grouping: Grouping, basis: str) -> dict[s
     return found
 
 
-def _best_basis(grouping: Grouping, found: dict[str, StallShares]) -> pd.Series:
+def _best_basis(grouped: GroupedLaunches, found: dict[str, StallShares]) -> pd.Series:
     """Per group, the basis that explains the most time. An incomplete list of reasons counts for little."""
     cover = pd.DataFrame({name: np.maximum(one.complete, (one.held > 0) / 100) for name, one in found.items()})
-    cover = grouping.mean(cover).round(9)
+    cover = grouped.mean(cover).round(9)
     return largest(cover.where(cover > 0))
 
 
-def _roll_up(grouping: Grouping, found: StallShares) -> pd.DataFrame:
+def _roll_up(grouped: GroupedLaunches, found: StallShares) -> pd.DataFrame:
     # A reason absent from a complete list does not exist on that GPU, so it took none of that launch's cycles.
     filled = found.shares.mask(found.shares.isna().mul(found.complete, axis=0), 0)
-    shares = grouping.mean(filled).where(grouping.mean(found.shares).notna())
-    cycles = grouping.mean(found.totals[["cycles"]].where(found.held > 0, axis=0))
-    samples = grouping.total(found.totals[["samples"]].fillna(0))
+    shares = grouped.mean(filled).where(grouped.mean(found.shares).notna())
+    cycles = grouped.mean(found.totals[["cycles"]].where(found.held > 0, axis=0))
+    samples = grouped.total(found.totals[["samples"]].fillna(0))
     return pd.concat([shares, cycles, samples.where(samples > 0)], axis=1)
 
 

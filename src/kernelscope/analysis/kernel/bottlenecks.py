@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.grouping import By, Grouping
-from kernelscope.analysis.launch_measures import launch_measures
-from kernelscope.analysis.limiters import limiter_evidence, limiters
-from kernelscope.analysis.stalls import top_stalls
+from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.kernel.limiters import limiter_evidence, limiters
+from kernelscope.analysis.kernel.measures import launch_measures
+from kernelscope.analysis.kernel.stalls import top_stalls
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
 from kernelscope.catalog.needs import Needs
@@ -29,7 +29,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
-    grouping = Grouping(profile, by)
+    grouped = GroupedLaunches(profile, by)
     launches = diagnose(profile, limits)
     launches["missing"] = missing_advice(_gaps(launches).mul(~launches["failed"], axis=0), LIMITER_NEEDS)
     advice = LIMITER_NEEDS.advice(_gaps(launches[~launches["failed"]]).any().loc[lambda gap: gap].index)
@@ -37,12 +37,12 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
         table = launches.rename(columns={"invocations": "launches"}).reset_index().assign(limiter_share=1.0)
         identity = ["launch", "kernel", "short_name", "region", "launches", "duration_ns"]
     else:
-        table = _roll_up(grouping, launches)
-        identity = [by, *grouping.identity().columns, "launch"]
+        table = _roll_up(grouped, launches)
+        identity = [by, *grouped.identity().columns, "launch"]
     evidence = pd.Series(limiter_evidence(table), dtype=TEXT).mask(table["failed"], "The launch failed")
     table = table.assign(evidence=evidence)
     if by != "launch":
-        table[_PERCENTS] = grouping.mean(launches[_PERCENTS]).loc[table[by]].to_numpy()
+        table[_PERCENTS] = grouped.mean(launches[_PERCENTS]).loc[table[by]].to_numpy()
     table["bound"] = _bound(table["sm_pct"] - table["dram_pct"], limits["margin"])
     table = table[
         [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
@@ -91,14 +91,14 @@ def _bound(lead: pd.Series, margin: float) -> pd.Series:
     return pd.Series(bound, lead.index, dtype=TEXT)
 
 
-def _roll_up(grouping: Grouping, launches: pd.DataFrame) -> pd.DataFrame:
+def _roll_up(grouped: GroupedLaunches, launches: pd.DataFrame) -> pd.DataFrame:
     """Per group, its identity beside the longest launch that has its main limiter."""
-    by, identity = grouping.by, grouping.identity()
-    rows = launches[~launches["failed"]].reset_index()
-    rows["weight"] = rows["duration_ns"].fillna(rows["invocations"])
-    whole = rows.groupby(by)["weight"].transform("sum")
-    rows["limiter_share"] = rows.groupby([by, "limiter"])["weight"].transform("sum") / whole
-    rows["known"] = rows["limiter"] != "unknown"
-    examples = rows.sort_values(["known", "limiter_share", "weight"], ascending=False).drop_duplicates(by)
-    table = identity.join(examples.set_index(by).drop(columns=identity.columns, errors="ignore"))
+    identity, main = grouped.identity(), grouped.prevailing(launches["limiter"], last_resort="unknown")
+    examples = (
+        launches.loc[main["member"].to_numpy()]
+        .reset_index()
+        .set_axis(grouped.groups)
+        .assign(limiter_share=main["share"])
+    )
+    table = identity.join(examples.drop(columns=[grouped.by, *identity.columns], errors="ignore"))
     return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

@@ -6,10 +6,10 @@ from operator import or_
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.bottlenecks import diagnose
-from kernelscope.analysis.grouping import By, Grouping
-from kernelscope.analysis.savings import Savings
-from kernelscope.analysis.symptoms import Symptom, describe, flag_symptoms, merge_launches, raised_rows
+from kernelscope.analysis.advice.savings import Savings
+from kernelscope.analysis.advice.symptoms import Symptom, describe, flag_symptoms, merge_launches, raised_rows
+from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.needs import Needs
@@ -29,15 +29,15 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
-    grouping = Grouping(profile, by)
-    launches = diagnose(profile, limits).loc[grouping.launches.index]
+    grouped = GroupedLaunches(profile, by)
+    launches = diagnose(profile, limits).loc[grouped.launches.index]
     symptoms = flag_symptoms(launches, limits, Savings(launches, limits))
-    rows = raised_rows(symptoms).join(
-        launches[["kernel", "short_name", "region", "invocations", "duration_ns"]], "launch"
-    )
+    facts = grouped.launches[[*grouped.grouping.details, "invocations", "duration_ns"]].assign(group=grouped.keys)
+    rows = raised_rows(symptoms).join(facts, "launch")
+    rows[by] = rows.pop("group")
     table = merge_launches(rows, [by, "topic"], ["value", "cut"], "duration_ns")
     table["rank"] = _severity_rank(table, limits)
-    groups = grouping.identity()
+    groups = grouped.identity()
     order = groups.index if by == "launch" else groups.sort_values("duration_ns", ascending=False, kind="stable").index
     table["position"] = order.get_indexer(pd.Index(table[by]))
     table = table.sort_values(["position", "rank", "cut"], ascending=[True, True, False], ignore_index=True)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import kernelscope as ks
-from kernelscope.analysis.sass_dependencies import producers
+from kernelscope.analysis.source.sass_dependencies import producers
 from tests.limit_support import launch, printed
 from tests.support import SAMPLES, made_up
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import kernelscope as ks
-from kernelscope.analysis.rule_facts import named_findings
+from kernelscope.analysis.kernel.rule_facts import named_findings
 from kernelscope.catalog.limiter_metrics import SM_PARTS
 from tests.support import SAMPLES
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.launch_measures import largest
+from kernelscope.analysis.kernel.measures import largest
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS, PIPE_PARTS
 from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.stall_reasons import REASONS

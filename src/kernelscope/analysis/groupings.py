@@ -1,0 +1,78 @@
+"""What `by=` can name. Analyses, commands, charts and views all take their groupings from here."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from kernelscope.analysis.aggregate import Rollup, time_weights
+from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile
+
+By = str
+"""The name of a grouping: `launch`, `kernel` or `region`."""
+
+OUTSIDE_RANGES = "(outside ranges)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    """The column of `launches` whose values are the groups. Results hold it under the same name."""
+    plural: str
+    label_column: str
+    """The column that names a group to people."""
+    label_title: str
+    details: tuple[str, ...] = ()
+    """Further columns that are the same throughout a group, and that results hold too."""
+    blank: str = "(none)"
+    """What to call the launches whose value is empty."""
+
+    def keys(self, launches: pd.DataFrame) -> pd.Series:
+        """Each launch's group. A launch with no value still counts, in the group of the empty text."""
+        keys = launches[self.name]
+        return keys.fillna("") if keys.hasnans else keys
+
+    def labels(self, rows: pd.DataFrame) -> pd.Series:
+        """What to call each row of a result."""
+        return rows[self.label_column].replace("", self.blank)
+
+
+GROUPINGS = {
+    grouping.name: grouping
+    for grouping in (
+        Grouping("launch", "launches", "short_name", "Kernel", details=("kernel", "short_name", "region")),
+        Grouping("kernel", "kernels", "short_name", "Kernel", details=("short_name",)),
+        Grouping("region", "regions", "region", "Region", blank=OUTSIDE_RANGES),
+    )
+}
+
+
+def grouping_named(by: By) -> Grouping:
+    if not isinstance(by, str) or by not in GROUPINGS:
+        *others, last = GROUPINGS
+        raise ReportError(f"by must be {', '.join(others)} or {last}, not {by!r}")
+    return GROUPINGS[by]
+
+
+class GroupedLaunches(Rollup):
+    """The launches that did not fail, in groups that come in order of their first launch. Members are launch ids.
+
+    A summary's row stands for several launches, so its counts are added once for each.
+    """
+
+    def __init__(self, profile: Profile, by: By) -> None:
+        self.by = by
+        self.grouping = grouping_named(by)
+        launches = profile.launches
+        self.launches = launches[~launches["failed"]].set_index("launch", drop=False).rename_axis(None)
+        self.keys = self.grouping.keys(self.launches)
+        codes, groups = pd.factorize(self.keys)
+        weights, repeats = time_weights(self.launches), self.launches["invocations"]
+        super().__init__(groups.rename(by), codes, self.launches.index, weights=weights, repeats=repeats)
+
+    def identity(self) -> pd.DataFrame:
+        """Per group: what names it, its `launches` and its `duration_ns`."""
+        groups = self.launches.groupby(self.codes)
+        table = groups[list(self.grouping.details)].first()
+        table = table.assign(launches=groups["invocations"].sum(), duration_ns=groups["duration_ns"].sum(min_count=1))
+        return table.set_axis(self.groups)

@@ -1,0 +1,1 @@
+"""From a launch's samples to its source lines and SASS."""
