@@ -2,7 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: serve lab test lint install-check bench
+# pytest-xdist's workers each hold the samples and a browser, so more than four gain little.
+WORKERS := --numprocesses=auto --maxprocesses=4 --dist=worksteal
+# uv leaves compiling to the first import. Unless that is kept, each of the tests' processes compiles pandas anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: serve lab dev test lint install-check bench
 
 REPORTS ?= sample_reports/tuning_baseline.ncu-repz sample_reports/tuning_fast.ncu-repz --folder sample_reports
 
@@ -12,8 +17,10 @@ serve: $(VENV)/.installed
 lab: $(VENV)/.installed-lab
 	$(BIN)/jupyter lab notebooks
 
+dev: $(VENV)/.installed-dev
+
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(WORKERS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -36,6 +43,12 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+$(VENV)/.installed-lab: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[lab]'
+	touch $@ $(VENV)/.installed
+
+# uv installs the tests' 150 packages in a tenth of pip's time.
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
 	touch $@ $(VENV)/.installed

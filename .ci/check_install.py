@@ -1,15 +1,15 @@
-"""Installs the package outside the checkout, from a wheel and from a git URL, and drives `kernelscope serve`."""
+"""Installs the package outside the checkout, from a git URL and from a wheel, and drives `kernelscope serve`."""
 
+import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-import venv
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).parents[1].resolve()
 START_SECONDS = 120
@@ -25,15 +25,14 @@ def wait_for(server: subprocess.Popen[bytes], port: int) -> None:
     sys.exit("kernelscope serve did not start")
 
 
-def check_serve(program: Path, folder: Path, reports: list[str], kernel: str) -> None:
+def check_serve(browser: Browser, program: Path, folder: Path, reports: list[str], kernel: str) -> None:
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     with subprocess.Popen([program, "serve", *reports, "--port", str(port)], cwd=folder) as server:
         try:
             wait_for(server, port)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            with browser.new_page() as page:
                 page.goto(f"http://127.0.0.1:{port}/", timeout=START_SECONDS * 1000)
                 page.get_by_text(kernel).locator("visible=true").first.wait_for(timeout=START_SECONDS * 1000)
         finally:
@@ -41,18 +40,29 @@ def check_serve(program: Path, folder: Path, reports: list[str], kernel: str) ->
     print(f"ok: kernelscope serve {' '.join(reports)} shows {kernel}")
 
 
+def run(*arguments: str | Path) -> None:
+    subprocess.run([sys.executable, "-m", *arguments], check=True)
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
         folder = Path(temporary)
-        subprocess.run([sys.executable, "-m", "build", "--quiet", "--outdir", folder, ROOT], check=True)
+        os.environ.update(UV_TOOL_DIR=str(folder / "tools"), UV_TOOL_BIN_DIR=str(folder / "bin"))
         shutil.copy(ROOT / "sample_reports/nvtx_awkward.ncu-repz", folder)
-        venv.create(folder / "venv", with_pip=True)
-        pip, program = folder / "venv/bin/pip", folder / "venv/bin/kernelscope"
-        for requirement in (str(next(folder.glob("*.whl"))), f"git+{ROOT.as_uri()}"):
-            subprocess.run([pip, "install", "--quiet", requirement], cwd=folder, check=True)
-            check_serve(program, folder, [], "sgemm")
-            check_serve(program, folder, ["nvtx_awkward.ncu-repz"], "shift<float, 3>")
-            subprocess.run([pip, "uninstall", "--quiet", "--yes", "kernelscope"], check=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def check() -> None:
+            check_serve(browser, folder / "bin/kernelscope", folder, [], "sgemm")
+            check_serve(browser, folder / "bin/kernelscope", folder, ["nvtx_awkward.ncu-repz"], "shift<float, 3>")
+
+        run("uv", "tool", "install", "--quiet", "--python", sys.executable, f"git+{ROOT.as_uri()}")
+        check()
+        # The wheel is built from the source distribution, so this checks both.
+        run("uv", "build", "--quiet", "--out-dir", folder, ROOT)
+        pip = ["pip", "--python", str(folder / "tools/kernelscope"), "--quiet"]
+        run(*pip, "uninstall", "--yes", "kernelscope")
+        run(*pip, "install", next(folder.glob("*.whl")))
+        check()
 
 
 if __name__ == "__main__":

@@ -1,13 +1,37 @@
 """Fixtures for the whole suite: the samples, and the outside tools and data that some tests need."""
 
 import functools
+import gc
 import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import kernelscope as ks
+from tests.browsing import launched
 from tests.support import SHARED, need, sample_path
+
+
+def pytest_collection_finish():
+    # Each full collection would otherwise walk every object of pandas, Bokeh and Panel again.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """The path of a file that is slow to make. Of all workers, the first to ask calls `build(path)`."""
+    own = tmp_path_factory.getbasetemp()
+    folder = own if worker_id == "master" else own.parent
+
+    def built(name, build):
+        with FileLock(folder / f"{name}.lock"):
+            if not (folder / name).exists():
+                build(folder / name)
+        return folder / name
+
+    return built
 
 
 @pytest.fixture(scope="session")
@@ -48,6 +72,8 @@ def ncu_report():
 
 
 @pytest.fixture(scope="session")
-def chromium():
+def browser():
+    """One Chromium for all tests. Each opens a context of its own, and closes it."""
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    return need(found, "Chromium is not on PATH")
+    with launched(need(found, "Chromium is not on PATH")) as browser:
+        yield browser

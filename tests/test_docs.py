@@ -1,11 +1,11 @@
 """Runs the manual's examples, and follows its links."""
 
+import itertools
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
+from click.testing import CliRunner
 
 from kernelscope.cli import main
 from tests.support import ROOT, SAMPLES
@@ -18,19 +18,23 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+def commands(page):
+    lines = "".join(blocks(page, "console")).replace("\\\n", " ").splitlines()
+    typed = [shlex.split(line, comments=True)[2:] for line in lines if line.startswith("$ kernelscope")]
+    return [list(itertools.takewhile(lambda word: word != ">", words)) for words in typed]
+
+
 @each_page
-def test_examples_run(page, tmp_path, ncu_report):
+def test_examples_run(page, tmp_path, monkeypatch, caplog, ncu_report):
     for folder in (SAMPLES, ROOT / "examples"):
         (tmp_path / folder.name).symlink_to(folder)
-    lines = "".join(blocks(page, "console")).replace("\\\n", " ").splitlines()
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("$ kernelscope")]
-    script = "\n".join(blocks(page, "python"))
-    for command in [*([["-c", script]] if script else []), *(["-m", *command] for command in commands)]:
-        if ">" in command:
-            command = command[: command.index(">")]
-        finished = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert finished.returncode in ((0, 1) if "--fail-on-regression" in command else (0,)), finished.stderr
-        assert "Traceback" not in finished.stderr
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(page, "python")), f"<examples of {page.name}>", "exec"), {})
+    for command in commands(page):
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+        assert result.exit_code in ((0, 1) if "--fail-on-regression" in command else (0,)), result.stderr
+        assert "Traceback" not in result.stderr
+    assert "Traceback" not in caplog.text
 
 
 @each_page

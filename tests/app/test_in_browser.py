@@ -5,16 +5,10 @@ import socket
 import pytest
 
 from kernelscope.catalog.quantities import format_quantity
-from tests.browsing import HOSTILE_RANGE, Reader, launched, running
+from tests.browsing import HOSTILE_RANGE, Reader, running
 from tests.support import sample_path
 
 MEMORY_STAGES = {"saxpy", "copy_columns", "transpose<0>", "square"}
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with launched(chromium) as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

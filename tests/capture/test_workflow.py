@@ -116,13 +116,13 @@ def test_actionlint_finds_nothing():
 
 
 def test_a_regression_is_reported_and_then_fails(runner):
-    runner.commit("tuning_fast")
-    runner.commit("tuning_baseline")
+    runner.commit("int8_abt")
+    runner.commit("int8_ab")
 
     assert runner.run("profile", DRAW="yes") == "Fail on a regression", runner.log
 
     comment = (runner.results / "comment.md").read_text()
-    assert "sgemm_naive" in comment
+    assert "cutlass" in comment
     assert (runner.temp / "STEP_SUMMARY").read_text() == comment
     assert {path.name for path in runner.results.iterdir()} == {"comment.md", "comparison.html"}
     assert "<html" in (runner.results / "comparison.html").read_text()

@@ -10,20 +10,13 @@ from click.testing import CliRunner
 import kernelscope as ks
 from kernelscope.cli import main
 from kernelscope.exports.snapshot import pages
-from tests.browsing import HOSTILE_RANGE, Reader, launched
+from tests.browsing import HOSTILE_RANGE, Reader
 from tests.support import made_up, sample_path
 
 
-@pytest.fixture(scope="module")
-def browser(chromium):
-    with launched(chromium) as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tuning(sample, tmp_path_factory):
-    path = tmp_path_factory.mktemp("snapshot") / "tuning.html"
-    return ks.save_html(path, sample("tuning_baseline"), sample("tuning_fast"))
+@pytest.fixture
+def tuning(sample, built_once):
+    return built_once("tuning.html", lambda path: ks.save_html(path, sample("tuning_baseline"), sample("tuning_fast")))
 
 
 @pytest.fixture

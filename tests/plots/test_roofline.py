@@ -5,7 +5,6 @@ import holoviews as hv
 import pytest
 from bokeh.embed import file_html
 from bokeh.resources import INLINE
-from playwright.sync_api import sync_playwright
 
 import kernelscope as ks
 from kernelscope.plots.roofline import roofline_chart
@@ -99,12 +98,11 @@ def overlaps(labels):
     ]
 
 
-def test_labels_do_not_overlap_at_any_width_or_zoom(sample, chromium, tmp_path):
+def test_labels_do_not_overlap_at_any_width_or_zoom(sample, browser, tmp_path):
     chart = roofline_chart(ks.roofline(sample("decoder_fast"), by="kernel"), levels="all")
     roofs = {text for text in texts(chart) if "/s" in text}
     (tmp_path / "chart.html").write_text(file_html(hv.render(chart), INLINE), encoding="utf-8")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 600})
+    with browser.new_page(viewport={"width": 1200, "height": 600}) as page:
         page.goto((tmp_path / "chart.html").as_uri())
         page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
         seen = ""

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import kernelscope as ks
-from tests.browsing import launched
 from tests.released import documents
 from tests.released.documents import RELEASED, kernelscope
 from tests.released.surface import PROFILE_TABLES
@@ -138,11 +137,11 @@ def test_a_file_of_defaults_leads_to_the_same_command():
     assert shlex.split(planned.splitlines()[1]) == shlex.split(stored_json("meta.json")["commands"][1])
 
 
-def test_a_snapshot_opens_offline(chromium, tmp_path):
+def test_a_snapshot_opens_offline(browser, tmp_path):
     """It holds its own code, so this drives that release's page and not today's."""
     path = tmp_path / "snapshot.html"
     path.write_bytes(lzma.decompress((RELEASED / "snapshot.html.xz").read_bytes()))
-    with launched(chromium) as browser, browser.new_context(offline=True) as context:
+    with browser.new_context(offline=True) as context:
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)
         page.goto(path.as_uri())

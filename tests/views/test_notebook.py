@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 import kernelscope as ks
-from tests.browsing import HOSTILE_RANGE, Reader, launched, running
+from tests.browsing import HOSTILE_RANGE, Reader, running
 from tests.support import sample_path
 
 CELLS = [
@@ -20,16 +20,13 @@ def test_only_profiles_are_taken():
         ks.dashboard("report.ncu-rep")
 
 
-def test_plots_and_the_dashboard_work_inline(chromium, tmp_path):
+def test_plots_and_the_dashboard_work_inline(browser, tmp_path):
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)), metadata=kernel)
     nbformat.write(notebook, tmp_path / "look.ipynb")
     folders = {f"JUPYTER{name}_DIR": str(tmp_path / name) for name in ("_CONFIG", "_RUNTIME", "LAB_WORKSPACES")}
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--LabApp.news_url=None"]
-    with (
-        running("jupyterlab", *options, cwd=tmp_path, env=os.environ | folders) as (_, url),
-        launched(chromium) as browser,
-    ):
+    with running("jupyterlab", *options, cwd=tmp_path, env=os.environ | folders) as (_, url):
         reader = Reader(browser, url.replace("/lab?", "/lab/tree/look.ipynb?"), wait=False)
         page = reader.page
         page.get_by_text("| Idle").wait_for()
@@ -41,3 +38,4 @@ def test_plots_and_the_dashboard_work_inline(chromium, tmp_path):
         assert reader.column("kernels", "Kernel") == ["shift<float, 3>"]
         assert reader.tab("Roofline").card("roofline").locator("canvas").count()
         assert reader.outside == []
+        reader.context.close()
