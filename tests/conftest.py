@@ -50,7 +50,10 @@ def shared():
 @pytest.fixture(scope="session")
 def ncu():
     """NVIDIA's command-line tool, which imports reports without a GPU."""
-    return need(shutil.which("ncu"), "ncu is not on PATH")
+    with pytest.MonkeyPatch.context() as patch:
+        # Otherwise its first run copies its sections to the home folder, where another worker may read them half done.
+        patch.setenv("NV_COMPUTE_PROFILER_DISABLE_STOCK_FILE_DEPLOYMENT", "1")
+        yield need(shutil.which("ncu"), "ncu is not on PATH")
 
 
 @pytest.fixture(scope="session")
