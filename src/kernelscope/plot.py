@@ -1,7 +1,10 @@
 """HoloViews charts of a profile or a comparison, for notebooks and scripts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import ParamSpec
 
+from holoviews import Div
 from holoviews.core import Dimensioned as Chart
 
 import kernelscope as ks
@@ -19,6 +22,8 @@ from kernelscope.plots.opportunities import saving_bars
 from kernelscope.plots.regions import icicle
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.plots.stalls import stall_bars
+from kernelscope.plots.style import NothingToDrawError
+from kernelscope.templates import render
 from kernelscope.views.inline import prepare_notebook
 
 __all__ = [
@@ -40,9 +45,25 @@ __all__ = [
     "waterfall",
 ]
 
+_P = ParamSpec("_P")
+
 prepare_notebook()
 
 
+def _or_notice(draw: Callable[_P, Chart]) -> Callable[_P, Chart]:
+    """A chart with no data becomes a line of text that says what to collect."""
+
+    @wraps(draw)
+    def chart(*arguments: _P.args, **options: _P.kwargs) -> Chart:
+        try:
+            return draw(*arguments, **options)
+        except NothingToDrawError as reason:
+            return Div(render("empty_chart.html", text=reason))
+
+    return chart
+
+
+@_or_notice
 def roofline(
     profile: Profile,
     *,
@@ -57,11 +78,13 @@ def roofline(
     return roofline_chart(result, levels=levels, precisions=precisions, labels=labels)
 
 
+@_or_notice
 def stalls(profile: Profile, *, by: By = "launch", top: int = 20, value: str = "share") -> Chart:
     """Stacked stall reasons of the `top` longest, as a `share` of warp cycles or in `cycles` per instruction."""
     return stall_bars(ks.stalls(profile, by=by), top=top, value=value)
 
 
+@_or_notice
 def bottlenecks(
     profile: Profile, *, by: By = "kernel", top: int = 20, thresholds: Mapping[str, float] | None = None
 ) -> Chart:
@@ -69,6 +92,7 @@ def bottlenecks(
     return limiter_bars(ks.bottlenecks(profile, by=by, thresholds=thresholds), top=top)
 
 
+@_or_notice
 def flags(
     profile: Profile, *, by: By = "kernel", top: int = 20, thresholds: Mapping[str, float] | None = None
 ) -> Chart:
@@ -76,11 +100,13 @@ def flags(
     return flag_grid(ks.flags(profile, by=by, thresholds=thresholds), top=top)
 
 
+@_or_notice
 def opportunities(profile: Profile, *, top: int = 12, thresholds: Mapping[str, float] | None = None) -> Chart:
     """Where to start: findings by the time that they might save."""
     return saving_bars(ks.opportunities(profile, thresholds=thresholds), top=top)
 
 
+@_or_notice
 def memory(profile: Profile, *, launch: int | None = None) -> Chart:
     """Traffic between SM, shared memory, L1, L2 and DRAM, of one launch or summed over all."""
     if launch is not None:
@@ -90,51 +116,61 @@ def memory(profile: Profile, *, launch: int | None = None) -> Chart:
     return memory_diagram(ks.memory(profile))
 
 
+@_or_notice
 def occupancy(profile: Profile, *, by: By = "kernel", top: int = 20) -> Chart:
     """Theoretical and achieved occupancy of the `top` longest, and what caps it."""
     return occupancy_chart(ks.occupancy(profile, by=by), top=top)
 
 
+@_or_notice
 def hotspots(profile: Profile, launch: int, *, reason: str | None = None, top: int = 15) -> Chart:
     """The source lines with the most stall samples."""
     return hotspot_bars(ks.hotspots(profile, launch, reason=reason), top=top)
 
 
+@_or_notice
 def regions(profile: Profile, *, fold: bool = False) -> Chart:
     """The NVTX tree as an icicle chart."""
     return icicle(ks.regions(profile, fold=fold))
 
 
+@_or_notice
 def histogram(profile: Profile, metric: str, *, bins: int = 20) -> Chart:
     """Launches by the value of a metric, given by its name or label."""
     return metric_charts.histogram(any_metric.histogram(any_metric.metric_by_launch(profile, metric), bins=bins))
 
 
+@_or_notice
 def scatter(profile: Profile, x: str, y: str) -> Chart:
     """A point per launch, one metric against another."""
     return metric_charts.scatter(any_metric.metric_by_launch(profile, x, y))
 
 
+@_or_notice
 def waterfall(comparison: Comparison, *, by: str = "kernel", depth: int | None = None, top: int = 14) -> Chart:
     """From the baseline's total to the candidate's, by "kernel" or by "region"."""
     return comparison_charts.waterfall(comparison, by=by, depth=depth, top=top)
 
 
+@_or_notice
 def causes(comparison: Comparison, *, pair: int | None = None) -> Chart:
     """How much of the change each cause accounts for, in one pair or in all."""
     return comparison_charts.causes(comparison, pair=pair)
 
 
+@_or_notice
 def stall_shift(comparison: Comparison, *, pair: int | None = None) -> Chart:
     """Stall bars of baseline and candidate, one above the other."""
     return comparison_charts.paired_stalls(comparison, pair=pair)
 
 
+@_or_notice
 def roofline_shift(comparison: Comparison, *, pair: int | None = None, level: str = "dram") -> Chart:
     """Arrows on the roofline from baseline to candidate."""
     return comparison_charts.roofline_arrows(comparison, pair=pair, level=level)
 
 
+@_or_notice
 def series(steps: TuningSeries) -> Chart:
     """Each kernel's time across the steps of a tuning series."""
     return comparison_charts.series_chart(steps)

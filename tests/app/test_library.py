@@ -13,6 +13,7 @@ from kernelscope.app.library import Library, Sources
 from kernelscope.app.page import page as served_page
 from kernelscope.app.visit import Visit
 from kernelscope.views.pages import page
+from kernelscope.views.parameters import BASELINE
 from tests.support import SAMPLES, sample_path
 
 
@@ -34,16 +35,16 @@ def library(tmp_path):
 
 def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
     library = Library(Sources((put(tmp_path / "old" / "p.ncu-repz"), put(tmp_path / "new" / "p.ncu-repz"))))
-    assert (library.start.baseline, library.start.candidate) == ("old/p.ncu-repz", "new/p.ncu-repz")
+    assert library.start.query() == {"baseline": "old/p.ncu-repz", "candidate": "new/p.ncu-repz"}
 
 
 def test_a_folder_of_sections_is_one_run_and_a_folder_of_reports_is_picked_from(tmp_path):
-    assert Library(Sources((SAMPLES / "six_sections",))).start.baseline == "six_sections/"
+    assert Library(Sources((SAMPLES / "six_sections",))).start[BASELINE] == "six_sections/"
     library = Library(Sources((put(tmp_path / "runs" / "a.ncu-repz").parent,)))
     put(tmp_path / "runs" / "b.ncu-repz")
     library.rescan()
     assert library.names() == ["runs/", "runs/a.ncu-repz", "runs/b.ncu-repz"]
-    assert Library(Sources((tmp_path / "runs",))).start.baseline == "runs/a.ncu-repz"
+    assert Library(Sources((tmp_path / "runs",))).start[BASELINE] == "runs/a.ncu-repz"
 
 
 def test_nothing_outside_the_given_folders_can_be_opened(tmp_path):
@@ -62,7 +63,7 @@ def test_a_report_is_loaded_once_for_all_visitors_until_it_changes(library, tmp_
         runs = set(pool.map(lambda _: Visit(library).open("run.ncu-repz"), range(4)))
     assert len(runs) == 1
     put(tmp_path / "run.ncu-repz", "nvtx_awkward")
-    assert "step" in library.open("run.ncu-repz").whole.tree(False).index
+    assert "step" in library.open("run.ncu-repz").whole.region_tree().index
 
 
 def test_an_upload_goes_with_its_visitor(library):
@@ -70,7 +71,7 @@ def test_an_upload_goes_with_its_visitor(library):
     name = upload(visit, "../../run.ncu-repz", sample_path("graph").read_bytes())
     assert name == "run.ncu-repz (2)"
     assert name not in Visit(library).names()
-    assert page(visit, visit.start().but(candidate=name))["cards"]
+    assert page(visit, visit.start().but({"candidate": name}))["cards"]
     profile = weakref.ref(visit.open(name).whole.profile)
     stored = Path(profile().reports["path"].item())
     assert stored.exists()

@@ -30,7 +30,7 @@ def test_the_waterfall_runs_from_one_total_to_the_other(sample, tuning):
 def test_causes_of_all_pairs_and_of_one(tuning):
     assert drawn(plots.causes(tuning), hv.Rectangles).set_index("cause").loc["local_memory", "part"] == "Lost"
     assert drawn(plots.causes(tuning, 7), hv.Rectangles)["part"].tolist() == ["Cause", "Consequence"]
-    assert "unchanged" in plots.causes(tuning, 0).data
+    assert "unchanged" in ks.plot.causes(tuning, pair=0).data
 
 
 def test_stall_bars_are_as_long_as_the_times(tuning):
@@ -50,8 +50,8 @@ def test_the_series_chart_has_a_line_per_track_and_the_total():
     assert times == [1900, 1300, 1100, 1000, 1000, 1000, 900, 300, 100]
 
 
-@pytest.mark.parametrize("chart", [plots.waterfall, plots.causes, plots.paired_stalls, plots.roofline_arrows])
+@pytest.mark.parametrize("chart", ["waterfall", "causes", "stall_shift", "roofline_shift"])
 def test_without_data_a_chart_is_a_notice(chart):
     untimed = run(launch("k", None))
     for side in (untimed, untimed.select(include="other")):
-        assert isinstance(chart(ks.compare(side, side)), hv.Div)
+        assert type(getattr(ks.plot, chart)(ks.compare(side, side))) is hv.Div

@@ -12,6 +12,7 @@ from kernelscope.plots.bottlenecks import LIMITER_COLOURS, flag_grid, limiter_ba
 from kernelscope.plots.hotspots import hotspot_bars
 from kernelscope.plots.opportunities import saving_bars
 from kernelscope.plots.stalls import STALL_COLOURS, stall_bars
+from kernelscope.plots.style import NothingToDrawError
 from tests.limit_support import launch
 from tests.support import made_up
 
@@ -85,4 +86,5 @@ def test_saving_bars_are_marked_as_estimates():
 
 @pytest.mark.parametrize("name", CHARTS)
 def test_a_chart_without_data_says_what_to_collect(name):
-    assert "Collect with: ncu --section" in CHARTS[name](made_up(launch())).data
+    with pytest.raises(NothingToDrawError, match="Collect with: ncu --section"):
+        CHARTS[name](made_up(launch()))

@@ -33,4 +33,4 @@ def test_traffic_that_was_not_collected_is_not_shown_as_none(sample):
 
 
 def test_an_empty_table_gives_a_notice(sample):
-    assert isinstance(memory_diagram(ks.memory(sample("graph").select(include="nothing"))), hv.Div)
+    assert isinstance(ks.plot.memory(sample("graph").select(include="nothing")), hv.Div)

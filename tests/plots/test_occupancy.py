@@ -18,4 +18,4 @@ def test_a_bar_splits_the_warp_slots_into_used_unused_and_capped(sample):
 
 
 def test_an_empty_table_gives_a_notice(sample):
-    assert isinstance(occupancy_chart(ks.occupancy(sample("gemms").select(include="nothing"))), hv.Div)
+    assert isinstance(ks.plot.occupancy(sample("gemms").select(include="nothing")), hv.Div)

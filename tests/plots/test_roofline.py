@@ -64,7 +64,7 @@ def test_the_fallback_says_that_it_is_not_a_roofline(sample):
 
 
 def test_with_nothing_to_draw_it_says_what_to_collect():
-    chart = roofline_chart(ks.roofline(made_up({"kernel": "k", "duration_ns": 1.0, "metrics": {"x": 1}})))
+    chart = ks.plot.roofline(made_up({"kernel": "k", "duration_ns": 1.0, "metrics": {"x": 1}}))
     assert "--section SpeedOfLight_RooflineChart" in chart.data
 
 

@@ -5,34 +5,16 @@ import json
 import pytest
 
 import kernelscope as ks
-from kernelscope.views.blocks import to_json
-from kernelscope.views.pages import VIEWS, card_blocks, page
-from kernelscope.views.runs import GivenRuns
+from kernelscope.views.pages import card_blocks, page
+from kernelscope.views.payloads import to_json
+from kernelscope.views.runs import LoadedRuns
+from kernelscope.views.screens import VIEWS
 from kernelscope.views.state import State
 from tests.support import SAMPLES, made_up
+from tests.views.looking import column, notices, run, shown
 
 SM = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 BYTES = "dram__bytes_read.sum"
-
-
-def shown(runs, card, **changes):
-    """The blocks of one card, as the browser gets them."""
-    answer = page(runs, runs.start().but(**changes))
-    return json.loads(to_json(card_blocks(runs, State.from_query(answer["state"]), card)))
-
-
-def column(blocks, key):
-    table = next(block for block in blocks if block["kind"] == "table")
-    values = next(column["values"] for column in table["columns"] if column.get("key") == key)
-    return values if isinstance(values, list) else [values["levels"][code] for code in values["codes"]]
-
-
-def notices(blocks):
-    return " ".join(block["text"] for block in blocks if block["kind"] == "notice")
-
-
-def run(*times, report="run"):
-    return made_up(*({"kernel": name, "duration_ns": time} for name, time in times), report=report)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +22,7 @@ def layers():
     def launch(kernel, time, sm, *path):
         return {"kernel": kernel, "duration_ns": time, "metrics": {SM: sm, BYTES: 64}, "path": path}
 
-    return GivenRuns(
+    return LoadedRuns(
         [
             made_up(
                 launch("gemm", 300, 90, "layer_0", "mlp"),
@@ -55,12 +37,12 @@ def layers():
 
 @pytest.fixture(scope="module", params=["graph.ncu-repz", "six_sections/occupancy.csv"])
 def sparse(request):
-    return GivenRuns([ks.load(SAMPLES / request.param)] * 2)
+    return LoadedRuns([ks.load(SAMPLES / request.param)] * 2)
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_no_card_of_a_sparse_report_is_blank_or_broken(sparse, view):
-    answer = page(sparse, sparse.start().but(view=view, launch="0", pair="0"))
+    answer = page(sparse, sparse.start().but({"view": view, "launch": "0", "pair": "0"}))
     assert answer["cards"]
     for card in answer["cards"]:
         blocks = json.loads(to_json(card_blocks(sparse, State.from_query(answer["state"]), card["id"])))
@@ -72,7 +54,7 @@ def test_no_card_of_a_sparse_report_is_blank_or_broken(sparse, view):
     ("view", "card"), [("stalls", "stalls"), ("roofline", "roofline"), ("occupancy", "caps"), ("regions", "regions")]
 )
 def test_an_empty_view_says_what_to_collect(view, card):
-    assert "ncu --" in notices(shown(GivenRuns([run(("k", 10))]), card, view=view))
+    assert "ncu --" in notices(shown(LoadedRuns([run(("k", 10))]), card, view=view))
 
 
 def test_by_kernel_counts_add_and_rates_are_weighted_by_time(layers):
@@ -100,7 +82,7 @@ def test_filters_and_regions_narrow(layers, changes, times):
 
 
 def test_the_breadcrumb_leads_back_through_each_level(layers):
-    frame = page(layers, layers.start().but(region="layer_1/mlp"))["frame"]
+    frame = page(layers, layers.start().but({"region": "layer_1/mlp"}))["frame"]
     assert [(text, go["region"]) for text, go in frame["crumbs"]] == [
         ("All launches", ""),
         ("layer_1", "layer_1"),
@@ -110,7 +92,9 @@ def test_the_breadcrumb_leads_back_through_each_level(layers):
 
 
 def test_a_kernel_named_alone_opens_its_longest_launch_in_the_region(layers):
-    opened = [page(layers, layers.start().but(view="kernel", kernel="gemm", region=key)) for key in ("", "layer_1")]
+    opened = [
+        page(layers, layers.start().but({"view": "kernel", "kernel": "gemm", "region": key})) for key in ("", "layer_1")
+    ]
     assert [answer["state"]["launch"] for answer in opened] == ["0", "1"]
 
 
@@ -126,13 +110,13 @@ def test_a_kernel_named_alone_opens_its_longest_launch_in_the_region(layers):
     ],
 )
 def test_a_bad_link_gets_one_line(layers, changes, words):
-    answer = page(layers, layers.start().but(**changes))
+    answer = page(layers, layers.start().but(changes))
     cards = (card_blocks(layers, State.from_query(answer["state"]), card["id"]) for card in answer["cards"])
     assert words in notices([*answer["frame"]["notices"], *(block for blocks in cards for block in blocks)])
 
 
 def test_a_threshold_changes_the_limiter(sample):
-    runs = GivenRuns([sample("tuning_baseline").select(include="saxpy")])
+    runs = LoadedRuns([sample("tuning_baseline").select(include="saxpy")])
     limiters = [
         column(shown(runs, "limiters", view="findings", thresholds=text), "limiter") for text in ("", "busy=100")
     ]
@@ -140,7 +124,7 @@ def test_a_threshold_changes_the_limiter(sample):
 
 
 def test_the_noise_floor_and_overrides_reach_the_comparison():
-    runs = GivenRuns([run(("a", 1000), ("b", 500)), run(("a", 900), ("b", 500))])
+    runs = LoadedRuns([run(("a", 1000), ("b", 500)), run(("a", 900), ("b", 500))])
     assert column(shown(runs, "pairs"), "verdict") == ["faster", "unchanged"]
     assert column(shown(runs, "pairs", noise="20%"), "verdict") == ["unchanged", "unchanged"]
     assert "a → b" in column(shown(runs, "pairs", matches='[["a", "b"]]'), "label")
@@ -148,7 +132,7 @@ def test_the_noise_floor_and_overrides_reach_the_comparison():
 
 
 def test_three_runs_open_as_a_series():
-    runs = GivenRuns([run(("k", time), report=f"v{time}") for time in (800, 400, 100)])
+    runs = LoadedRuns([run(("k", time), report=f"v{time}") for time in (800, 400, 100)])
     assert page(runs, runs.start())["state"]["view"] == "series"
     assert column(shown(runs, "steps"), "speedup") == [1, 2, 8]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from kernelscope.errors import ReportError
 from kernelscope.readers.files.folders import ending, find_profiles, walk_folder
 from kernelscope.readers.loading import load
-from kernelscope.views.memo import Memo
-from kernelscope.views.runs import Progress, Run, distinct, opening_state
+from kernelscope.views.cache import ResultCache
+from kernelscope.views.runs import Progress, Run, opening_state, unused_name
 
 DEMO = tuple(Path(__file__).parents[1] / "demo" / f"{name}.ncu-repz" for name in ("baseline", "fast"))
 
@@ -41,8 +41,8 @@ class Library:
         self._paths: dict[str, Path] = {}
         self.rescan()
         self._opened = self._first_runs()
-        self._kept = {name: Memo(1) for name in self._opened}
-        self._picked = Memo(_PICKED_RUNS_KEPT)
+        self._kept = {name: ResultCache(1) for name in self._opened}
+        self._picked = ResultCache(_PICKED_RUNS_KEPT)
         self.start = opening_state(self._opened)
 
     def rescan(self) -> None:
@@ -57,7 +57,7 @@ class Library:
             for path in sorted([*found, *joined]):
                 if path not in paths.values():
                     name = prefix + path.relative_to(folder).as_posix() + ("/" if path in joined else "")
-                    paths[distinct(name, list(paths))] = path
+                    paths[unused_name(name, list(paths))] = path
         self._paths = paths
 
     def names(self) -> list[str]:
@@ -76,14 +76,14 @@ class Library:
             status = path.stat()
         except OSError as error:
             raise ReportError(f"{name}: {error.strerror}") from error
-        memo = self._kept.get(name, self._picked)
-        return memo.get((name, status.st_mtime_ns, status.st_size), lambda: read_run(path, name, progress))
+        cache = self._kept.get(name, self._picked)
+        return cache.get((name, status.st_mtime_ns, status.st_size), lambda: read_run(path, name, progress))
 
     def _first_runs(self) -> list[str]:
         """A lone folder of whole reports is a place to pick from. Any other folder is one run, as for `load`."""
         given = list(self._given)
         whole = [name for name in self._paths if name not in given and ending(name) in _WHOLE_RUNS]
-        return whole[:1] if len(given) == 1 and given[0].endswith("/") and len(whole) > 1 else given
+        return whole[:1] if len(given) == 1 and self._given[given[0]].is_dir() and len(whole) > 1 else given
 
 
 @cache
@@ -109,5 +109,5 @@ def _shortest_names(paths: Sequence[Path]) -> list[str]:
     for path, own in zip(paths, parts, strict=True):
         others = [other for other in parts if other != own]
         length = next(n for n in range(1, len(own) + 1) if all(other[-n:] != own[-n:] for other in others))
-        names.append(distinct("/".join(own[-length:]), names) + ("/" if path.is_dir() else ""))
+        names.append(unused_name("/".join(own[-length:]), names) + ("/" if path.is_dir() else ""))
     return names

@@ -2,9 +2,7 @@
 
 import base64
 import logging
-from collections.abc import Callable, Mapping
 from pathlib import PurePath
-from typing import Any
 
 import panel as pn
 
@@ -13,6 +11,8 @@ from kernelscope.app.visit import Visit
 from kernelscope.errors import ReportError
 from kernelscope.exports.snapshot import snapshot_html
 from kernelscope.views.component import Dashboard
+from kernelscope.views.parameters import BASELINE, CANDIDATE
+from kernelscope.views.payloads import Download, Request, Result
 from kernelscope.views.runs import Progress
 from kernelscope.views.state import State
 
@@ -24,18 +24,20 @@ class ServedDashboard(Dashboard):
         super().__init__(visit, visit.start(), served=True, sizing_mode="stretch_both", margin=0)
         self._visit = visit
 
-    def _requests(self, progress: Progress) -> Mapping[str, Callable[..., Any]]:
-        return {
-            **super()._requests(progress),
-            "upload": lambda name, offset, data: self._visit.receive(name, offset, base64.b64decode(data)),
-            "uploaded": lambda: self._visit.finish_upload(progress),
-            "snapshot": lambda state, source: self._snapshot(State.from_query(state), source, progress),
-        }
+    def _result(self, request: Request, progress: Progress) -> Result:
+        if request["kind"] == "upload":
+            self._visit.receive(request["name"], request["offset"], base64.b64decode(request["data"]))
+            return None
+        if request["kind"] == "uploaded":
+            return self._visit.finish_upload(progress)
+        if request["kind"] == "snapshot":
+            return self._snapshot(State.from_query(request["state"]), request["source"], progress)
+        return super()._result(request, progress)
 
-    def _snapshot(self, state: State, source: bool, progress: Progress) -> dict[str, str]:
-        stems = [PurePath(name).stem for name in (state.baseline, state.candidate) if name]
+    def _snapshot(self, state: State, source: bool, progress: Progress) -> Download:
+        stems = [PurePath(name).stem for name in (state[BASELINE], state[CANDIDATE]) if name]
         html = snapshot_html(self._visit, state, source=source, progress=progress)
-        return {"name": f"{'-vs-'.join(stems)}.html", "html": html}
+        return Download(name=f"{'-vs-'.join(stems)}.html", html=html)
 
 
 def page(sources: Sources) -> pn.viewable.Viewable:

@@ -11,7 +11,7 @@ import pyarrow
 
 from kernelscope.app.library import Library, read_run
 from kernelscope.errors import ReportError
-from kernelscope.views.runs import Progress, Run, distinct
+from kernelscope.views.runs import Progress, Run, unused_name
 from kernelscope.views.state import State
 
 MAX_UPLOAD_BYTES = 8 * 10**9
@@ -53,7 +53,7 @@ class Visit:
         path, self._arriving = self._arriving, None
         if path is None:
             raise ReportError("the upload was interrupted; open the file again")
-        name = distinct(path.name, self.names())
+        name = unused_name(path.name, self.names())
         try:
             self._uploads[name] = read_run(path, name, progress, private=True)
         except ReportError as error:

@@ -10,7 +10,7 @@ from bokeh.models import CustomJSTickFormatter
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.ranked_bars import hover_tips, literal_texts, shorten
-from kernelscope.plots.style import BLUE, chart_options, literal, notice
+from kernelscope.plots.style import BLUE, NothingToDrawError, chart_options, literal
 
 _LOG_SPAN = 100  # values further apart than this factor get a logarithmic axis
 _AXIS_TITLE_LENGTH = 70
@@ -25,7 +25,7 @@ def histogram(bins: pd.DataFrame) -> hv.Element:
     """Draws the result of `analysis.any_metric.histogram`."""
     metric = bins.attrs["metrics"][0]
     if bins.empty:
-        return _no_numbers([metric])
+        raise _no_numbers([metric])
     low, high = (_formatted(bins[edge], bins.attrs["units"][metric]) for edge in ("low", "high"))
     bars = bins.assign(base=0, count=bins["launches"], span=low + " to " + high)
     return hv.Rectangles(bars, ["low", "base", "high", "launches"], ["span", "count"]).opts(
@@ -47,7 +47,7 @@ def scatter(values: pd.DataFrame) -> hv.Element:
     units = values.attrs["units"]
     points = values[np.isfinite(values[x]) & np.isfinite(values[y])]
     if points.empty:
-        return _no_numbers([x, y])
+        raise _no_numbers([x, y])
     points = literal_texts(points, ["short_name", "region"]).assign(
         x=points[x], y=points[y], x_text=_formatted(points[x], units[x]), y_text=_formatted(points[y], units[y])
     )
@@ -92,6 +92,8 @@ def _spans_decades(values: pd.Series) -> bool:
     return bool(values.min() > 0 and values.max() > _LOG_SPAN * values.min())
 
 
-def _no_numbers(metrics: list[str]) -> hv.Element:
+def _no_numbers(metrics: list[str]) -> NothingToDrawError:
     flags = " ".join(Needs(metrics=tuple(dict.fromkeys(metrics))).arguments)
-    return notice(f"No launch has a number for {' and '.join(dict.fromkeys(metrics))}. Collect with: ncu {flags}")
+    return NothingToDrawError(
+        f"No launch has a number for {' and '.join(dict.fromkeys(metrics))}. Collect with: ncu {flags}"
+    )

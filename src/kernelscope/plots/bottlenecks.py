@@ -18,7 +18,7 @@ from kernelscope.plots.ranked_bars import (
     row_labels,
     stacked_bars,
 )
-from kernelscope.plots.style import ANNOTATION_COLOUR, GREY, ORANGE, SKY, VERMILION, chart_options, notice
+from kernelscope.plots.style import ANNOTATION_COLOUR, GREY, ORANGE, SKY, VERMILION, NothingToDrawError, chart_options
 
 # Memory is blue to violet and the SM yellow to red, as for stall reasons. An idle GPU is pink or green.
 LIMITER_COLOURS = {
@@ -58,7 +58,7 @@ def _described(table: pd.DataFrame) -> pd.DataFrame:
 def limiter_bars(table: pd.DataFrame, *, top: int = 20) -> hv.core.Dimensioned:
     """The `top` longest rows of `bottlenecks`, as bars of their time in the colour of their limiter."""
     if (table["limiter"] == "unknown").all():
-        return notice(table.attrs.get("missing") or "There are no launches to show.")
+        raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     timed = shown["duration_ns"].notna().any()
@@ -81,17 +81,17 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
     placed = table.assign(memory=table["memory_pct"].fillna(table[["dram_pct", "l2_pct", "l1_pct"]].max(axis=1)))
     placed = placed.dropna(subset=["sm_pct", "memory"]).sort_values("duration_ns", ascending=False)
     if placed.empty:
-        return notice(table.attrs.get("missing") or "There are no launches to show.")
+        raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
     size = 6 + 22 * np.sqrt((placed["duration_ns"] / placed["duration_ns"].max()).fillna(0.1))
     tips = {key.capitalize(): "name", **_TIPS}
     dimensions = [key, "limiter", "size", *tips.values()]
     points = literal_texts(_described(placed).assign(size=size, name=row_labels(placed, key)), dimensions)
     layers = [
-        hv.Points(group, ["sm_pct", "memory"], dimensions, label=label).opts(
+        hv.Points(group, ["sm_pct", "memory"], dimensions, label=LIMITER_LABELS[limiter]).opts(
             backend="bokeh", color=colour, size="size", fill_alpha=0.75, line_color=GREY, tools=[hover_tips(tips)]
         )
-        for label, colour in _BY_LABEL.items()
-        if len(group := points[points["part"] == label])
+        for limiter, colour in LIMITER_COLOURS.items()
+        if len(group := points[points["limiter"] == limiter])
     ]
     idle_corner = hv.Path([[(0, busy), (busy, busy), (busy, 0)]]).opts(
         backend="bokeh", color=ANNOTATION_COLOUR, line_dash="dashed", line_width=1
@@ -116,7 +116,7 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
 def flag_grid(table: pd.DataFrame, *, top: int = 20) -> hv.core.Dimensioned:
     """The `top` longest groups in the result of `flags`, with a mark of its severity under each raised flag."""
     if table.empty:
-        return notice(f"No flag is raised. {table.attrs.get('missing', '')}".strip())
+        raise NothingToDrawError(f"No flag is raised. {table.attrs.get('missing', '')}".strip())
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     tips = {"Flag": "label", "Severity": "severity", "Evidence": "evidence", "Try": "remedy"}

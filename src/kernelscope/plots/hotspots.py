@@ -10,7 +10,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.ranked_bars import shorten, stacked_bars
 from kernelscope.plots.stalls import LABEL_COLOURS
-from kernelscope.plots.style import notice
+from kernelscope.plots.style import NothingToDrawError
 
 _CODE_LENGTH = 48
 
@@ -19,7 +19,7 @@ def hotspot_bars(table: pd.DataFrame, *, top: int = 15) -> hv.core.Dimensioned:
     """The first `top` rows of `hotspots`."""
     shown = table[table["samples"] > 0].head(top)
     if shown.empty:
-        return notice(table.attrs.get("missing") or "There are no stall samples to show.")
+        raise NothingToDrawError(table.attrs.get("missing") or "There are no stall samples to show.")
     places = [shorten(place) for place in place_labels(shown)]
     code = shown["sass" if "sass" in shown else "source"].fillna("")
     rows = shown.assign(row=range(len(shown)), place=places, code=code, memory=list(map(_memory, shown.itertuples())))

@@ -1,4 +1,4 @@
-"""The memory diagram: units as boxes, and the traffic between them as arrows."""
+"""The memory diagram: the SM and its memories as boxes, and the traffic between them as arrows."""
 
 from typing import Any, NamedTuple
 
@@ -53,14 +53,15 @@ _FIGURES = {
 }
 _TEXT = {"backend": "bokeh", "text_color": style.ANNOTATION_COLOUR, "text_font_size": "11px"}
 _MOST_KINDS = 2
+_SHARED_ACCESSES = {"shared_load": "Loads", "shared_store": "Stores", "shared_atomic": "Atomics"}
 
 
-def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Element | hv.Overlay:
+def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Overlay:
     """All the rows of a `memory` table in one diagram. Filter the table, or the profile, to draw fewer launches."""
     if table[list(_FIGURES)].isna().all(axis=None):
-        return style.notice(f"No memory traffic to draw. {table.attrs.get('missing', '')}")
+        raise style.NothingToDrawError(f"No memory traffic to draw. {table.attrs.get('missing', '')}")
     totals = combine(table, ["path"]).reindex(list(PATHS))
-    layers = [*_units(totals), *_arrows(totals)]
+    layers = [*_boxes(totals), *_arrows(totals)]
     launches, duration_ns = (float(totals[name]["dram"]) for name in ("launches", "duration_ns"))
     scope = f"{counted(launches, 'launch')}, {format_quantity(duration_ns, 'ns')}"
     return hv.Overlay(layers).opts(
@@ -77,34 +78,34 @@ def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Element | hv
     )
 
 
-def _units(totals: pd.DataFrame) -> list[hv.Element]:
+def _boxes(totals: pd.DataFrame) -> list[hv.Element]:
     rows = []
-    for unit, box in _BOXES.items():
-        row = totals.reindex([unit]).iloc[0]
-        name = "SM" if unit == "sm" else PATHS[unit].label
+    for part, box in _BOXES.items():
+        row = totals.reindex([part]).iloc[0]
+        name = "SM" if part == "sm" else PATHS[part].label
         first = _phrases(row, share_of_peak="{} of peak", hit_rate="{} hits")
         second = _phrases(row, bytes="{}", bytes_per_s="{}", bank_conflicts="{} bank conflicts")
-        lines = [first + second] if unit in ("l2", "dram") else [first, second]
-        text = "\n".join(" · ".join(line) for line in lines if line) or ("" if unit == "sm" else "not collected")
+        lines = [first + second] if part in ("l2", "dram") else [first, second]
+        text = "\n".join(" · ".join(line) for line in lines if line) or ("" if part == "sm" else "not collected")
         middle = (box.bottom + box.top) / 2
         place = {"x": (box.left + box.right) / 2, "name_y": box.top - 3, "text_y": middle - 2}
         rows.append(box._asdict() | place | {"name": name, "text": text, "colour": _colour(row)} | _tips(row))
-    units = pd.DataFrame(rows)
+    boxes = pd.DataFrame(rows)
     return [
-        hv.Rectangles(units, list(_Box._fields), ["name", "colour", *_FIGURES]).opts(
+        hv.Rectangles(boxes, list(_Box._fields), ["name", "colour", *_FIGURES]).opts(
             backend="bokeh", color="colour", line_color="colour", fill_alpha=0.12, line_width=2, tools=[_hover()]
         ),
-        hv.Labels(units, ["x", "name_y"], ["name", "colour"]).opts(
+        hv.Labels(boxes, ["x", "name_y"], ["name", "colour"]).opts(
             backend="bokeh", text_color="colour", text_font_size="13px", text_font_style="bold"
         ),
-        hv.Labels(units, ["x", "text_y"], "text").opts(**_TEXT),
+        hv.Labels(boxes, ["x", "text_y"], "text").opts(**_TEXT),
     ]
 
 
 def _arrows(totals: pd.DataFrame) -> list[hv.Element]:
     lanes = [
-        (lane, [name for name, path in PATHS.items() if path.unit == unit and name not in _TMA])
-        for unit, lane in _LANES.items()
+        (lane, [name for name, path in PATHS.items() if path.unit == part and name not in _TMA])
+        for part, lane in _LANES.items()
     ]
     lanes += [(_TMA_LANE, _TMA)] * bool((totals.loc[_TMA, "bytes"] > 0).any())
     arrows = pd.DataFrame(
@@ -158,7 +159,7 @@ def _caption(row: pd.Series, *, brief: bool) -> list[str]:
     path = PATHS[str(row.name)]
     if path.unit == "shared":
         figures = _phrases(row, requests="{} requests", wavefronts="{} wavefronts", share_of_peak="{} of peak")
-        return [path.label.removeprefix("Shared ").capitalize(), *(figures[:2] if brief else figures)]
+        return [_SHARED_ACCESSES[str(row.name)], *(figures[:2] if brief else figures)]
     amount = format_quantity(row["bytes"], "byte")
     if row.name in _TMA:
         return [f"TMA: {amount}", f"of the {path.direction}s"]
@@ -188,4 +189,4 @@ def _hover() -> HoverTool:
 
 
 def _colour(row: pd.Series) -> str:
-    return next((colour for least, colour in _LOADS if row["share_of_peak"] >= least), style.GREY)
+    return next((colour for floor, colour in _LOADS if row["share_of_peak"] >= floor), style.GREY)

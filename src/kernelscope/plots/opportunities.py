@@ -5,7 +5,7 @@ import pandas as pd
 
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.ranked_bars import row_labels, stacked_bars
-from kernelscope.plots.style import BLUE, GREEN, ORANGE, notice
+from kernelscope.plots.style import BLUE, GREEN, ORANGE, NothingToDrawError
 
 SOURCE_LABELS = {"both": "Found by both", "kernelscope": "By kernelscope", "nvidia": "By NVIDIA's rules"}
 _COLOURS = dict(zip(SOURCE_LABELS.values(), (BLUE, ORANGE, GREEN), strict=True))
@@ -15,7 +15,7 @@ def saving_bars(table: pd.DataFrame, *, top: int = 12) -> hv.core.Dimensioned:
     """The first `top` rows of `opportunities` that might save anything."""
     shown = table[table["estimated_cut"] > 0].head(top)
     if shown.empty:
-        return notice(f"No finding has an estimated saving. {table.attrs.get('missing', '')}".strip())
+        raise NothingToDrawError(f"No finding has an estimated saving. {table.attrs.get('missing', '')}".strip())
     timed = shown["estimated_share"].notna().any()
     rows = shown.assign(
         row=range(len(shown)),

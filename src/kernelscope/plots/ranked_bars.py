@@ -7,7 +7,7 @@ import holoviews as hv
 import pandas as pd
 from bokeh.models import FixedTicker, HoverTool, LinearAxis
 
-from kernelscope.analysis.groupings import OUTSIDE_RANGES
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.style import chart_options, literal
 
@@ -29,7 +29,7 @@ LEGEND_OPTIONS: dict[str, Any] = {
 
 
 def group_key(table: pd.DataFrame) -> str:
-    """`launch`, `kernel` or `region`: results put what they are grouped by first."""
+    """The name of its grouping: results put what they are grouped by first."""
     return str(table.columns[0])
 
 
@@ -40,10 +40,12 @@ def longest_groups(table: pd.DataFrame, top: int) -> tuple[pd.DataFrame, str]:
 
 
 def row_labels(groups: pd.DataFrame, key: str) -> list[str]:
-    if key == "region":
-        return [shorten(region or OUTSIDE_RANGES) for region in groups["region"].tolist()]
-    names = [shorten(name) for name in groups["short_name"].tolist()]
-    return names if key == "kernel" else [f"{name} [{at}]" for name, at in zip(names, groups["launch"], strict=True)]
+    """Groups that may share their label, as the launches of one kernel do, also get their key."""
+    grouping = GROUPINGS[key]
+    labels = [shorten(label) for label in grouping.labels(groups).tolist()]
+    if "kernel" not in grouping.details:
+        return labels
+    return [f"{label} [{at}]" for label, at in zip(labels, groups[key], strict=True)]
 
 
 def shorten(text: str, length: int = _LABEL_LENGTH) -> str:

@@ -12,7 +12,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.plots.ranked_bars import LEGEND_OPTIONS, hover_tips, literal_texts
-from kernelscope.plots.style import chart_options, literal, notice
+from kernelscope.plots.style import NothingToDrawError, chart_options, literal
 
 _ROW_PIXELS = 30
 _TOOLS = ["xpan", "xwheel_zoom", "reset"]
@@ -33,7 +33,7 @@ source.data = {...data, x: lefts, text};
 def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
     """A bar per row of `regions`, as wide as its time, under its parent and coloured by what limits most of it."""
     if not (table["duration_ns"] > 0).any():
-        return notice(table.attrs.get("missing") or "No launch has a duration.")
+        raise NothingToDrawError(table.attrs.get("missing") or "No launch has a duration.")
     bars, bands = _layout(table[table["duration_ns"] > 0])
     bars = literal_texts(bars, ["name", "region"])
     keys = list(dict.fromkeys(["region", "domain", *_TIPS.values()]))

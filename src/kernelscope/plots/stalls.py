@@ -9,7 +9,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import ISSUING, REASONS
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.ranked_bars import group_key, longest_groups, row_labels, stacked_bars
-from kernelscope.plots.style import notice
+from kernelscope.plots.style import NothingToDrawError
 
 # Memory is blue to violet, arithmetic yellow to orange, synchronisation red to pink, the front end brown and grey,
 # and a ready warp green. Reasons that share a hue differ in lightness, which colour-blind readers see too.
@@ -41,7 +41,7 @@ def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> h
     """A bar for each of the `top` longest groups in the result of `stalls`, of `share` or of `cycles`."""
     table = table.dropna(subset=value)
     if table.empty:
-        return notice(table.attrs.get("missing") or f"There are no stall {value} to show.")
+        raise NothingToDrawError(table.attrs.get("missing") or f"There are no stall {value} to show.")
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     rows = table[table[key].isin(shown[key])]

@@ -1,11 +1,9 @@
 """What all charts share: the backend, colours that colour-blind readers can tell apart, and literal text."""
 
-import html
 import re
 from typing import Any
 
-import holoviews as hv
-import holoviews.plotting.bokeh  # registers the backend's options
+import holoviews.plotting.bokeh  # noqa: F401  # registers the backend's options
 
 # Okabe and Ito's palette. Each reads on both light and dark backgrounds.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY = (
@@ -38,6 +36,5 @@ def chart_options(height: int = 380, **options: Any) -> dict[str, Any]:
     return {"backend": "bokeh", "responsive": True, "height": height, "active_tools": [], **options}
 
 
-def notice(text: str) -> hv.Element:
-    """Stands in for a chart that has no data, and says what to collect."""
-    return hv.Div(f"<p style='overflow-wrap: anywhere'>{html.escape(text)}</p>")
+class NothingToDrawError(Exception):
+    """A chart has no data. The message says why, and what to collect."""

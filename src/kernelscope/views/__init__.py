@@ -1,1 +1,1 @@
-"""One state object and thin Panel views, shared by the server, notebooks and snapshots."""
+"""The dashboard's views as plain data, shared by the server, notebooks and snapshots."""

@@ -1,112 +1,141 @@
-"""The parts that a view is made of, as plain data. `static/card.js` draws them, always as text."""
+"""Makes the small blocks and the controls. `tables.py` and `charts.py` make the large ones."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import pandas as pd
 
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.errors import ReportError
+from kernelscope.views import payloads
+from kernelscope.views.payloads import Control, Fact, NoticeTone, Remark, Stat, Tone
+from kernelscope.views.state import Parameter, Query
 
-Block = dict[str, Any]
-Changes = Mapping[str, str]
-"""Fields of the state that a click sets."""
-
-
-@dataclass(frozen=True)
-class Card:
-    id: str
-    title: str
-    build: Callable[[], Iterable[Block | None]]
-    note: str = ""
-    span: int = 12
-    """Its width, in twelfths of the page."""
-    controls: Sequence[Block] = ()
-    slow: bool = False
-    """Sent after the rest of the page, which so appears at once."""
-
-    def heading(self) -> Block:
-        return {"id": self.id, "title": self.title, "note": self.note, "span": self.span, "controls": self.controls}
-
-    def blocks(self) -> list[Block]:
-        try:
-            return [block for block in self.build() if block]
-        except ReportError as error:
-            return [{"kind": "notice", "text": str(error), "tone": ""}]
+T = TypeVar("T")
 
 
-def to_json(value: Any) -> str:
-    """Without a literal `<`, since `</script>` in a name would end the script that carries it."""
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-
-
-def notice(text: str, tone: str = "") -> Block | None:
-    """`tone` is `warn`, `bad`, `plain` for small print, or empty."""
+def notice(text: str, tone: NoticeTone = "") -> payloads.Notice | None:
+    """The tone `plain` is small print."""
     return {"kind": "notice", "text": text, "tone": tone} if text else None
 
 
-def stats(*items: Block | None) -> Block:
+def missing_metrics(result: pd.DataFrame) -> payloads.Notice | None:
+    return notice(result.attrs.get("missing", ""))
+
+
+def stats(*items: Stat | None) -> payloads.Stats:
     return {"kind": "stats", "items": [item for item in items if item]}
 
 
-def stat(label: str, value: str, detail: str = "", **extras: Any) -> Block:
-    """A headline figure. `extras` are `tone`, `colour`, `help` and `go`."""
-    return {"label": label, "value": value, "detail": detail, **extras}
+def stat(
+    label: str,
+    value: str,
+    detail: str = "",
+    *,
+    tone: Tone | None = None,
+    colour: str | None = None,
+    help: str | None = None,
+    go: Query | None = None,
+) -> Stat:
+    """A headline figure."""
+    return Stat(label=label, value=value, detail=detail, tone=tone, colour=colour, help=help, go=go)
 
 
-def facts(items: Iterable[Block]) -> Block:
+def facts(items: Iterable[Fact]) -> payloads.Facts:
     return {"kind": "facts", "items": list(items)}
 
 
-def fact(label: str, value: Any, unit: str = "", *, help: str | None = None, colour: str | None = None) -> Block:
+def fact(
+    label: str,
+    value: float | str | None,
+    unit: str = "",
+    *,
+    help: str | None = None,
+    colour: str | None = None,
+    go: Query | None = None,
+) -> Fact:
     """A labelled value. Percentages get a bar."""
     text = value if isinstance(value, str) else format_quantity(value, unit)
-    scale = {"%": 100, "share": 1}.get(unit)
-    fraction = value / scale if scale and value is not None and value == value else None
-    return {"label": label, "value": text, "help": help, "fraction": fraction, "colour": colour}
+    absent, whole = bool(pd.isna(value)), {"%": 100, "share": 1}.get(unit)
+    fraction = float(value) / whole if whole and value is not None and not absent else None
+    return Fact(label=label, value=text, absent=absent, help=help, fraction=fraction, colour=colour, go=go)
 
 
-def remarks(items: Iterable[Block], height: str = "") -> Block:
+def remarks(items: Iterable[Remark], height: str = "") -> payloads.Remarks:
     return {"kind": "remarks", "items": list(items), "height": height}
 
 
-def remark(title: str, text: str, badge: str = "", tone: str | None = None) -> Block:
-    return {"title": title, "text": text, "badge": badge, "tone": tone}
+def remark(
+    title: str,
+    text: str,
+    badge: str = "",
+    tone: Tone | None = None,
+    *,
+    subject: str | None = None,
+    help: str | None = None,
+    go: Query | None = None,
+) -> Remark:
+    return Remark(title=title, text=text, badge=badge, tone=tone, subject=subject, help=help, go=go)
 
 
-def legend(colours: Mapping[str, str]) -> Block:
+def legend(colours: Mapping[str, str]) -> payloads.Legend:
     return {"kind": "legend", "items": list(colours.items())}
 
 
-def name(title: str, text: str) -> Block:
+def name(title: str, text: str) -> payloads.Name:
     return {"kind": "name", "title": title, "text": text}
 
 
-def buttons(*items: Block) -> Block:
-    return {"kind": "buttons", "items": items}
+def buttons(*items: Control, form: bool = False) -> payloads.Buttons:
+    return {"kind": "buttons", "items": list(items), "form": form}
 
 
 def choice(
-    field: str,
-    value: str,
-    options: Mapping[str, str],
+    parameter: Parameter[T],
+    value: T,
+    options: Mapping[T, str],
     label: str = "",
     *,
     menu: bool = False,
-    reset: Changes | None = None,
-) -> Block:
-    """Sets `field` to a key of `options`. A few options show as buttons, unless `menu`."""
-    shown = {"field": field, "value": value, "options": list(options.items()), "label": label}
-    return {"kind": "choice", **shown, "menu": menu, "reset": reset}
+    reset: Query | None = None,
+) -> payloads.Choice:
+    """Sets `parameter` to a key of `options`. A few options show as buttons, unless `menu`."""
+    return payloads.Choice(
+        kind="choice",
+        field=parameter.name,
+        value=parameter.write(value),
+        options=[(parameter.write(option), title) for option, title in options.items()],
+        label=label,
+        menu=menu,
+        reset=reset,
+    )
 
 
 def entry(
-    field: str, value: str, label: str = "", *, suggestions: Mapping[str, str] | None = None, **extras: Any
-) -> Block:
-    """Sets `field` to typed text. `extras` are `placeholder`, `width`, `help`, `append` and `prefix`."""
-    offered = list((suggestions or {}).items())
-    return {"kind": "entry", "field": field, "value": value, "label": label, "suggestions": offered, **extras}
+    parameter: Parameter[Any],
+    text: str,
+    label: str = "",
+    *,
+    suggestions: Mapping[str, str] | None = None,
+    placeholder: str = "",
+    width: str = "",
+    help: str | None = None,
+    append: bool = False,
+    prefix: str = "",
+) -> payloads.Entry:
+    """Sets `parameter` to `prefix` and what is typed. With `append`, that joins its text after a semicolon."""
+    return payloads.Entry(
+        kind="entry",
+        field=parameter.name,
+        value=text,
+        label=label,
+        suggestions=list((suggestions or {}).items()),
+        placeholder=placeholder,
+        width=width,
+        help=help,
+        append=append,
+        prefix=prefix,
+    )
 
 
-def action(label: str, go: Changes, help: str | None = None) -> Block:
+def action(label: str, go: Query, help: str | None = None) -> payloads.Action:
     return {"kind": "action", "label": label, "go": go, "help": help}

@@ -1,7 +1,5 @@
 """A HoloViews plot as a chart block: a Bokeh document that needs no Python. `static/chart.js` shows it."""
 
-import html
-import re
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,8 +9,10 @@ from bokeh.document import Document
 from bokeh.model import collect_models
 from bokeh.models import ColumnDataSource, Plot
 
-from kernelscope.plots.style import ANNOTATION_COLOUR
-from kernelscope.views.blocks import Block, Changes, notice
+from kernelscope.plots.style import ANNOTATION_COLOUR, NothingToDrawError
+from kernelscope.views.blocks import notice
+from kernelscope.views.payloads import Chart, Notice
+from kernelscope.views.state import Parameter, Query
 
 _WEBGL_FROM = 2_000
 # HoloViews keeps the options of all plots in one global tree.
@@ -20,19 +20,22 @@ _DRAWING = threading.Lock()
 
 
 def chart(
-    draw: Callable[[], Any],
+    draw: Callable[[], hv.core.Dimensioned],
     *,
     column: str | None = None,
-    targets: Mapping[Any, Changes] | None = None,
-    go: Changes | None = None,
-    highlight: bool = False,
-) -> Block | None:
-    """Shows what `draw` returns. A click sets `go`, and what `targets` holds for the glyph's value of `column`."""
+    targets: Mapping[Any, Query] | None = None,
+    go: Query | None = None,
+    chosen_by: Parameter[Any] | None = None,
+) -> Chart | Notice | None:
+    """Shows what `draw` returns. A click sets `go`, and what `targets` holds for the glyph's value of `column`.
+
+    Glyphs whose target agrees with the state in `chosen_by` are marked.
+    """
     with _DRAWING:
-        plot = draw()
-        if isinstance(plot, hv.Div):
-            return notice(html.unescape(re.sub(r"<[^>]*>", "", plot.data)))
-        figure = hv.render(plot, backend="bokeh")
+        try:
+            figure = hv.render(draw(), backend="bokeh")
+        except NothingToDrawError as reason:
+            return notice(str(reason))
     # WebGL takes long to start, and pays only with many points.
     models = collect_models(figure)
     sources = (model for model in models if isinstance(model, ColumnDataSource))
@@ -41,7 +44,7 @@ def chart(
             part.output_backend = "canvas"
     document = Document()
     document.add_root(figure)
-    content = dict(document.to_json(deferred=False))
+    content = document.to_json(deferred=False)
     # These describe every Panel component that the process has imported, and no chart uses them.
     content.pop("defs", None)
     return {
@@ -52,5 +55,5 @@ def chart(
         "column": column,
         "targets": {str(value): changes for value, changes in (targets or {}).items()},
         "go": go,
-        "highlight": highlight,
+        "chosen_by": chosen_by.name if chosen_by else None,
     }

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
@@ -12,8 +11,8 @@ from panel.custom import JSComponent
 
 from kernelscope.errors import ReportError
 from kernelscope.views import assets
-from kernelscope.views.blocks import to_json
 from kernelscope.views.pages import card_blocks, page
+from kernelscope.views.payloads import Answer, Message, Request, Result, to_json
 from kernelscope.views.runs import Progress, Runs
 from kernelscope.views.state import State
 
@@ -33,28 +32,28 @@ class Dashboard(JSComponent):
         super().__init__(start=to_json(start.query()), **params)
         self._runs = runs
 
-    def _requests(self, progress: Progress) -> Mapping[str, Callable[..., Any]]:
-        return {
-            "page": lambda state: page(self._runs, State.from_query(state), progress),
-            "card": lambda state, card: card_blocks(self._runs, State.from_query(state), card),
-        }
+    def _result(self, request: Request, progress: Progress) -> Result:
+        if request["kind"] == "page":
+            return page(self._runs, State.from_query(request["state"]), progress)
+        if request["kind"] == "card":
+            return card_blocks(self._runs, State.from_query(request["state"]), request["card"])
+        raise ReportError(f"this dashboard takes no {request['kind']} request")
 
     async def _handle_msg(self, data: str) -> None:  # type: ignore[override]
-        message = json.loads(data)
+        message: Message = json.loads(data)
         loop = asyncio.get_running_loop()
 
         def progress(text: str, fraction: float) -> None:
-            loop.call_soon_threadsafe(self._send_msg, to_json({"id": message["id"], "progress": [text, fraction]}))
+            loop.call_soon_threadsafe(self._send_msg, to_json(Answer(id=message["id"], progress=(text, fraction))))
 
         self._send_msg(await loop.run_in_executor(_WORKERS, self._answer, message, progress))
 
-    def _answer(self, message: dict[str, Any], progress: Progress) -> str:
+    def _answer(self, message: Message, progress: Progress) -> str:
         try:
-            result = self._requests(progress)[message["request"]](**message["args"])
-            return to_json({"id": message["id"], "result": result})
+            return to_json(Answer(id=message["id"], result=self._result(message["request"], progress)))
         except ReportError as error:
-            return to_json({"id": message["id"], "error": str(error)})
+            return to_json(Answer(id=message["id"], error=str(error)))
         except Exception as error:
             # The browser waits for an answer, so a fault must reach it too.
-            logger.exception("kernelscope could not answer a request for %s", message["request"])
-            return to_json({"id": message["id"], "error": f"Internal error ({type(error).__name__}): see the log."})
+            logger.exception("kernelscope could not answer a request for %s", message["request"]["kind"])
+            return to_json(Answer(id=message["id"], error=f"Internal error ({type(error).__name__}): see the log."))

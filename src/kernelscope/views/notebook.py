@@ -5,7 +5,7 @@ import panel as pn
 from kernelscope.model.profile import Profile
 from kernelscope.views.component import Dashboard
 from kernelscope.views.inline import prepare_notebook
-from kernelscope.views.runs import GivenRuns
+from kernelscope.views.runs import LoadedRuns
 
 
 def dashboard(*profiles: Profile, height: int = 760) -> pn.viewable.Viewable:
@@ -13,6 +13,6 @@ def dashboard(*profiles: Profile, height: int = 760) -> pn.viewable.Viewable:
 
     It shows inline in JupyterLab. In a script, call `.servable()` on it and run the script with `panel serve`.
     """
-    runs = GivenRuns(profiles)
+    runs = LoadedRuns(profiles)
     prepare_notebook()
     return Dashboard(runs, runs.start(), height=height, sizing_mode="stretch_width", margin=0)

@@ -1,110 +1,87 @@
-"""The runs that a dashboard offers, and the selections from them that its filters make."""
+"""The runs that a dashboard offers, and the launches of each that pass its filters."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
-import pandas as pd
-
-from kernelscope.analysis.regions import region_times
 from kernelscope.errors import ReportError
-from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
-from kernelscope.model.profile import Profile, take_launches
-from kernelscope.views.memo import Memo
+from kernelscope.model.names import kernel_key
+from kernelscope.model.profile import Profile
+from kernelscope.views.cache import ResultCache
+from kernelscope.views.cached_profile import CachedProfile
+from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FOLD, INCLUDE, REGION, STEPS
 from kernelscope.views.state import State
 
-T = TypeVar("T")
 Progress = Callable[[str, float], None]
 
-_SELECTIONS_KEPT = 12
+_SUBSETS_KEPT = 12
 _RESULTS_KEPT = 96
 
 
-class Selection:
-    """Some launches of a run, and what has been worked out about them."""
-
-    def __init__(self, profile: Profile) -> None:
-        self.profile = profile
-        self._results = Memo(_RESULTS_KEPT)
-
-    def result(self, analysis: Callable[..., T], *arguments: Any, **options: Any) -> T:
-        """`analysis(profile, *arguments, **options)`, computed once. Callers must not change it."""
-        key = (analysis, arguments, tuple(sorted(options.items())))
-        return self._results.get(key, lambda: analysis(self.profile, *arguments, **options))
-
-    def derived(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Like `result`, for a function of this selection."""
-        return self._results.get((function, arguments), lambda: function(self, *arguments))
-
-    @cached_property
-    def launches(self) -> pd.DataFrame:
-        return self.profile.launches.set_index("launch", drop=False).rename_axis(None)
-
-    def tree(self, fold: bool) -> pd.DataFrame:
-        """The regions, indexed by `region_key`, with the launch ids of each in `members`."""
-        return self.result(_keyed_regions, fold)
+class Kernel(NamedTuple):
+    key: str
+    name: str
+    short_name: str
 
 
 class Run:
     def __init__(self, profile: Profile, *, private: bool = False) -> None:
-        self.whole = Selection(profile)
+        self.whole = CachedProfile(profile)
         self.private = private
-        self.memo = Memo(_RESULTS_KEPT)
-        self._single = Memo(_SELECTIONS_KEPT)
-        self._named = Memo(_SELECTIONS_KEPT)
-        self._narrowed = Memo(_SELECTIONS_KEPT)
+        self.cache = ResultCache(_RESULTS_KEPT)
+        self._single_launches = ResultCache(_SUBSETS_KEPT)
+        self._by_name = ResultCache(_SUBSETS_KEPT)
+        self._by_region = ResultCache(_SUBSETS_KEPT)
 
-    def named(self, state: State) -> Selection:
-        """The launches that pass the name filters."""
-        if not (state.include or state.exclude):
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """Each kernel under its key, and under its short name for older links."""
+        names = self.whole.launches[["kernel", "short_name"]].drop_duplicates("kernel").to_numpy().tolist()
+        kernels = [Kernel(kernel_key(name), name, short_name) for name, short_name in names]
+        return {kernel.short_name: kernel for kernel in kernels} | {kernel.key: kernel for kernel in kernels}
+
+    def kernel_of(self, launch: int | None) -> Kernel | None:
+        names = self.whole.launches["kernel"]
+        return self.kernels[kernel_key(names[launch])] if launch is not None and launch in names.index else None
+
+    def filtered_by_name(self, state: State) -> CachedProfile:
+        include, exclude = state[INCLUDE], state[EXCLUDE]
+        if not (include or exclude):
             return self.whole
-        return self._named.get((state.include, state.exclude), lambda: self._select(state))
 
-    def narrowed(self, state: State) -> Selection:
-        """Those of them that are in the chosen region. A run without that region has none."""
-        named = self.named(state)
-        if not state.region:
+        def select() -> CachedProfile:
+            profile = self.whole.profile
+            return CachedProfile(profile.select(include=self._patterns(include), exclude=self._patterns(exclude)))
+
+        return self._by_name.get((include, exclude), select)
+
+    def filtered(self, state: State) -> CachedProfile:
+        """By name and by region. A run without that region has no launch left."""
+        named, region, fold = self.filtered_by_name(state), state[REGION], state[FOLD]
+        if not region:
             return named
+        return self._by_region.get(
+            (state[INCLUDE], state[EXCLUDE], region, fold),
+            lambda: named.take(named.region_tree(fold=fold)["members"].get(region, ())),
+        )
 
-        def narrow() -> Selection:
-            members = named.tree(bool(state.fold))["members"].get(state.region, ())
-            return Selection(take_launches(named.profile, members))
+    def single_launch(self, launch: int) -> CachedProfile:
+        return self._single_launches.get(launch, lambda: self.whole.take([launch]))
 
-        return self._narrowed.get((state.include, state.exclude, state.region, state.fold), narrow)
-
-    def single(self, launch: int) -> Selection:
-        return self._single.get(launch, lambda: Selection(take_launches(self.whole.profile, [launch])))
-
-    def _select(self, state: State) -> Selection:
-        include, exclude = self._patterns(state.include), self._patterns(state.exclude)
-        return Selection(self.whole.profile.select(include=include, exclude=exclude))
-
-    def _patterns(self, typed: str) -> list[str]:
-        """Terms between semicolons. One that is neither a `regex:` nor a kernel's name is searched for in the names."""
+    def _patterns(self, typed: Iterable[str]) -> list[str]:
+        """A term that is neither a `regex:` nor a kernel's name is searched for in the names."""
         names = self.whole.launches[["function", "kernel", "short_name"]]
-        terms = filter(None, map(str.strip, typed.split(";")))
+        terms = filter(None, map(str.strip, typed))
         return [
             term if term.startswith("regex:") or (names == term).any(axis=None) else f"regex:(?i){re.escape(term)}"
             for term in terms
         ]
 
 
-def region_key(path: Sequence[str], domain: str = DEFAULT_DOMAIN, kind: str = PUSH_POP) -> str:
-    """Names a region in a link, alike in every run. A slash within a name is escaped, so keys are distinct."""
-    text = "/".join(re.sub(r"[\\/@]", r"\\\g<0>", name) for name in path) or "@outside"
-    return text if (domain, kind) == (DEFAULT_DOMAIN, PUSH_POP) else f"{text}@{kind}@{domain}"
-
-
-def region_keys(regions: pd.DataFrame) -> pd.Index:
-    return pd.Index(list(map(region_key, regions["path"], regions["domain"], regions["kind"])), dtype=TEXT)
-
-
-def _keyed_regions(profile: Profile, fold: bool) -> pd.DataFrame:
-    table, members = region_times(profile, fold=fold)
-    table = table.assign(members=pd.Series(members, dtype="object"), key=region_keys(table))
-    return table.set_index("key", drop=False).rename_axis(None)
+def common_cache(runs: Sequence[Run]) -> ResultCache:
+    """For results about these runs together. Those that involve an upload go when its visitor does."""
+    return next((run for run in runs if run.private), runs[0]).cache
 
 
 class Runs(Protocol):
@@ -119,16 +96,16 @@ class Runs(Protocol):
 
 def opening_state(names: Sequence[str]) -> State:
     """One run alone, two compared, or more as a series whose ends are compared."""
-    steps = "\n".join(names) if len(names) > 2 else ""
-    return State(baseline=names[0], candidate=names[-1] if len(names) > 1 else "", steps=steps)
+    candidate, steps = names[-1] if len(names) > 1 else "", tuple(names) if len(names) > 2 else ()
+    return State().but(BASELINE.to(names[0]) | CANDIDATE.to(candidate) | STEPS.to(steps))
 
 
-def distinct(name: str, taken: Sequence[str]) -> str:
+def unused_name(name: str, taken: Sequence[str]) -> str:
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
     return next(found for found in (name, *numbered) if found not in taken)
 
 
-class GivenRuns:
+class LoadedRuns:
     """Profiles that are already loaded, as in a notebook."""
 
     def __init__(self, profiles: Sequence[Profile], names: Sequence[str] = ()) -> None:
@@ -136,7 +113,7 @@ class GivenRuns:
             raise ReportError("give one or more profiles, as kernelscope.load returns them")
         self._runs: dict[str, Run] = {}
         for profile, name in zip(profiles, names or map(_name_of, profiles), strict=True):
-            self._runs[distinct(name, self.names())] = Run(profile)
+            self._runs[unused_name(name, self.names())] = Run(profile)
 
     def names(self) -> list[str]:
         return list(self._runs)

@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelscope.views.blocks import Block, Changes, legend
+from kernelscope.views.blocks import legend
+from kernelscope.views.payloads import Legend, MixColumn, MixPart, Table, TextStyle, ValueColumn, Vector
+from kernelscope.views.state import Parameter, Query
+
+WHOLE_HEIGHT = "max(320px, var(--room) - 112px)"
+HALF_HEIGHT = "390px"
 
 _SHARE_DECIMALS = 3
 _LEGEND_ABOVE = 0.02
@@ -21,7 +26,7 @@ class Column:
     title: str
     unit: str | None = None
     """As for `format_quantity`, or `id`, `×`, or `+` and a unit for a signed change. None for text."""
-    style: str | None = None
+    style: TextStyle | None = None
     """For text: `name`, `path`, `long` and `code` are cut to fit, and `wrap` takes more lines."""
     bar: bool = False
     whole: float | None = None
@@ -33,16 +38,23 @@ class Column:
     labels: Mapping[str, str] | None = None
     colours: Mapping[str, str] | None = None
 
-    def encode(self, frame: pd.DataFrame) -> Block:
+    def encode(self, frame: pd.DataFrame) -> ValueColumn:
         values = frame[self.key]
-        block = {"key": self.key, "title": self.title, "unit": self.unit, "style": self.style, "help": self.help}
-        extras = {name: _vector(frame[key]) for name in ("tips", "tones", "units") if (key := getattr(self, name))}
-        if self.colours:
-            extras["colours"] = _vector(values.map(dict(self.colours)))
-        if self.bar:
-            extras["bar"] = self.whole or {"%": 100, "share": 1}.get(self.unit or "") or _largest(values)
-        shown = values.map(dict(self.labels)).fillna(values) if self.labels else values
-        return {**block, **extras, "tips_key": self.tips, "values": _vector(shown)}
+        whole = self.whole or {"%": 100, "share": 1}.get(self.unit or "")
+        return ValueColumn(
+            key=self.key,
+            title=self.title,
+            unit=self.unit,
+            style=self.style,
+            help=self.help,
+            values=_vector(values.map(dict(self.labels)).fillna(values) if self.labels else values),
+            bar=(whole or _largest(values)) if self.bar else None,
+            tips_key=self.tips,
+            tips=_vector(frame[self.tips]) if self.tips else None,
+            tones=_vector(frame[self.tones]) if self.tones else None,
+            units=_vector(frame[self.units]) if self.units else None,
+            colours=_vector(values.map(dict(self.colours))) if self.colours else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,15 +66,15 @@ class Mix:
     labels: Mapping[str, str]
     colours: Mapping[str, str]
 
-    def encode(self, frame: pd.DataFrame) -> Block:
+    def encode(self, frame: pd.DataFrame) -> MixColumn:
         shares = self.shares.reindex(frame.index).astype(float).round(_SHARE_DECIMALS)
         parts = [
-            {"label": self.labels.get(part, part), "colour": self.colours[part], "values": _vector(shares[part])}
+            MixPart(label=self.labels.get(part, part), colour=self.colours[part], values=_vector(shares[part]))
             for part in shares.columns[(shares > 0).any()]
         ]
         return {"title": self.title, "parts": parts}
 
-    def legend(self) -> Block:
+    def legend(self) -> Legend:
         visible = self.shares.columns[(self.shares > _LEGEND_ABOVE).any()]
         return legend({self.labels.get(part, part): self.colours[part] for part in visible})
 
@@ -71,17 +83,17 @@ def table(
     frame: pd.DataFrame,
     columns: Sequence[Column | Mix | None],
     *,
-    links: Mapping[str, str] | None = None,
-    go: Changes | None = None,
-    chosen_by: str | None = None,
+    links: Mapping[Parameter[Any], str] | None = None,
+    go: Query | None = None,
+    chosen_by: Parameter[Any] | None = None,
     chosen_among: str | None = None,
     height: str = "",
     download: str = "",
     depths: str | None = None,
-) -> Block:
-    """A click on a row sets `go`, and each state field in `links` to that row's value in the column it names.
+) -> Table:
+    """A click on a row sets `go`, and each parameter in `links` to that row's value in the column it names.
 
-    Rows that agree with the state in the field `chosen_by` are marked; `chosen_among` names a column of several such
+    Rows that agree with the state in `chosen_by` are marked; `chosen_among` names a column of several such
     values, one to a line. `download` names a CSV file and adds the search box. `depths` names a column that makes the
     rows a tree.
     """
@@ -89,9 +101,9 @@ def table(
         "kind": "table",
         "rows": len(frame),
         "columns": [column.encode(frame) for column in columns if column],
-        "links": {field: _vector(frame[key]) for field, key in (links or {}).items()},
+        "links": {parameter.name: _vector(frame[key]) for parameter, key in (links or {}).items()},
         "go": go,
-        "chosen_by": chosen_by,
+        "chosen_by": chosen_by.name if chosen_by else None,
         "chosen_among": _vector(frame[chosen_among]) if chosen_among else None,
         "height": height,
         "download": download,
@@ -99,7 +111,7 @@ def table(
     }
 
 
-def held(frame: pd.DataFrame, *columns: Column) -> list[Column]:
+def with_values(frame: pd.DataFrame, *columns: Column) -> list[Column]:
     """The columns that have a value in any row."""
     return [column for column in columns if column.key in frame and frame[column.key].notna().any()]
 
@@ -109,7 +121,7 @@ def _largest(values: pd.Series) -> float:
     return float(largest) if 0 < largest < np.inf else 1.0
 
 
-def _vector(values: pd.Series) -> Any:
+def _vector(values: pd.Series) -> Vector:
     """Numbers as a list. Text as codes into its distinct values, since long names repeat."""
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(float, na_value=np.nan)

@@ -1,6 +1,5 @@
 """A comparison as text cells, shared by the notebook, the terminal and Markdown."""
 
-import html
 import math
 from collections.abc import Iterable
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.pairs import SIDES, pair_label
 from kernelscope.catalog.quantities import MISSING, format_quantity
+from kernelscope.templates import render
 
 NUMBER_COLUMNS = (
     "Pair",
@@ -151,12 +151,8 @@ def evidence_text(rows: pd.DataFrame) -> list[str]:
 
 
 def as_html(title: str, cells: pd.DataFrame, notes: Iterable[str]) -> str:
-    # Jupyter would typeset a pair of dollar signs in a kernel's name.
-    opening = '<div class="tex2jax_ignore mathjax_ignore">'
     table = cells.head(_NOTEBOOK_ROWS).to_html(index=False, border=0, na_rep=MISSING)
-    more = [f"{len(cells) - _NOTEBOOK_ROWS} smaller rows are not shown."] * (len(cells) > _NOTEBOOK_ROWS)
-    lines = "".join(f"<p>{html.escape(note)}</p>" for note in [*more, *notes] if note)
-    return f"{opening}<p><b>{html.escape(title)}</b></p>{table}{lines}</div>"
+    return render("comparison.html", title=title, table=table, left_out=len(cells) - _NOTEBOOK_ROWS, notes=notes)
 
 
 def _arrows(before: pd.Series, after: pd.Series) -> list[str]:

@@ -3,16 +3,22 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
 
 from kernelscope.catalog.quantities import counted
+from kernelscope.exports.snapshot.content import Content, HeldKernel, HeldRegion, Side, Stored
 from kernelscope.exports.snapshot.store import Store
 from kernelscope.model.profile import launch_source
-from kernelscope.views.pages import VIEWS, cards, page_frame, settled
-from kernelscope.views.runs import GivenRuns, Progress
+from kernelscope.views.frame import frame
+from kernelscope.views.kernel_choice import stand_in
+from kernelscope.views.pages import all_parameters, settled
+from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, PAIR, REGION, SIDE, VIEW_NAME
+from kernelscope.views.parts import advice, comparing
+from kernelscope.views.parts.groups import longest_first
+from kernelscope.views.runs import LoadedRuns, Progress
 from kernelscope.views.scene import Scene
-from kernelscope.views.state import State
-from kernelscope.views.topics import common, kernel, pairing
+from kernelscope.views.screens import VIEWS
+from kernelscope.views.state import Parameters, Query, State, cleared
+from kernelscope.views.view import View
 
 # With Bokeh and in base 64, this makes a file of under 6 MB.
 DATA_BYTES = 3_000_000
@@ -20,19 +26,10 @@ DATA_BYTES = 3_000_000
 FULL_KERNELS, FULL_PAIRS, FULL_REGIONS = 12, 10, 10
 BRIEF_LAUNCHES, BRIEF_PAIRS = 2_000, 100
 
-_ONE_RUN = ("side", "region", "by", "level")
-KEY_FIELDS = {
-    **dict.fromkeys(VIEWS, _ONE_RUN),
-    "compare": ("region", "by"),
-    "pair": ("region", "pair"),
-    "series": (),
-    "transfers": ("side",),
-    "kernel": ("side", "launch"),
-}
-"""For each view, the fields of the state that tell its pages apart."""
 
-# The browser narrows these to any region by dropping rows and points.
-_BY_LAUNCH = ("kernels", "roofline", "stalls")
+def page_parameters(view: View) -> Parameters:
+    """Those that tell its pages apart. Every other one has the same value throughout a snapshot."""
+    return _varied(view.parameters(offline=True))
 
 
 @dataclass
@@ -44,36 +41,37 @@ class Batch:
 
 
 @dataclass
-class Crawl:
-    runs: GivenRuns
+class PageCollector:
+    runs: LoadedRuns
     start: State
     source_text: bool
     store: Store = field(default_factory=Store)
-    pages: dict[tuple[str, ...], Any] = field(default_factory=dict)
+    pages: dict[tuple[str, ...], Stored] = field(default_factory=dict)
 
-    def content(self, progress: Progress | None) -> dict[str, Any]:
-        """What `static/offline.js` reads."""
+    def content(self, progress: Progress | None) -> Content:
         self.start = self._opening()
-        frames = {side: self._frames(side) for side in self._sides()}
+        sides = {side: Side(kernels=self._kernels(side), regions=self._regions(side)) for side in self._sides()}
         batches = list(self._batches())
         with ThreadPoolExecutor(max_workers=1) as ahead:
             self._read_sources(batches, ahead)
             omissions = list(self._add_all(batches, progress))
-        return {
-            "start": self.start.query(),
-            "fixed": {"baseline": self.start.baseline, "candidate": self.start.candidate},
-            "fields": KEY_FIELDS,
-            "pages": list(self.pages.items()),
-            "frames": frames,
-            "launches": {side: self._kernel_launches(side) for side in self._sides()},
-            "omissions": list(dict.fromkeys(filter(None, omissions))),
-        }
+        return Content(
+            start=self.start.query(),
+            fixed=BASELINE.to(self.start[BASELINE]) | CANDIDATE.to(self.start[CANDIDATE]),
+            fields={name: [parameter.name for parameter in page_parameters(view)] for name, view in VIEWS.items()},
+            variants=[parameter.name for parameter in all_parameters() if parameter.in_snapshot == "variant"],
+            narrowing=[name for name, view in VIEWS.items() if view.narrows_in_browser],
+            pages=list(self.pages.items()),
+            sides=sides,
+            notices=[],
+            omissions=list(dict.fromkeys(filter(None, omissions))),
+        )
 
     def _read_sources(self, batches: list[Batch], ahead: ThreadPoolExecutor) -> None:
         """A child process reads each, while the other pages are built. The kernel's page reports any failure."""
         for state in (state for batch in batches[1:] if not batch.brief for state in batch.states):
-            if state.view == "kernel":
-                ahead.submit(launch_source, self._scene(state).run.whole.profile, int(state.launch))
+            if (launch := state[LAUNCH]) is not None:
+                ahead.submit(launch_source, self._scene(state).run.whole.profile, launch)
 
     def _add_all(self, batches: list[Batch], progress: Progress | None) -> Iterator[str]:
         """Yields what each batch had to leave out. The first is held whatever its size."""
@@ -92,48 +90,52 @@ class Crawl:
         return Scene(self.runs, state, offline=True, source_text=self.source_text, brief=brief)
 
     def _sides(self) -> list[str]:
-        return ["", "candidate"] if self.start.candidate else [""]
+        return ["", "candidate"] if self.start[CANDIDATE] else [""]
 
-    def _at(self, view: str, side: str = "", **changes: str) -> State:
-        return self.start.but(
-            **{"view": view, "side": side, "by": "", "level": "", "kernel": "", "launch": ""} | changes
-        )
+    def _at(self, view: str, side: str = "", changes: Query | None = None) -> State:
+        plain = cleared(KERNEL, *_varied(all_parameters()))
+        return self.start.but(plain | VIEW_NAME.to(view) | SIDE.to(side) | (changes or {}))
 
     def _opening(self) -> State:
-        state = settled(self._scene(self.start))
-        if state.view == "kernel" and not state.launch:
-            state = state.but(view="kernels")
-        return state.but(by="") if state.by == "region" and state.view != "compare" else state
+        state = settled(self._scene(self.start))[0].state
+        view = VIEWS[state[VIEW_NAME]]
+        if LAUNCH in view.reads and state[LAUNCH] is None:
+            state = state.but(VIEW_NAME.to(view.parent))
+        # Only the comparison is held by region. Elsewhere a snapshot narrows to one instead.
+        return state.but(cleared(BY)) if state[BY] == "region" and view.name != "compare" else state
 
     def _add(self, state: State, brief: bool) -> None:
-        key = (state.view, *(getattr(state, name) for name in KEY_FIELDS[state.view]))
+        view = VIEWS[state[VIEW_NAME]]
+        key = (view.name, *map(state.text, page_parameters(view)))
         if key not in self.pages:
-            shown = [card.heading() | {"blocks": card.blocks()} for card in cards(self._scene(state, brief))]
-            self.pages[key] = self.store.share(shown)
+            cards = view.cards(self._scene(state, brief))
+            self.pages[key] = self.store.share([card.payload(card.blocks()) for card in cards])
 
-    def _frames(self, side: str) -> list[tuple[str, Any]]:
-        regions = self._scene(self._at("", side)).run.whole.tree(False)
-        members = {"": None} | {key: ids.tolist() for key, ids in regions["members"].items()}
+    def _regions(self, side: str) -> list[HeldRegion]:
+        regions = self._scene(self._at("", side)).run.whole.region_tree()
+        members = {"": [], **{str(key): ids.tolist() for key, ids in regions["members"].items()}}
         return [
-            (
-                str(key),
-                self.store.share(page_frame(self._scene(self._at("", side, region=str(key)))) | {"members": ids}),
+            HeldRegion(
+                key=key, frame=self.store.share(frame(self._scene(self._at("", side, REGION.to(key))))), members=ids
             )
             for key, ids in members.items()
         ]
 
-    def _kernel_launches(self, side: str) -> list[tuple[str, str, str]]:
-        """The launch that stands for each kernel on this side, also for those that only the other side has."""
+    def _kernels(self, side: str) -> list[HeldKernel]:
+        """This side's first, so that a title finds its own kernel."""
         scene = self._scene(self._at("", side))
-        whole = scene.run.whole
-        own = whole.launches.loc[whole.derived(common.longest_launches)].set_index("short_name")["launch"].to_dict()
-        names = whole.launches["short_name"]
-        partners = kernel.counterparts(scene) if scene.comparing else {}
-        return [(str(name), str(launch), names[launch]) for name, launch in (partners | own).items()]
+        launches = scene.run.whole.launches.groupby("kernel")["launch"].agg(list)
+        kernels = {kernel.key: kernel for run in (*scene.compared, scene.run) for kernel in run.kernels.values()}
+        return [
+            HeldKernel(
+                key=key, title=kernel.short_name, launches=launches.get(kernel.name, []), stand_in=stand_in(scene, key)
+            )
+            for key, kernel in sorted(kernels.items(), key=lambda item: item[0] not in scene.run.kernels)
+        ]
 
     def _batches(self) -> Iterator[Batch]:
         yield Batch([self.start, *self._whole_run_pages()])
-        if self.start.candidate:
+        if self.start[CANDIDATE]:
             yield from self._pair_batches()
         # Brief pages are small and every launch should have one, but a full page must come first to replace it.
         kernels = [self._kernel_batches(side) for side in self._sides()]
@@ -145,15 +147,17 @@ class Crawl:
         for side in self._sides():
             scene = self._scene(self._at("", side))
             yield from (self._at(name, side) for name, view in VIEWS.items() if view.tab and view.offered(scene))
-            yield from (self._at(name, side, by="launch") for name in _BY_LAUNCH)
-        if self.start.candidate:
-            yield self._at("compare", by="region")
+            yield from (
+                self._at(name, side, BY.to("launch")) for name, view in VIEWS.items() if view.narrows_in_browser
+            )
+        if self.start[CANDIDATE]:
+            yield self._at("compare", changes=BY.to("region"))
 
     def _pair_batches(self) -> Iterator[Batch]:
-        rows = pairing.pair_rows(pairing.comparison(self._scene(self.start)))
+        rows = comparing.pair_rows(comparing.comparison(self._scene(self.start)))
         # A regression is worth its page however small it is.
         ranked = rows.sort_values("verdict", key=lambda verdicts: verdicts != "slower", kind="stable")
-        states = [self._at("pair", pair=str(pair)) for pair in ranked["pair"]]
+        states = [self._at("pair", changes=PAIR.to(pair)) for pair in ranked["pair"]]
         yield Batch(
             states[:FULL_PAIRS],
             False,
@@ -164,10 +168,10 @@ class Crawl:
     def _kernel_batches(self, side: str) -> tuple[Batch, Batch]:
         scene = self._scene(self._at("", side))
         whole = scene.run.whole
-        kernels = whole.derived(common.diagnosed, "kernel", common.limits(scene))["launch"].tolist()
-        by_time = whole.launches.sort_values("duration_ns", ascending=False, kind="stable")["launch"].tolist()
-        launches = list(dict.fromkeys([*kernels, *whole.derived(common.longest_launches), *by_time]))
-        states = [self._at("kernel", side, launch=str(launch)) for launch in launches[:BRIEF_LAUNCHES]]
+        kernels = advice.limiter_rows(scene, "kernel")["launch"].tolist()
+        by_time = longest_first(whole.launches)["launch"].tolist()
+        launches = list(dict.fromkeys([*kernels, *whole.longest_launches, *by_time]))
+        states = [self._at("kernel", side, LAUNCH.to(launch)) for launch in launches[:BRIEF_LAUNCHES]]
         noun = f"{scene.side} launch" if scene.comparing else "launch"
         full = _short_of(len(launches), noun, "Source lines, findings, memory traffic and all metrics")
         brief = _short_of(len(launches), noun, "Launch details and stalls")
@@ -175,11 +179,15 @@ class Crawl:
 
     def _region_batch(self) -> Batch:
         scene = self._scene(self._at(""))
-        regions = scene.run.whole.tree(False).sort_values(["depth", "duration_ns"], ascending=[True, False])
+        regions = scene.run.whole.region_tree().sort_values(["depth", "duration_ns"], ascending=[True, False])
         view = "compare" if scene.comparing else "overview"
-        states = [self._at(view, region=key) for key in regions["key"][:FULL_REGIONS]]
+        states = [self._at(view, changes=REGION.to(key)) for key in regions["key"][:FULL_REGIONS]]
         what = f"Every region narrows the launch table, roofline and stalls. Its own {VIEWS[view].tab.lower()} pages"
         return Batch(states, True, _short_of(len(regions), "region", what))
+
+
+def _varied(parameters: Parameters) -> Parameters:
+    return tuple(parameter for parameter in parameters if parameter.in_snapshot in ("page", "variant"))
 
 
 def _short_of(total: int, noun: str, what: str) -> Callable[[int], str]:

@@ -3,9 +3,9 @@
 import base64
 import gzip
 import zlib
-from typing import Any
 
-from kernelscope.views.blocks import to_json
+from kernelscope.exports.snapshot.content import Content, Stored
+from kernelscope.views.payloads import to_json
 
 _SHARED_FROM = 160  # characters; a reference to anything shorter saves nothing
 
@@ -18,7 +18,7 @@ class Store:
         self.compressed_bytes = 0
         """Of the parts so far, short by what the compressor still buffers."""
 
-    def share(self, value: Any) -> Any:
+    def share(self, value: object) -> Stored:
         """`value` with each large dict replaced by {"@": its position among the parts}."""
         if isinstance(value, list | tuple):
             nested = bool(value) and isinstance(value[0], dict | list | tuple)
@@ -45,8 +45,8 @@ class Store:
             self.compressed_bytes += len(self._meter.compress(text.encode()))
         return self._texts[text]
 
-    def packed(self, content: dict[str, Any]) -> str:
+    def packed(self, content: Content) -> str:
         """`content` and the parts, as gzipped JSON in base 64."""
-        rest = to_json(content | {"texts": list(self._texts)}).removeprefix("{")
+        rest = to_json({**content, "texts": list(self._texts)}).removeprefix("{")
         text = f'{{"parts":[{",".join(self._positions)}],{rest}'
         return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()

@@ -24,10 +24,10 @@ def waterfall(
     """A bar for each of the `top` kernels or regions that changed most, and one for all the others."""
     bars = comparison.waterfall(by, depth=depth, top=top)
     if bars["end_ns"].isna().any():
-        return style.notice(f"No waterfall without durations. Collect with: ncu --metrics {DURATION}")
+        raise style.NothingToDrawError(f"No waterfall without durations. Collect with: ncu --metrics {DURATION}")
     longest = bars["end_ns"].max()
     if not longest > 0:
-        return style.notice("There are no launches to compare.")
+        raise style.NothingToDrawError("There are no launches to compare.")
     scale, unit = time_scale(longest)
     bars = _described(bars, comparison).assign(
         x0=bars[["start_ns", "end_ns"]].min(axis=1) / scale,
@@ -77,7 +77,7 @@ def transparent(plot: Any, _: hv.Element) -> None:
 def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     first = comparison.causes.query("priority == 1").set_index("pair")
     total = bars["kind"] == "total"
-    why = [_leading_causes(first[first.index.isin(pairs)]) for pairs in bars["pairs"]]
+    leading = [_leading_causes(first[first.index.isin(pairs)]) for pairs in bars["pairs"]]
     times = bars["baseline_ns"].map(display.time_text) + " → " + bars["candidate_ns"].map(display.time_text)
     totals = bars["end_ns"].map(display.time_text)
     colours = bars["verdict"].map(style.VERDICT_COLOURS).fillna(style.GREY)
@@ -86,26 +86,25 @@ def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
         pair=[pairs[0] if len(pairs) == 1 else -1 for pairs in bars["pairs"]],
         colour=colours.mask(total, bars["step"].map(style.SIDE_COLOURS)),
         times=(times + ", " + bars["verdict"]).mask(total, totals),
-        why=why,
+        why=[", ".join(titles) for titles in leading],
         note=bars["delta_ns"].map(display.signed_time).mask(total, totals),
-        aside=pd.Series(why)
+        aside=pd.Series([", ".join(titles[:1] + ["…"] * (len(titles) > 1)) for titles in leading])
         .where(bars["kind"] == "change", "")
         .mask(bars["verdict"].isin(["added", "removed", "unchanged"]), bars["verdict"]),
     )
 
 
-def _leading_causes(first: pd.DataFrame) -> str:
+def _leading_causes(first: pd.DataFrame) -> list[str]:
     leading = first["accounts_for_ns"].abs().groupby(first["cause"]).sum().nlargest(3).index
-    return ", ".join(CAUSES[cause].title.lower() for cause in leading)
+    return [CAUSES[cause].title.lower() for cause in leading]
 
 
 def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:
     """Each bar's change and first cause, on the side that has more room."""
     left = bars["x0"] > 1.25 * reach - bars["x1"]
-    cause = bars["aside"].str.partition(",")[0] + np.where(bars["aside"].str.contains(","), ", …", "")
     # A long bar leaves room for the number only.
     room = np.where(left, bars["x0"], 1.25 * reach - bars["x1"]) > 0.45 * reach
-    bars = bars.assign(text=bars["note"] + ("  " + cause).where(room & (cause != ""), ""))
+    bars = bars.assign(text=bars["note"] + ("  " + bars["aside"]).where(room & (bars["aside"] != ""), ""))
     return [
         hv.Labels(bars[chosen].assign(x=bars[edge]), ["x", "row"], ["text", "pair"]).opts(
             backend="bokeh",

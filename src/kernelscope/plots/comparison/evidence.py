@@ -27,7 +27,9 @@ def causes(comparison: Comparison, pair: int | None = None, *, top: int = 14) ->
     chosen = _chosen(comparison, pair)
     rows = chosen[["pair", "label"]].rename(columns={"label": "kernels"}).merge(comparison.causes, on="pair")
     if rows.empty:
-        return style.notice("No pair changed." if pair is None else f"This pair is {chosen['verdict'].iloc[0]}.")
+        raise style.NothingToDrawError(
+            "No pair changed." if pair is None else f"This pair is {chosen['verdict'].iloc[0]}."
+        )
     rows = rows.assign(
         title=[CAUSES[cause].title for cause in rows["cause"]],
         meaning=[CAUSES[cause].meaning for cause in rows["cause"]],
@@ -43,7 +45,7 @@ def paired_stalls(comparison: Comparison, pair: int | None = None, *, top: int =
     chosen = _chosen(comparison, pair)
     chosen = chosen[chosen["pair"].isin(stalls["pair"])].head(top)
     if chosen.empty:
-        return style.notice(stalls.attrs["missing"] or "There are no stalls to show.")
+        raise style.NothingToDrawError(stalls.attrs["missing"] or "There are no stalls to show.")
     times = chosen[[f"{side}_per_launch_ns" for side in SIDES]].set_axis(list(SIDES), axis=1)
     scaled = times.div(times.max(axis=1), axis=0).fillna(1)
     bars = pd.DataFrame(

@@ -22,7 +22,7 @@ def series_chart(series: TuningSeries, *, top: int = len(style.PALETTE)) -> hv.c
     wide = series.wide().reset_index(drop=True)
     steps = series.steps
     if not (wide > 0).any(axis=None):
-        return style.notice("There are no durations to show.")
+        raise style.NothingToDrawError("There are no durations to show.")
     layers = []
     if len(wide) > 1:
         total = steps.assign(kernels="all", change=steps["verdict"], time_ns=steps["duration_ns"])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import Arrow, ColumnDataSource, CustomJS, HoverTool, VeeHead  # type: ignore[attr-defined]
 
-from kernelscope.analysis.groupings import OUTSIDE_RANGES
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.ranked_bars import shorten
 from kernelscope.plots.style import ANNOTATION_COLOUR, literal
@@ -26,10 +26,10 @@ _CROWD = 300
 def described(table: pd.DataFrame, by: str, longest_ns: float) -> pd.DataFrame:
     """`table`, longest first so that small points stay on top, with the `name`, `time` and `size` of each point."""
     table = table.sort_values("duration_ns", ascending=False, kind="stable")
-    names = table["region" if by == "region" else "short_name"]
+    names = GROUPINGS[by].labels(table)
     smallest, largest = (7, 30) if len(table) < _CROWD else (4, 20)
     return table.assign(
-        name=names.map({name: literal(name or OUTSIDE_RANGES) for name in names.unique()}),
+        name=names.map({name: literal(name) for name in names.unique()}),
         time=formatted(table["duration_ns"], "ns"),
         size=(smallest + (largest - smallest) * np.sqrt(table["duration_ns"] / longest_ns)).fillna(10),
     )
@@ -42,7 +42,7 @@ def formatted(values: pd.Series, unit: str) -> list[str]:
 def points(table: pd.DataFrame, axes: list[str], by: str, tips: Sequence[tuple[str, str]], **style: Any) -> hv.Points:
     """`tips` are (heading, column). A style whose value names a column takes its values from there."""
     named = [
-        ("Region" if by == "region" else "Kernel", "name"),
+        (GROUPINGS[by].label_title, "name"),
         ("Launch", by) if by == "launch" else ("Launches", "launches"),
     ]
     tips = [*named, ("Time", "time"), *tips]

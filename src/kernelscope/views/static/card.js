@@ -1,4 +1,4 @@
-// A titled card of blocks. `views/blocks.py` describes them.
+// A titled card of blocks. `views/payloads.py` describes them.
 
 import { meter, swatch } from "./cells.js";
 import { Chart } from "./chart.js";
@@ -7,6 +7,7 @@ import { fill, h } from "./dom.js";
 import { Table } from "./table.js";
 
 const LONG_STAT = 24; // characters
+const BLOCKS = { stats, facts, remarks, notice, legend, name, buttons, table, chart };
 
 export class Card {
   constructor(app) {
@@ -54,12 +55,21 @@ export class Card {
   }
 
   draw(block, index) {
-    if (block.kind === "table") return new Table(block, this.app, this.app.memory(`${this.id}/${index}`)).element;
-    if (block.kind !== "chart")
-      return { stats, facts, remarks, notice, legend, name, buttons }[block.kind](block, this.app);
+    return BLOCKS[block.kind](block, this.app, this, index);
+  }
+
+  addChart(block) {
     this.charts.push(new Chart(block, this.app));
     return this.charts.at(-1).element;
   }
+}
+
+function table(block, app, card, index) {
+  return new Table(block, app, app.memory(`${card.id}/${index}`)).element;
+}
+
+function chart(block, _, card) {
+  return card.addChart(block);
 }
 
 function stats({ items }, app) {
@@ -75,21 +85,16 @@ function stats({ items }, app) {
 }
 
 function facts({ items }, app) {
-  const line = ({ label, value, help, fraction, colour, go }) =>
+  const line = ({ label, value, absent, help, fraction, colour, go }) =>
     h(
       "div",
       {
         title: help,
-        class: go && (go.reason === app.state.reason ? "link chosen" : "link"),
+        class: go && (Object.keys(go).every((field) => go[field] === app.state[field]) ? "link chosen" : "link"),
         onclick: go && (() => app.go(go)),
       },
       h("dt", {}, label),
-      h(
-        "dd",
-        { class: value === "n/a" && "absent" },
-        fraction != null && meter(fraction, colour),
-        h("span", {}, value),
-      ),
+      h("dd", { class: absent && "absent" }, fraction != null && meter(fraction, colour), h("span", {}, value)),
     );
   return h("dl.facts", {}, items.map(line));
 }

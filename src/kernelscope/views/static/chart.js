@@ -55,10 +55,11 @@ export class Chart {
   }
 
   highlight(source) {
-    const { kernel } = this.app.state;
-    if (!kernel || !this.block.highlight || !source.get_column(this.block.column)) return;
+    const field = this.block.chosen_by;
+    const value = field && this.app.state[field];
+    if (!value || !source.get_column(this.block.column)) return;
     const rows = Array.from({ length: source.length }, (_, row) => row);
-    const chosen = rows.filter((row) => this.target(source, row)?.kernel === kernel);
+    const chosen = rows.filter((row) => this.target(source, row)?.[field] === value);
     for (const renderer of this.models("GlyphRenderer").filter((found) => found.data_source === source)) {
       renderer.nonselection_glyph = null;
       if (renderer.glyph.type !== "Scatter") continue;

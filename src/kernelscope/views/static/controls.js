@@ -1,11 +1,12 @@
-// Inputs that each set one field of the state. `views/blocks.py` describes them.
+// Inputs that each set one field of the state. `views/payloads.py` describes them.
 
 import { h } from "./dom.js";
 
 const SEGMENTS_UP_TO = 4;
+const CONTROLS = { choice, entry, action };
 
 export function control(spec, app) {
-  const input = { choice, entry, action }[spec.kind](spec, app);
+  const input = CONTROLS[spec.kind](spec, app);
   if (!spec.label || spec.kind === "action") return input;
   return h("div.control", { title: spec.help }, h("span.muted", {}, spec.label), input);
 }
@@ -31,7 +32,7 @@ export function select(label, options, value, choose) {
 function entry({ field, label, value, placeholder, suggestions, append, prefix, width }, app) {
   const id = suggestions.length ? `suggestions-${field}` : null;
   const onchange = ({ target }) => {
-    const typed = (prefix ?? "") + target.value.trim();
+    const typed = prefix + target.value.trim();
     app.go({ [field]: append ? [app.state[field], typed].filter(Boolean).join(";") : typed });
   };
   const attributes = { value, placeholder, onchange, list: id, spellcheck: "false", style: { width } };

@@ -9,11 +9,11 @@ export function render({ model }) {
   // A notebook can show one dashboard twice, and both views then hear every answer.
   const caller = Math.random().toString(36).slice(2);
   let count = 0;
-  const ask = (request, args) =>
+  const ask = (kind, details) =>
     new Promise((resolve, reject) => {
       const id = `${caller}-${count++}`;
       pending.set(id, { resolve, reject });
-      model.send_msg(JSON.stringify({ id, request, args }));
+      model.send_msg(JSON.stringify({ id, request: { kind, ...details } }));
     });
 
   const host = {

@@ -1,4 +1,4 @@
-// The entry point of a snapshot, which holds its pages ready-made. `exports/snapshot/` writes them.
+// The entry point of a snapshot, which holds its pages ready-made. `exports/snapshot/content.py` describes them.
 
 import { App } from "./shell.js";
 
@@ -27,9 +27,10 @@ class Offline {
 
   // A page by launch serves every region, which keeps only its own rows and points.
   narrowed(state, members) {
-    const whole = state.region && this.stored({ ...state, region: "", by: "launch", level: "" });
+    const narrows = state.region && this.narrowing.includes(state.view);
+    const whole = narrows && this.stored({ ...this.plain(state), region: "", by: "launch" });
     if (!whole) return null;
-    const keep = new Set(members ?? []);
+    const keep = new Set(members);
     for (const card of whole.cards) {
       card.controls = [];
       for (const block of card.blocks) block.keep = keep;
@@ -37,20 +38,38 @@ class Offline {
     return { state, cards: whole.cards };
   }
 
-  page(wanted) {
-    const side = wanted.side === "candidate" && this.fixed.candidate ? "candidate" : "";
-    const asked = { ...wanted, ...this.fixed, side, view: wanted.view || this.start.view };
-    const standIn = !asked.launch && this.launches[side].find(([kernel]) => kernel === asked.kernel);
-    if (standIn) [, asked.launch, asked.kernel] = standIn;
-    const frames = new Map(this.frames[side]);
-    const frame = this.expand(frames.get(asked.region) ?? frames.get(""));
-    const plain = { ...asked, by: "", level: "" };
-    const exact = this.stored(asked) ?? this.narrowed(asked, frame.members) ?? this.stored(plain);
-    const list = { ...plain, view: "kernels" };
-    const { state, cards } = exact ?? this.narrowed(list, frame.members) ?? this.stored(list);
-    Object.assign(frame, { omissions: this.omissions, notices: [...this.notices, ...(exact ? [] : [NOT_HELD])] });
-    return { state: Object.fromEntries(Object.entries(state).filter(([, value]) => value)), frame, cards };
+  plain(state) {
+    return { ...state, ...Object.fromEntries(this.variants.map((field) => [field, ""])) };
   }
+
+  page(wanted) {
+    const side = Object.hasOwn(this.sides, wanted.side) ? wanted.side : "";
+    const { kernels, regions } = this.sides[side];
+    const { title, ...chosen } = chosenKernel(kernels, wanted);
+    const asked = { ...wanted, ...this.fixed, ...chosen, side, view: wanted.view || this.start.view };
+    const { frame: stored, members } = regions.find(({ key }) => key === asked.region) ?? regions[0];
+    const exact = this.stored(asked) ?? this.narrowed(asked, members) ?? this.stored(this.plain(asked));
+    const list = { ...this.plain(asked), view: "kernels" };
+    const { state, cards } = exact ?? this.narrowed(list, members) ?? this.stored(list);
+    const notices = [...this.notices, ...(exact ? [] : [NOT_HELD])];
+    return {
+      state: Object.fromEntries(Object.entries(state).filter(([, value]) => value)),
+      kernel_title: title,
+      frame: { ...this.expand(stored), omissions: this.omissions, notices },
+      cards,
+    };
+  }
+}
+
+// A launch counts only if it is of the kernel that the link names, by its key or in older links by its title.
+function chosenKernel(kernels, { kernel = "", launch = "" }) {
+  const ownerOf = (id) => kernels.find(({ launches }) => launches.includes(id));
+  const named = kernels.find(({ key }) => key === kernel) ?? kernels.find(({ title }) => title === kernel);
+  const linked = launch ? Number(launch) : null;
+  const agreed = !kernel || (ownerOf(linked) && ownerOf(linked) === ownerOf(named?.stand_in));
+  const id = agreed ? linked : named?.stand_in;
+  const found = ownerOf(id) ?? named;
+  return { kernel: found?.key ?? kernel, launch: String(id ?? ""), title: found?.title ?? kernel };
 }
 
 async function unpack(base64) {

@@ -8,8 +8,6 @@ import { download, fill, h } from "./dom.js";
 import { Table } from "./table.js";
 
 const THEME_KEY = "kernelscope-theme";
-// The page of one kernel or pair has nothing to narrow, so a filter leads on to the list that it came from.
-const LIST_OF = { kernel: "kernels", pair: "compare" };
 
 export class App {
   constructor(host, { ownsPage }) {
@@ -36,9 +34,11 @@ export class App {
     return this.open(linked.baseline ? linked : { ...state, ...linked }, "replaceState");
   }
 
+  // The page of one kernel or pair has nothing to narrow, so a filter leads on to the list that it came from.
   go(changes) {
-    const narrows = ["region", "include", "exclude"].some((field) => field in changes);
-    const onward = narrows ? { view: LIST_OF[this.state.view] ?? this.state.view, pair: "" } : {};
+    const { filters, after_filter, parents } = this.navigation;
+    const narrows = filters.some((field) => field in changes);
+    const onward = narrows ? { ...after_filter, view: parents[this.state.view] ?? this.state.view } : {};
     return this.open({ ...this.state, ...onward, ...changes }, "pushState");
   }
 
@@ -53,12 +53,13 @@ export class App {
     await this.reporting(async () => {
       const page = await this.host.page(state);
       if (visit !== this.visit) return;
-      const moved = ["view", "launch", "pair"].some((field) => page.state[field] !== this.state[field]);
+      this.navigation = page.frame.navigation;
+      const moved = this.navigation.place.some((field) => page.state[field] !== this.state[field]);
       if (page.state.view !== this.state.view) this.discardCards();
       this.state = page.state;
       this.record(historyMethod);
       if (this.ownsPage) document.title = page.frame.title;
-      this.drawFrame(page.frame);
+      this.drawFrame(page.frame, page.kernel_title);
       if (moved) this.main.scrollTop = 0;
       await this.drawCards(page.cards, visit);
     });
@@ -128,13 +129,10 @@ export class App {
     await Promise.all(drawing);
   }
 
-  drawFrame(frame) {
+  drawFrame(frame, kernelTitle) {
     const { top, tabs, side, crumbs, notes } = this.parts;
     fill(top, h("span.brand", {}, "kernelscope"), this.runPickers(frame), h("div.actions", {}, this.actions()));
-    fill(
-      tabs,
-      [...frame.tabs, ["kernel", this.state.kernel]].map((tab) => this.tab(tab)),
-    );
+    fill(tabs, this.tabs(kernelTitle ? [...frame.tabs, ["kernel", kernelTitle]] : frame.tabs));
     fill(
       side,
       frame.filters.map((spec) => control(spec, this)),
@@ -145,13 +143,16 @@ export class App {
     fill(notes, frame.notices.map(notice), folded(frame.warnings, "warning"), folded(frame.omissions, "omission"));
   }
 
-  tab([view, title]) {
-    if (!title) return null;
-    const current = view === this.state.view || (view === "compare" && this.state.view === "pair");
-    return h(
-      "button",
-      { class: `tab-${view}`, "aria-current": current && "page", onclick: () => this.go({ view }) },
-      title,
+  // A page with no tab of its own marks its parent's.
+  tabs(tabs) {
+    const shown = this.state.view;
+    const current = tabs.some(([view]) => view === shown) ? shown : this.navigation.parents[shown];
+    return tabs.map(([view, title]) =>
+      h(
+        "button",
+        { class: `tab-${view}`, "aria-current": view === current && "page", onclick: () => this.go({ view }) },
+        title,
+      ),
     );
   }
 
@@ -167,7 +168,7 @@ export class App {
 
   runPickers({ runs, colours }) {
     const { baseline, candidate = "" } = this.state;
-    const forget = { launch: "", pair: "", matches: "", side: "" };
+    const { after_pick, after_swap } = this.navigation;
     const picker = (field, label, options, value) =>
       h(
         "label.run",
@@ -175,14 +176,11 @@ export class App {
         candidate && swatch(colours[field]),
         h("span.muted", {}, label),
         runs.length
-          ? select(label, options, value, (name) =>
-              this.go({ ...forget, [field]: name, view: "", kernel: "", region: "" }),
-            )
+          ? select(label, options, value, (name) => this.go({ ...after_pick, [field]: name }))
           : h("strong", {}, value),
       );
     const options = runs.map((run) => [run, run]);
-    const view = this.state.view === "pair" ? "compare" : this.state.view;
-    const swap = () => this.go({ ...forget, view, baseline: candidate, candidate: baseline });
+    const swap = () => this.go({ ...after_swap, baseline: candidate, candidate: baseline });
     return [
       picker("baseline", candidate ? "Baseline" : "Report", options, baseline),
       candidate && runs.length > 0 && h("button.quiet", { onclick: swap }, "Swap"),

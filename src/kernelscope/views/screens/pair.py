@@ -1,6 +1,5 @@
 """One pair of a comparison: its causes with their evidence, and both sides next to each other."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,27 +10,37 @@ from kernelscope.analysis.comparison.display import evidence_text, signed_time
 from kernelscope.catalog.causes import CAUSES
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.errors import ReportError
+from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card
 from kernelscope.views.charts import chart
+from kernelscope.views.parameters import (
+    COMPARISON,
+    MATCHES,
+    PAIR,
+    SIDE,
+    SIDES,
+    VIEW_NAME,
+    Match,
+)
+from kernelscope.views.parts import comparing
+from kernelscope.views.parts.comparing import CAUSE_TITLES, CHANGE_TONES, side_stats, speedup_stat, warning_notices
+from kernelscope.views.parts.groups import open_kernel
+from kernelscope.views.payloads import Action, Block
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, table
-from kernelscope.views.topics import common, pairing
-from kernelscope.views.topics.comparison import side_stats, speedup_stat, warning_notices
-from kernelscope.views.topics.pairing import CAUSE_TITLES, CHANGE_TONES, SIDES
+from kernelscope.views.state import cleared
+from kernelscope.views.tables import HALF_HEIGHT, Column, table
+from kernelscope.views.view import Card, View
 
 _KERNELS_OFFERED = 6
 _FIGURE_CARDS = {"Compute": ["Compute"], "Launch and occupancy": ["Time", "Launch", "Occupancy"], "Memory": ["Memory"]}
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    result = pairing.comparison(scene)
-    pairs = result.pairs
-    if not (scene.state.pair.isdecimal() and int(scene.state.pair) < len(pairs)):
-        raise ReportError(f"This comparison has no pair {scene.state.pair}. Choose one under Comparison.")
-    pair = int(scene.state.pair)
-    row = pairs.iloc[pair]
+    result = comparing.comparison(scene)
+    if (pair := scene.state[PAIR]) is None or pair >= len(result.pairs):
+        raise ReportError(f"This comparison has no pair {scene.state.text(PAIR)}. Choose one under Comparison.")
+    row = result.pairs.iloc[pair]
     yield Card("pair", "", lambda: _heading(result, row))
     yield Card("pair-causes", "Causes", lambda: _causes(result, row), "largest first", 12 if scene.brief else 6)
     if scene.brief:
@@ -43,7 +52,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card("diff", "All metrics", lambda: [_diff(result, pair)], note="coloured where better is defined", slow=True)
     if not scene.offline:
         yield Card(
-            "match", "Match", lambda: _overriding(scene, result, row), note="applies to every launch of the kernels"
+            "match", "Match", lambda: _match_menus(scene, result, row), note="applies to every launch of the kernels"
         )
 
 
@@ -59,13 +68,13 @@ def _heading(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     yield from warning_notices(warnings.loc[warnings["pair"].isin([row["pair"]]), "message"])
 
 
-def _kernel_links(result: Comparison, pair: int) -> Iterator[Block]:
+def _kernel_links(result: Comparison, pair: int) -> Iterator[Action]:
     launches = result.launches
     longest = launches[launches["pair"] == pair].sort_values("duration_ns", ascending=False)
     for side in SIDES:
         own = longest[longest["side"] == side].drop_duplicates("kernel").head(_KERNELS_OFFERED)
         for name, launch, kernel in own[["short_name", "launch", "kernel"]].to_numpy().tolist():
-            go = {"view": "kernel", "side": side, "kernel": name, "launch": str(launch), "reason": ""}
+            go = open_kernel(kernel, launch) | SIDE.to(side)
             yield blocks.action(f"{side.title()}: {name} ›", go, f"Open its page, with source lines\n{kernel}")
 
 
@@ -117,19 +126,31 @@ def _diff(result: Comparison, pair: int) -> Block:
         Column("change", "Change", tones="tone"),
     ]
     rows = rows.sort_values(["tone", "label"], key=lambda values: values.isna() | (values == ""), kind="stable")
-    return table(rows, columns, download="metric-diff", height=common.HALF_HEIGHT)
+    return table(rows, columns, download="metric-diff", height=HALF_HEIGHT)
 
 
-def _overriding(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+def _match_menus(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     """For each kernel of the pair, a menu of partners. An option's value is the `matches` that it leads to."""
-    matches, launches = pairing.overrides(scene), result.launches
+    matches, launches = comparing.keyed_matches(scene), result.launches
+    back = VIEW_NAME.to("compare") | cleared(PAIR)
     for index, (side, other) in enumerate([SIDES, SIDES[::-1]]):
-        partners = [None, *sorted(launches.loc[launches["side"] == other, "short_name"].unique())]
-        for name in row[f"{side}_short_names"][:_KERNELS_OFFERED]:
-            kept = [match for match in matches if match[index] != name]
-            options = {scene.state.matches: "keep as it is"}
-            for partner in partners:
-                match = [partner, name] if index else [name, partner]
-                options.setdefault(json.dumps([*kept, match]), partner or "no partner")
-            label, back = f"Match the {side}'s {name} with", {"view": "compare", "pair": ""}
-            yield blocks.buttons(blocks.choice("matches", scene.state.matches, options, label, menu=True, reset=back))
+        others = launches[launches["side"] == other].drop_duplicates("kernel").sort_values("short_name")
+        partners = [(None, "no partner"), *zip(map(kernel_key, others["kernel"]), others["short_name"], strict=True)]
+        for key in map(kernel_key, row[f"{side}_kernels"][:_KERNELS_OFFERED]):
+            kept = [match for match in matches if match[index] != key]
+            options = {matches: "keep as it is"}
+            for partner, title in partners:
+                options.setdefault((*kept, Match(partner, key) if index else Match(key, partner)), title)
+            label = f"Match the {side}'s {scene.compared[index].kernels[key].short_name} with"
+            yield blocks.buttons(blocks.choice(MATCHES, matches, options, label, menu=True, reset=back))
+
+
+VIEW = View(
+    "pair",
+    "",
+    cards,
+    reads=(*COMPARISON, PAIR),
+    offered=lambda scene: scene.comparing,
+    parent="compare",
+    needs_launches=False,
+)

@@ -6,19 +6,24 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.occupancy import occupancy
 from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
-from kernelscope.catalog.quantities import MISSING, format_quantity
-from kernelscope.catalog.stall_reasons import ISSUING, REASONS
+from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.stall_reasons import REASONS
+from kernelscope.catalog.thresholds import Thresholds
 from kernelscope.model.profile import metric_values
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, fact
-from kernelscope.views.runs import Selection
-from kernelscope.views.topics import common
-from kernelscope.views.topics.hardware import cap_text
+from kernelscope.views.blocks import fact
+from kernelscope.views.cached_profile import CachedProfile
+from kernelscope.views.parameters import (
+    REASON,
+)
+from kernelscope.views.parts.columns import cap_text
+from kernelscope.views.payloads import Block, Fact
 
 Record = dict[Any, Any]
 
@@ -40,15 +45,15 @@ class LaunchFacts:
     stalls_missing: str
 
 
-def launch_facts(selection: Selection, thresholds: common.Limits) -> dict[int, LaunchFacts]:
+def launch_facts(among: CachedProfile, thresholds: Thresholds) -> dict[int, LaunchFacts]:
     parts = [
-        selection.launches,
-        selection.derived(common.diagnosed, "launch", thresholds).set_index("launch"),
-        selection.result(occupancy).set_index("launch").rename(columns={"missing": "occupancy_missing"}),
-        metric_values(selection.profile, list(_METRICS.values())).set_axis(list(_METRICS), axis=1),
+        among.launches,
+        among.result(bottlenecks, by="launch", thresholds=thresholds).set_index("launch"),
+        among.result(occupancy).set_index("launch").rename(columns={"missing": "occupancy_missing"}),
+        metric_values(among.profile, list(_METRICS.values())).set_axis(list(_METRICS), axis=1),
     ]
     rows = pd.concat(parts, axis=1)
-    found = selection.result(stalls, by="launch")
+    found = among.result(stalls, by="launch")
     columns = [
         "launch",
         "reason",
@@ -80,7 +85,7 @@ def headline(facts: LaunchFacts) -> Block:
         f"{top['share']:.0%} of warp cycles",
         colour=STALL_COLOURS[top["reason"]],
     )
-    evidence = _text(row, "evidence", "")
+    evidence = _text(row, "evidence") or ""
     return blocks.stats(
         blocks.stat("Time", "Failed" if row["failed"] else format_quantity(row["duration_ns"], "ns"), repeats),
         blocks.stat(
@@ -91,7 +96,7 @@ def headline(facts: LaunchFacts) -> Block:
 
 
 def configuration(facts: LaunchFacts) -> Iterator[Block | None]:
-    row = facts.row
+    row, device = facts.row, _text(facts.row, "device_name")
     yield blocks.facts(
         [
             fact("Grid", _text(row, "grid")),
@@ -100,22 +105,22 @@ def configuration(facts: LaunchFacts) -> Iterator[Block | None]:
             fact("Shared per block", row["shared_bytes_per_block"], "byte"),
             fact("Waves per SM", row["waves"]),
             fact("Stream", _text(row, "stream")),
-            fact("Device", _text(row, "device_name").removeprefix("NVIDIA ")),
+            fact("Device", device and device.removeprefix("NVIDIA ")),
         ]
     )
 
 
 def throughput(facts: LaunchFacts) -> Iterator[Block | None]:
     row = facts.row
-    units = {"SM": "sm_pct", "Memory": "memory_pct", "L1": "l1_pct", "L2": "l2_pct", "DRAM": "dram_pct"}
+    parts = {"SM": "sm_pct", "Memory": "memory_pct", "L1": "l1_pct", "L2": "l2_pct", "DRAM": "dram_pct"}
     yield blocks.facts(
         [
-            *(fact(label, row[column], "%", help="Share of its peak throughput") for label, column in units.items()),
+            *(fact(label, row[column], "%", help="Share of its peak throughput") for label, column in parts.items()),
             fact("DRAM rate", row["dram_bytes_per_s"], "byte/s"),
             fact("SM clock", row["sm_hz"], "hz"),
         ]
     )
-    yield blocks.notice(_text(row, "missing", ""))
+    yield blocks.notice(_text(row, "missing") or "")
 
 
 def occupancy_facts(facts: LaunchFacts) -> Iterator[Block | None]:
@@ -125,15 +130,15 @@ def occupancy_facts(facts: LaunchFacts) -> Iterator[Block | None]:
         [
             fact("Achieved", row["achieved_pct"], "%"),
             fact("Theoretical", row["theoretical_pct"], "%"),
-            fact("Capped by", cap_text(_text(row, "capped_by", "unknown"))),
+            fact("Capped by", cap_text(_text(row, "capped_by") or "unknown")),
             *(
                 fact(f"Blocks by {name}", row[column], help="Blocks per SM that it allows")
                 for name, column in limits.items()
             ),
         ]
     )
-    yield blocks.notice(_text(row, "advice", ""), "plain")
-    yield blocks.notice(_text(row, "occupancy_missing", ""))
+    yield blocks.notice(_text(row, "advice") or "", "plain")
+    yield blocks.notice(_text(row, "occupancy_missing") or "")
 
 
 def scheduler(facts: LaunchFacts) -> Iterator[Block | None]:
@@ -166,13 +171,12 @@ def stall_facts(facts: LaunchFacts, *, linked: bool) -> Iterator[Block | None]:
         yield blocks.notice(f"{reason.label}: {reason.explanation} {reason.remedy}", "plain")
 
 
-def _stall_fact(stall: Record, linked: bool) -> Block:
+def _stall_fact(stall: Record, linked: bool) -> Fact:
     key, reason = stall["reason"], REASONS[stall["reason"]]
-    label = f"{reason.label} (issuing)" if key == ISSUING and "issuing" not in reason.label else reason.label
     help = f"{reason.explanation}\n{format_quantity(stall['cycles'])} cycles per instruction, from {stall['basis']}"
-    item = fact(label, stall["share"], "share", help=help, colour=STALL_COLOURS[key])
-    return item | {"go": {"reason": key}} if linked else item
+    go = REASON.to(key) if linked else None
+    return fact(reason.label, stall["share"], "share", help=help, colour=STALL_COLOURS[key], go=go)
 
 
-def _text(row: Record, column: str, absent: str = MISSING) -> str:
-    return absent if pd.isna(row[column]) else str(row[column])
+def _text(row: Record, column: str) -> str | None:
+    return None if pd.isna(row[column]) else str(row[column])

@@ -7,20 +7,28 @@ from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.model.schema import DURATION
 from kernelscope.plots.any_metric import histogram as histogram_chart
 from kernelscope.plots.any_metric import scatter
-from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card
+from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
+from kernelscope.views.parameters import (
+    ONE_RUN,
+)
+from kernelscope.views.parts.groups import group_chart
+from kernelscope.views.parts.metric_names import metric_suggestions
+from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import Column, table
-from kernelscope.views.topics import common
-from kernelscope.views.topics.kernels import metric_suggestions
+from kernelscope.views.view import Card, View
 
-_BINS, _MOST_BINS = 20, 500
+_DEFAULT_BINS = 20
 _FIRST_CHOICES = ("sm__throughput.avg.pct_of_peak_sustained_elapsed", DURATION)
+
+METRIC = state.text("metric")
+AGAINST = state.text("against")
+BINS = state.number("bins", int, _DEFAULT_BINS, low=1, high=500)
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    offered = scene.selection.derived(metric_suggestions)
+    offered = scene.filtered.derived(metric_suggestions)
     if not offered:
         yield Card(
             "search",
@@ -29,11 +37,11 @@ def cards(scene: Scene) -> Iterator[Card]:
         )
         return
     choices = [*(name for name in _FIRST_CHOICES if name in offered), *offered]
-    metric = scene.state.metric or choices[0]
-    against = scene.state.against or (DURATION if DURATION in offered else choices[-1])
-    bins = blocks.entry("bins", scene.state.bins, "Bins", placeholder=str(_BINS), width="48px")
+    metric = scene.state[METRIC] or choices[0]
+    against = scene.state[AGAINST] or (DURATION if DURATION in offered else choices[-1])
+    bins = blocks.entry(BINS, scene.state.text(BINS), "Bins", placeholder=str(_DEFAULT_BINS), width="48px")
     other = blocks.entry(
-        "against", scene.state.against, "Against", suggestions=offered, placeholder=against, width="280px"
+        AGAINST, scene.state[AGAINST], "Against", suggestions=offered, placeholder=against, width="280px"
     )
     yield Card(
         "search",
@@ -46,7 +54,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def _catalog(scene: Scene) -> Block:
-    rows = scene.selection.result(find_metrics)
+    rows = scene.filtered.result(find_metrics)
     rows = rows[~rows["metric"].str.startswith(LISTS_OF_NAMES)].sort_values(["section", "metric"])
     columns = [
         Column("metric", "Metric", style="name"),
@@ -55,15 +63,20 @@ def _catalog(scene: Scene) -> Block:
         Column("type", "Type"),
         Column("description", "Description", style="long"),
     ]
-    return table(rows, columns, links={"metric": "metric"}, chosen_by="metric", download="catalog", height="235px")
+    return table(rows, columns, links={METRIC: "metric"}, chosen_by=METRIC, download="catalog", height="235px")
 
 
 def _histogram(scene: Scene, metric: str) -> Block | None:
-    bins = int(scene.number("bins", _BINS, low=1, high=_MOST_BINS))
-    values = metric_by_launch(scene.selection.profile, metric)
+    bins = scene.state[BINS]
+    values = metric_by_launch(scene.filtered.profile, metric)
     return chart(lambda: histogram_chart(histogram(values, bins=bins)))
 
 
 def _scatter(scene: Scene, metric: str, against: str) -> Block | None:
-    values = metric_by_launch(scene.selection.profile, against, metric)
-    return common.kernel_chart(scene, lambda: scatter(values), "launch", highlight=True)
+    values = metric_by_launch(scene.filtered.profile, against, metric)
+    return group_chart(scene, lambda: scatter(values), "launch", mark_chosen=True)
+
+
+VIEW = View(
+    "metrics", "Metrics", cards, reads=(*ONE_RUN, METRIC, AGAINST, BINS), offered=lambda scene: not scene.offline
+)

@@ -8,32 +8,45 @@ import pandas as pd
 from kernelscope.analysis.comparison import TuningSeries, series
 from kernelscope.plots.comparison import series_chart
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card
 from kernelscope.views.charts import chart
+from kernelscope.views.parameters import (
+    BASELINE,
+    CANDIDATE,
+    FILTERS,
+    LAUNCH,
+    MATCHES,
+    NOISE,
+    PAIR,
+    PER_LAUNCH,
+    STEPS,
+    VIEW_NAME,
+)
+from kernelscope.views.parts import comparing
+from kernelscope.views.parts.comparing import CAUSE_TITLES, VERDICT_TONES, warning_notices
+from kernelscope.views.payloads import Action, Block
+from kernelscope.views.runs import common_cache
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, table
-from kernelscope.views.topics import common, pairing
-from kernelscope.views.topics.comparison import warning_notices
-from kernelscope.views.topics.pairing import CAUSE_TITLES, VERDICT_TONES
+from kernelscope.views.state import cleared
+from kernelscope.views.tables import HALF_HEIGHT, Column, table
+from kernelscope.views.view import Card, View
 
 
-def step_names(scene: Scene) -> list[str]:
-    state = scene.state
-    return state.steps.split("\n") if state.steps else list(filter(None, [state.baseline, state.candidate]))
+def _step_names(scene: Scene) -> tuple[str, ...]:
+    return scene.state[STEPS] or tuple(filter(None, [scene.state[BASELINE], scene.state[CANDIDATE]]))
 
 
-def offered(scene: Scene) -> bool:
-    return bool(scene.state.steps) or (scene.comparing and not scene.offline and len(scene.runs.names()) > 2)
+def _offered(scene: Scene) -> bool:
+    return bool(scene.state[STEPS]) or (scene.comparing and not scene.offline and len(scene.runs.names()) > 2)
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    names = step_names(scene)
+    names = _step_names(scene)
     yield Card(
         "steps",
         "Steps",
         lambda: _steps(scene, names),
         note="click one to compare it with the one before",
-        controls=pairing.settings(scene),
+        controls=comparing.settings(scene),
     )
     if len(names) > 1:
         yield Card(
@@ -45,20 +58,19 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def _series(scene: Scene) -> TuningSeries:
-    names = step_names(scene)
-    selections = [scene.runs.open(name).narrowed(scene.state) for name in names]
+    names = _step_names(scene)
+    runs = [scene.runs.open(name) for name in names]
+    steps = [run.filtered(scene.state) for run in runs]
     stems = [PurePosixPath(name).stem for name in names]
     labels = stems if len(set(stems)) == len(stems) else names
-    threshold, per_launch = pairing.noise(scene), bool(scene.state.per_launch)
-    return scene.memo.get(
-        ("series", *selections, threshold, per_launch),
-        lambda: series(
-            *(found.profile for found in selections), names=labels, threshold=threshold, per_launch=per_launch
-        ),
+    threshold, per_launch = scene.state[NOISE] / 100, scene.state[PER_LAUNCH]
+    return common_cache([*scene.compared, *runs]).get(
+        (series, *steps, threshold, per_launch),
+        lambda: series(*(step.profile for step in steps), names=labels, threshold=threshold, per_launch=per_launch),
     )
 
 
-def _steps(scene: Scene, names: list[str]) -> Iterator[Block | None]:
+def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
     if not scene.offline:
         yield _editor(scene, names)
     if len(names) < 2:
@@ -79,19 +91,17 @@ def _steps(scene: Scene, names: list[str]) -> Iterator[Block | None]:
         Column("step_speedup", "Against the previous", "×", tones="tone"),
         Column("verdict", "Verdict", tones="tone"),
     ]
-    go = {"view": "compare", "matches": "", "pair": "", "launch": "", "steps": "\n".join(names)}
-    yield table(rows, columns, links={} if scene.offline else {"baseline": "before", "candidate": "after"}, go=go)
+    go = VIEW_NAME.to("compare") | cleared(MATCHES, PAIR, LAUNCH) | STEPS.to(names)
+    yield table(rows, columns, links={} if scene.offline else {BASELINE: "before", CANDIDATE: "after"}, go=go)
     yield from warning_notices(result.warnings["name"] + ": " + result.warnings["message"])
 
 
-def _editor(scene: Scene, names: list[str]) -> Block:
-    def without(position: int) -> Block:
-        return blocks.action(
-            f"{names[position]} ×", {"steps": "\n".join(names[:position] + names[position + 1 :])}, "Remove"
-        )
+def _editor(scene: Scene, names: tuple[str, ...]) -> Block:
+    def without(position: int) -> Action:
+        return blocks.action(f"{names[position]} ×", STEPS.to(names[:position] + names[position + 1 :]), "Remove")
 
-    further = {"\n".join([*names, name]): name for name in scene.runs.names() if name not in names}
-    adder = blocks.choice("steps", "", {"": "Add a step…", **further}, menu=True)
+    further = {(*names, name): name for name in scene.runs.names() if name not in names}
+    adder = blocks.choice(STEPS, (), {(): "Add a step…", **further}, menu=True)
     return blocks.buttons(*map(without, range(len(names))), *([adder] if further else []))
 
 
@@ -106,4 +116,15 @@ def _tracks(result: TuningSeries) -> Block:
         rows[f"{name}_tone"] = own["verdict"].map(VERDICT_TONES)
         rows[f"{name}_cause"] = own["cause"].map(CAUSE_TITLES)
         columns.append(Column(f"{name}_ns", name, "ns", tones=f"{name}_tone", tips=f"{name}_cause"))
-    return table(rows, columns, download="series", height=common.HALF_HEIGHT)
+    return table(rows, columns, download="series", height=HALF_HEIGHT)
+
+
+VIEW = View(
+    "series",
+    "Series",
+    cards,
+    reads=(*FILTERS, STEPS, NOISE, PER_LAUNCH),
+    offered=_offered,
+    needs_launches=False,
+    cached=False,  # its menu of further steps lists a visitor's own uploads
+)

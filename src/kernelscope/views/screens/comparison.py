@@ -1,6 +1,5 @@
 """The first screen of two runs: the speed-up, the waterfall and the causes."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -8,50 +7,73 @@ from typing import Any
 import pandas as pd
 
 from kernelscope.analysis.comparison import Comparison
-from kernelscope.analysis.comparison.display import signed_time, speedup_text, time_text
-from kernelscope.catalog.quantities import MISSING, counted
+from kernelscope.analysis.comparison.display import signed_time
+from kernelscope.analysis.groupings import GROUPINGS, By
+from kernelscope.catalog.quantities import counted
+from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
-from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card, Changes
 from kernelscope.views.charts import chart
-from kernelscope.views.runs import region_key
+from kernelscope.views.parameters import (
+    BY,
+    COMPARISON,
+    FOLD,
+    KERNEL,
+    LAUNCH,
+    MATCHES,
+    PAIR,
+    REGION,
+    SIDE,
+    VIEW_NAME,
+    Match,
+)
+from kernelscope.views.parts import comparing
+from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup_stat, warning_notices
+from kernelscope.views.payloads import Action, Block, Remark, Stat
+from kernelscope.views.region_keys import region_key
+from kernelscope.views.runs import Run
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, table
-from kernelscope.views.topics import common, pairing
-from kernelscope.views.topics.pairing import SIDES, VERDICT_TONES
+from kernelscope.views.state import Query, cleared
+from kernelscope.views.tables import HALF_HEIGHT, Column, table
+from kernelscope.views.view import Card, View
 
 _BARS = 10
 _SHORT_LABEL = 48
-_WARNINGS_SHOWN = 3
-_WATERFALLS = {"kernel": "Kernels", "region": "Regions"}
-_PAIR = Column("label", "Kernels", style="name", tips="names")
+_WATERFALLS = {by: GROUPINGS[by].plural.capitalize() for by in ("kernel", "region")}
+_OPEN_PAIR = VIEW_NAME.to("pair") | cleared(LAUNCH)
+_KERNELS = Column("label", "Kernels", style="name", tips="names")
 _TIMES = (Column("baseline_ns", "Baseline", "ns"), Column("candidate_ns", "Candidate", "ns"))
 _CHANGE = Column("delta_ns", "Change", "+ns", tones="tone")
 _SPEEDUP = Column("speedup", "Speed-up", "×", tones="tone")
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    result = pairing.comparison(scene)
-    rows = pairing.with_kernel(pairing.pair_rows(result), scene)
+    result = comparing.comparison(scene)
+    rows = _with_kernels(comparing.pair_rows(result), "baseline" if scene.offline else scene.side)
     regional = (rows["region"] != "").any()
-    by = scene.option("by", _WATERFALLS) if regional else "kernel"
+    by = scene.state[BY] if regional and scene.state[BY] in _WATERFALLS else "kernel"
     yield Card("speedup", "", lambda: _headline(result, rows))
     # The waterfall's labels take their room from its bars.
     span = 8 if rows["label"].head(_BARS).str.len().max() > _SHORT_LABEL else 7
     if not scene.brief:
-        switch = [blocks.choice("by", by, _WATERFALLS)] if regional else []
+        switch = [blocks.choice(BY, by, _WATERFALLS)] if regional else []
         yield Card("waterfall", "Waterfall", lambda: [_waterfall(result, rows, by)], "", span, switch, slow=True)
     yield Card(
         "causes", "Causes", lambda: _causes(result, rows), "click for evidence", 12 if scene.brief else 12 - span
     )
-    yield Card("pairs", "Side by side", lambda: _pairs(scene, rows), controls=pairing.settings(scene))
-    if not (scene.offline and (scene.state.region or by == "region")):
+    yield Card("pairs", "Side by side", lambda: _pairs(scene, rows), controls=comparing.settings(scene))
+    if not (scene.offline and (scene.state[REGION] or by == "region")):
         stalls = partial(plots.paired_stalls, result)
-        yield Card("stall-pairs", "Stalls", lambda: [pair_chart(stalls, rows)], "the largest changes", slow=True)
+        yield Card("stall-pairs", "Stalls", lambda: [_pair_chart(stalls, rows)], "the largest changes", slow=True)
         yield Card("arrows", "Roofline", lambda: [_arrows(result, rows)], "from baseline to candidate", slow=True)
     if regional:
         yield Card("region-changes", "Regions", lambda: [_regions(result)], note="summed kernel time", slow=True)
+
+
+def _with_kernels(rows: pd.DataFrame, side: str) -> pd.DataFrame:
+    """Adds the keys of each pair's `members` on one side, and of the `kernel` that choosing the pair also chooses."""
+    keys = [list(map(kernel_key, names)) for names in rows[f"{side}_kernels"]]
+    return rows.assign(kernel=[next(iter(found), "") for found in keys], members=["\n".join(found) for found in keys])
 
 
 def _arrows(result: Comparison, rows: pd.DataFrame) -> Block | None:
@@ -64,33 +86,12 @@ def _arrows(result: Comparison, rows: pd.DataFrame) -> Block | None:
     return chart(lambda: plots.roofline_arrows(result), column="kernel", targets=targets)
 
 
-def _to_pair(row: Mapping[Any, Any]) -> Changes:
-    return {"view": "pair", "pair": str(row["pair"]), "kernel": row["kernel"], "launch": ""}
+def _to_pair(row: Mapping[Any, Any]) -> Query:
+    return _OPEN_PAIR | PAIR.to(row["pair"]) | KERNEL.to(row["kernel"])
 
 
-def pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
+def _pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
     return chart(draw, column="pair", targets={row["pair"]: _to_pair(row) for row in rows.to_dict("records")})
-
-
-def speedup_stat(label: str, row: pd.Series) -> Block:
-    """`row` has a `speedup`, a `verdict` and a `delta_ns`."""
-    speedup, verdict = row["speedup"], row["verdict"]
-    factor = speedup_text(max(speedup, 1 / speedup)) if verdict in VERDICT_TONES and speedup else ""
-    text = f"{factor} {verdict}" if factor else MISSING if verdict == "unknown" else verdict.title()
-    return blocks.stat(label, text, signed_time(row["delta_ns"]), tone=VERDICT_TONES.get(verdict))
-
-
-def side_stats(row: pd.Series) -> Iterator[Block]:
-    for side in SIDES:
-        launches = counted(int(row[f"{side}_launches"]), "launch")
-        yield blocks.stat(side.title(), time_text(row[f"{side}_ns"]), launches, colour=SIDE_COLOURS[side])
-
-
-def warning_notices(messages: pd.Series) -> Iterator[Block | None]:
-    shown = messages.drop_duplicates().tolist()
-    yield from (blocks.notice(message, "warn") for message in shown[:_WARNINGS_SHOWN])
-    if len(shown) > _WARNINGS_SHOWN:
-        yield blocks.notice(" ".join(shown[_WARNINGS_SHOWN:]), "warn")
 
 
 def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
@@ -105,7 +106,7 @@ def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     yield from warning_notices(warnings.loc[warnings["pair"].isna() | (warnings["pair"] < 0), "message"])
 
 
-def _worst_regression(rows: pd.DataFrame) -> Block:
+def _worst_regression(rows: pd.DataFrame) -> Stat:
     slower = rows[rows["verdict"] == "slower"]
     if slower.empty:
         return blocks.stat("Regressions", "None", "no pair is slower")
@@ -117,22 +118,9 @@ def _worst_regression(rows: pd.DataFrame) -> Block:
     return blocks.stat(label, worst["label"], detail, tone="bad", help=worst["names"], go=_to_pair(worst.to_dict()))
 
 
-def _waterfall(result: Comparison, rows: pd.DataFrame, by: str) -> Block | None:
+def _waterfall(result: Comparison, rows: pd.DataFrame, by: By) -> Block | None:
     depth = next((depth for depth in range(1, 9) if len({path[:depth] for path in rows["path"]}) > 2), None)
-    return pair_chart(lambda: plots.waterfall(result, by=by, depth=depth, top=_BARS), rows)
-
-
-def _pair_table(rows: pd.DataFrame, columns: list[Column | None], **options: Any) -> Block:
-    links = {"pair": "pair", "kernel": "kernel"}
-    return table(
-        rows,
-        columns,
-        links=links,
-        go={"view": "pair", "launch": ""},
-        chosen_by="kernel",
-        chosen_among="members",
-        **options,
-    )
+    return _pair_chart(lambda: plots.waterfall(result, by=by, depth=depth, top=_BARS), rows)
 
 
 def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
@@ -149,19 +137,24 @@ def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     yield blocks.notice(result.missing)
 
 
-def _cause_remark(title: str, pairs: pd.DataFrame) -> Block:
+def _cause_remark(title: str, pairs: pd.DataFrame) -> Remark:
     largest, change = pairs.iloc[0], pairs["delta_ns"].sum()
-    remark = blocks.remark(title, largest["evidence"], signed_time(change), "bad" if change > 0 else "good")
-    subject = largest["label"] if len(pairs) == 1 else counted(len(pairs), "pair")
-    names = "\n".join(pairs["label"].drop_duplicates().head(_BARS))
-    return remark | {"subject": subject, "help": names, "go": _to_pair(largest.to_dict())}
+    return blocks.remark(
+        title,
+        largest["evidence"],
+        signed_time(change),
+        "bad" if change > 0 else "good",
+        subject=largest["label"] if len(pairs) == 1 else counted(len(pairs), "pair"),
+        help="\n".join(pairs["label"].drop_duplicates().head(_BARS)),
+        go=_to_pair(largest.to_dict()),
+    )
 
 
 def _pairs(scene: Scene, rows: pd.DataFrame) -> Iterator[Block | None]:
     counts = rows["baseline_launches"].astype(str) + " → " + rows["candidate_launches"].astype(str)
     repeated = (rows[["baseline_launches", "candidate_launches"]] > 1).any(axis=None)
     columns = [
-        _PAIR,
+        _KERNELS,
         Column("region", "Region", style="path") if (rows["region"] != "").any() else None,
         Column("launches", "Launches") if repeated else None,
         *_TIMES,
@@ -171,15 +164,26 @@ def _pairs(scene: Scene, rows: pd.DataFrame) -> Iterator[Block | None]:
         Column("cause", "Cause", tips="evidence"),
     ]
     shown = rows.assign(launches=counts, matched="Matched by " + rows["matched_by"])
-    yield _pair_table(shown, columns, download="pairs", height=common.HALF_HEIGHT)
-    if (matches := pairing.overrides(scene)) and not scene.offline:
-        yield blocks.buttons(*(_remover(match, matches) for match in matches))
+    yield table(
+        shown,
+        columns,
+        links={PAIR: "pair", KERNEL: "kernel"},
+        go=_OPEN_PAIR,
+        chosen_by=KERNEL,
+        chosen_among="members",
+        download="pairs",
+        height=HALF_HEIGHT,
+    )
+    if (matches := comparing.keyed_matches(scene)) and not scene.offline:
+        yield blocks.buttons(*(_remover(scene, match, matches) for match in matches))
 
 
-def _remover(match: list[Any], matches: list[list[Any]]) -> Block:
-    others = [other for other in matches if other != match]
-    label = " → ".join(str(name or "no partner") for name in match)
-    return blocks.action(f"Your match: {label} ×", {"matches": json.dumps(others) if others else ""}, "Remove")
+def _remover(scene: Scene, match: Match, matches: tuple[Match, ...]) -> Action:
+    def title(key: str | None, run: Run) -> str:
+        return run.kernels[key].short_name if key and key in run.kernels else key or "no partner"
+
+    others = tuple(other for other in matches if other != match)
+    return blocks.action(f"Your match: {' → '.join(map(title, match, scene.compared))} ×", MATCHES.to(others), "Remove")
 
 
 def _regions(result: Comparison) -> Block:
@@ -191,7 +195,17 @@ def _regions(result: Comparison) -> Block:
     )
     columns = [Column("name", "Region", style="long", tips="region"), *_TIMES, _CHANGE, _SPEEDUP]
     columns.append(Column("verdict", "Verdict", tones="tone"))
-    links = {"region": "key"}
     return table(
-        rows, columns, links=links, go={"fold": ""}, chosen_by="region", depths="depth", height=common.HALF_HEIGHT
+        rows, columns, links={REGION: "key"}, go=cleared(FOLD), chosen_by=REGION, depths="depth", height=HALF_HEIGHT
     )
+
+
+VIEW = View(
+    "compare",
+    "Comparison",
+    cards,
+    reads=(*COMPARISON, BY),
+    reads_live=(SIDE,),
+    offered=lambda scene: scene.comparing,
+    needs_launches=False,
+)

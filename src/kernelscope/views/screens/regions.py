@@ -11,17 +11,23 @@ from kernelscope.plots.regions import icicle
 from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.plots.style import literal
 from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card
 from kernelscope.views.charts import chart
-from kernelscope.views.frame import NO_RANGES, named_by_domain
-from kernelscope.views.runs import region_keys
+from kernelscope.views.parameters import (
+    FOLD,
+    ONE_RUN,
+    REGION,
+)
+from kernelscope.views.parts.columns import SHARE, TIME, stall_mix
+from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
+from kernelscope.views.payloads import Block
+from kernelscope.views.region_keys import region_keys
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, Mix, held, table
-from kernelscope.views.topics import common
+from kernelscope.views.tables import HALF_HEIGHT, Column, Mix, table, with_values
+from kernelscope.views.view import Card, View
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    if not any(scene.selection.tree(False)["path"]):
+    if not any(scene.filtered.region_tree()["path"]):
         yield Card("regions", "Regions", lambda: [blocks.notice(NO_RANGES)])
         return
     yield Card("icicle", "Regions", lambda: [_icicle(scene)], note="click one to narrow every view to it", slow=True)
@@ -29,13 +35,13 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def _regions(scene: Scene) -> pd.DataFrame:
-    return scene.selection.result(regions, fold=bool(scene.state.fold))
+    return scene.filtered.result(regions, fold=scene.state[FOLD])
 
 
 def _icicle(scene: Scene) -> Block | None:
     rows = _regions(scene)
     named = reversed(list(zip(rows["region"], region_keys(rows), strict=True)))
-    return chart(lambda: icicle(rows), column="region", targets={literal(name): {"region": key} for name, key in named})
+    return chart(lambda: icicle(rows), column="region", targets={literal(name): REGION.to(key) for name, key in named})
 
 
 def _tree(scene: Scene) -> Iterator[Block | None]:
@@ -43,24 +49,28 @@ def _tree(scene: Scene) -> Iterator[Block | None]:
     rows = named_by_domain(found.assign(key=region_keys(found)))
     mixes = [
         Mix("Limiters", _shares(rows["limiter_mix"], list(LIMITER_COLOURS)), LIMITER_LABELS, LIMITER_COLOURS),
-        Mix("Stalls", _shares(rows["stall_mix"], list(STALL_COLOURS)), common.STALL_LABELS, STALL_COLOURS),
+        stall_mix(_shares(rows["stall_mix"], list(STALL_COLOURS))),
     ]
     mixes = [mix for mix in mixes if (mix.shares > 0).any(axis=None)]
-    figures = held(
+    figures = with_values(
         rows,
         Column("launches", "Launches", ""),
-        common.TIME,
-        Column("share", "Share", "share", bar=True),
+        TIME,
+        SHARE,
         Column("self_ns", "Self", "ns", help="The time of launches that are in no nested region"),
         Column("sm_pct", "SM", "%"),
         Column("dram_pct", "DRAM", "%"),
     )
-    columns = [Column("name", "Region", style="long", tips="title"), *figures, *mixes]
-    options = {"chosen_by": "region", "depths": "depth", "download": "regions", "height": common.HALF_HEIGHT}
-    yield table(rows, columns, links={"region": "key"}, **options)  # type: ignore[arg-type]
+    columns: list[Column | Mix] = [Column("name", "Region", style="long", tips="title"), *figures, *mixes]
+    yield table(
+        rows, columns, links={REGION: "key"}, chosen_by=REGION, depths="depth", download="regions", height=HALF_HEIGHT
+    )
     yield from (mix.legend() for mix in mixes)
-    yield common.missing(found)
+    yield blocks.missing_metrics(found)
 
 
 def _shares(mixes: pd.Series, parts: list[str]) -> pd.DataFrame:
     return pd.DataFrame(mixes.tolist(), index=mixes.index, columns=parts, dtype=float)
+
+
+VIEW = View("regions", "Regions", cards, reads=ONE_RUN)

@@ -7,34 +7,40 @@ import pandas as pd
 from kernelscope.analysis.source.hotspots import SAMPLES_PREFIX, hotspots, place_labels
 from kernelscope.model.profile import source_providers
 from kernelscope.plots.stalls import STALL_COLOURS
-from kernelscope.views import blocks
-from kernelscope.views.blocks import Block, Card
+from kernelscope.views import blocks, state
+from kernelscope.views.parameters import (
+    REASON,
+)
+from kernelscope.views.parts.columns import STALL_LABELS, stall_mix
+from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, Mix, held, table
-from kernelscope.views.topics import common
+from kernelscope.views.tables import Column, Mix, table, with_values
+from kernelscope.views.view import Card
 
-_CODE = {"line": "Lines", "instruction": "SASS"}
+_LISTINGS = {"line": "Lines", "instruction": "SASS"}
+CODE = state.one_of("code", _LISTINGS, "line", "cleared")
+
 _ROWS_IN_SNAPSHOT = 40
 _WITHHELD = "Source text and SASS were left out of this snapshot."
 
 
 def has_source(scene: Scene, launch: int) -> bool:
-    return launch in source_providers(scene.run.single(launch).profile)
+    return launch in source_providers(scene.run.single_launch(launch).profile)
 
 
 def card(scene: Scene, launch: int) -> Card:
-    by, reasons = scene.option("code", _CODE), {"": "Every reason", **common.STALL_LABELS}
-    reason = scene.option("reason", reasons)
-    controls = [blocks.choice("reason", reason, reasons), blocks.choice("code", by, _CODE)]
+    by, reason = scene.state[CODE], scene.state[REASON]
+    reasons = {"": "Every reason", **STALL_LABELS}
+    controls = [blocks.choice(REASON, reason, reasons), blocks.choice(CODE, by, _LISTINGS)]
     offered = controls if has_source(scene, launch) and not scene.offline else []
     note = "by stall samples"
     return Card("source", "Source", lambda: _lines(scene, launch, by, reason), note, controls=offered, slow=True)
 
 
 def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | None]:
-    found = scene.run.single(launch).result(hotspots, launch, by=by, reason=reason or None)
+    found = scene.run.single_launch(launch).result(hotspots, launch, by=by, reason=reason or None)
     if found.empty:
-        yield common.missing(found) or blocks.notice("No instruction holds a sample of this.")
+        yield blocks.missing_metrics(found) or blocks.notice("No instruction holds a sample of this.")
         return
     rows = found.head(_ROWS_IN_SNAPSHOT) if scene.offline else found
     rows = rows.assign(place=place_labels(rows))
@@ -48,15 +54,15 @@ def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | 
     columns = [
         Column("offset", "Offset", labels={at: f"0x{at:04x}" for at in rows["offset"]}) if "offset" in rows else None,
         Column("place", "Line") if rows["line"].notna().any() else None,
-        *(held(rows, code) if scene.source_text else []),
-        *held(rows, Column("share", "Samples", "share", bar=True)),
+        *(with_values(rows, code) if scene.source_text else []),
+        *with_values(rows, Column("share", "Samples", "share", bar=True)),
         mix,
-        *held(rows, Column("waits_for", "Waits for", help="The load whose result it needs")),
+        *with_values(rows, Column("waits_for", "Waits for", help="The load whose result it needs")),
         *(column for column in counts if (rows[column.key] > 0).any()),
     ]
     yield table(rows, columns, download="source", height="320px")
     yield mix.legend()
-    yield common.missing(found)
+    yield blocks.missing_metrics(found)
     if not scene.source_text:
         yield blocks.notice(_WITHHELD, "plain")
 
@@ -64,4 +70,4 @@ def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | 
 def _mix(rows: pd.DataFrame) -> Mix:
     reasons = [reason for reason in STALL_COLOURS if SAMPLES_PREFIX + reason in rows]
     samples = rows[[SAMPLES_PREFIX + reason for reason in reasons]].set_axis(reasons, axis=1)
-    return Mix("Stalls", samples.div(rows["samples"], axis=0), common.STALL_LABELS, STALL_COLOURS)
+    return stall_mix(samples.div(rows["samples"], axis=0))

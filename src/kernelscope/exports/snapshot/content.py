@@ -1,0 +1,48 @@
+"""What a snapshot holds, as `views/static/offline.js` reads it."""
+
+from typing import TypedDict
+
+from kernelscope.views.payloads import Notice
+from kernelscope.views.state import Query
+
+Stored = object
+"""A payload as `Store.share` returns it, with references in place of its larger parts."""
+
+
+class HeldKernel(TypedDict):
+    key: str
+    title: str
+    launches: list[int]
+    """Empty for a kernel that only the other side has."""
+    stand_in: int | None
+    """The launch that its name alone opens."""
+
+
+class HeldRegion(TypedDict):
+    key: str
+    frame: Stored
+    members: list[int]
+    """Its launches. Those of the whole run, whose key is empty, are not listed."""
+
+
+class Side(TypedDict):
+    kernels: list[HeldKernel]
+    regions: list[HeldRegion]
+
+
+class Content(TypedDict):
+    start: Query
+    fixed: Query
+    """What no click or link can change."""
+    fields: dict[str, list[str]]
+    """For each view, the parameters that tell its pages apart."""
+    variants: list[str]
+    """The parameters whose default stands in where a page is not held."""
+    narrowing: list[str]
+    """The views whose page by launch serves any region."""
+    pages: list[tuple[tuple[str, ...], Stored]]
+    """Each page's cards, under its view and the values of that view's `fields`."""
+    sides: dict[str, Side]
+    """By the value of the parameter `side`."""
+    notices: list[Notice]
+    omissions: list[str]

@@ -1,0 +1,115 @@
+"""Tables and charts of groups of launches, and where a click on a group leads."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import holoviews as hv
+import pandas as pd
+
+from kernelscope.analysis.groupings import GROUPINGS, OUTSIDE_RANGES, By, Grouping
+from kernelscope.model.names import kernel_key
+from kernelscope.plots.style import literal
+from kernelscope.views import blocks
+from kernelscope.views.cached_profile import CachedProfile
+from kernelscope.views.charts import chart
+from kernelscope.views.parameters import BY, FOLD, KERNEL, LAUNCH, REASON, REGION, VIEW_NAME
+from kernelscope.views.payloads import Block, Choice, Table
+from kernelscope.views.scene import Scene
+from kernelscope.views.state import Parameter, Query, cleared
+from kernelscope.views.tables import Column, Mix, table, with_values
+
+_OPEN_KERNEL = VIEW_NAME.to("kernel") | cleared(REASON)
+_ENTER_REGION = cleared(FOLD, BY)
+
+
+def grouping_choice(scene: Scene, *, without: Collection[By] = ()) -> tuple[By, Choice]:
+    """What the view groups by, and the control that changes it. A snapshot holds only kernels and launches."""
+    offered = [found for found in GROUPINGS.values() if is_of_one_kernel(found) or not scene.offline]
+    titles = {found.name: found.plural.capitalize() for found in offered if found.name not in without}
+    options = {"kernel": titles["kernel"]} | titles
+    by = scene.state[BY] if scene.state[BY] in options else "kernel"
+    return by, blocks.choice(BY, by, options)
+
+
+def is_of_one_kernel(grouping: Grouping) -> bool:
+    return "kernel" in (grouping.name, *grouping.details)
+
+
+def open_kernel(kernel: str, launch: int) -> Query:
+    """Leads to the page of a launch. `kernel` is its full name."""
+    return _OPEN_KERNEL | _choose(kernel, launch)
+
+
+def group_table(
+    scene: Scene,
+    rows: pd.DataFrame,
+    by: By,
+    columns: Sequence[Column | Mix | None],
+    *,
+    height: str = "",
+    download: str = "",
+) -> Table:
+    """A row of one kernel leads to its page, and a region narrows every view. Columns with no value are left out."""
+    grouping = GROUPINGS[by]
+    shown = [*_identity(rows, grouping), *(found for column in columns for found in _if_any_value(rows, column))]
+    links: dict[Parameter[Any], str] = {}
+    go, chosen_by = None, None
+    if is_of_one_kernel(grouping):
+        launches = rows["launch"] if "launch" in rows else rows["kernel"].map(scene.filtered.longest_launches)
+        keys = rows["kernel"].map({name: kernel_key(name) for name in rows["kernel"].unique()})
+        rows, links = rows.assign(key=keys, launch=launches), {KERNEL: "key", LAUNCH: "launch"}
+        go, chosen_by = _OPEN_KERNEL, LAUNCH if by == LAUNCH.name else KERNEL
+    elif by == REGION.name:
+        rows, links, go = rows.assign(key=rows[by].map(_region_keys(scene.filtered))), {REGION: "key"}, _ENTER_REGION
+    return table(rows, shown, links=links, go=go, chosen_by=chosen_by, height=height, download=download)
+
+
+def group_chart(
+    scene: Scene, draw: Callable[[], hv.core.Dimensioned], by: By, *, mark_chosen: bool = False
+) -> Block | None:
+    """A chart whose glyphs lead where the rows of `group_table` do."""
+    if is_of_one_kernel(GROUPINGS[by]):
+        longest = longest_first(scene.filtered.launches).drop_duplicates(by)
+        groups = zip(*(longest[column].tolist() for column in (by, "kernel", "launch")), strict=True)
+        targets = _as_drawn({group: _choose(kernel, launch) for group, kernel, launch in groups})
+        return chart(draw, column=by, targets=targets, go=_OPEN_KERNEL, chosen_by=KERNEL if mark_chosen else None)
+    if by == REGION.name:
+        targets = _as_drawn({region: REGION.to(key) for region, key in _region_keys(scene.filtered).items()})
+        return chart(draw, column=by, targets=targets, go=_ENTER_REGION)
+    return chart(draw)
+
+
+def longest_first(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values("duration_ns", ascending=False, kind="stable")
+
+
+def _choose(kernel: str, launch: int) -> Query:
+    return KERNEL.to(kernel_key(kernel)) | LAUNCH.to(launch)
+
+
+def _as_drawn(targets: Mapping[Any, Query]) -> dict[str, Query]:
+    """Some charts hold a name as it is, and some as it is displayed."""
+    return {name: target for group, target in targets.items() for name in (str(group), literal(str(group)))}
+
+
+def _identity(rows: pd.DataFrame, grouping: Grouping) -> list[Column]:
+    """The columns that say which group a row is."""
+    label, title = grouping.label_column, grouping.label_title
+    if not is_of_one_kernel(grouping):
+        return [Column(label, title, style="path", labels={"": grouping.blank})]
+    columns = [Column(label, title, style="name", tips="kernel")]
+    if grouping.name == LAUNCH.name:
+        columns.insert(0, Column("launch", "#", "id", help="The launch's id, in file order"))
+    if "region" in grouping.details and "region" in rows and (rows["region"] != "").any():
+        columns.append(Column("region", "Region", style="path"))
+    return columns
+
+
+def _if_any_value(rows: pd.DataFrame, column: Column | Mix | None) -> Sequence[Column | Mix | None]:
+    return with_values(rows, column) if isinstance(column, Column) else [column]
+
+
+def _region_keys(filtered: CachedProfile) -> dict[str, str]:
+    regions = filtered.region_tree().drop_duplicates("region")
+    keys = dict(zip(regions["region"], regions["key"], strict=True))
+    return keys | ({"": keys[OUTSIDE_RANGES]} if OUTSIDE_RANGES in keys else {})

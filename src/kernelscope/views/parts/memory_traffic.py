@@ -1,0 +1,42 @@
+"""The memory diagram and the table of its paths, for a run or for one launch."""
+
+from collections.abc import Iterator
+
+from kernelscope.analysis.kernel.memory import combine, memory
+from kernelscope.catalog.memory_metrics import PATHS
+from kernelscope.plots.memory import memory_diagram
+from kernelscope.views import blocks
+from kernelscope.views.cached_profile import CachedProfile
+from kernelscope.views.charts import chart
+from kernelscope.views.payloads import Block
+from kernelscope.views.tables import Column, table, with_values
+
+
+def diagram(launches: CachedProfile) -> Iterator[Block | None]:
+    rows = launches.result(memory, by="kernel")
+    drawn = chart(lambda: memory_diagram(rows, height=420))
+    yield drawn
+    if drawn and drawn["kind"] == "chart":
+        yield blocks.missing_metrics(rows)
+
+
+def path_table(launches: CachedProfile) -> Block | None:
+    rows = combine(launches.result(memory, by="kernel"), ["path"])
+    rows = rows.reindex([name for name in PATHS if name in rows.index]).reset_index()
+    columns = with_values(
+        rows,
+        Column("bytes", "Bytes", "byte"),
+        Column("bytes_per_s", "Rate", "byte/s"),
+        Column("share_of_peak", "Of peak", "share", bar=True),
+        Column("hit_rate", "Hit rate", "share"),
+        Column("requests", "Requests", ""),
+        Column("sectors_per_request", "Sectors per request", ""),
+        Column("bank_conflicts", "Bank conflicts", ""),
+    )
+    used = rows[(rows["bytes"] > 0) | (rows["requests"] > 0) | (rows["share_of_peak"] > 0) | (rows["hit_rate"] > 0)]
+    labels = {name: path.label for name, path in PATHS.items()}
+    return (
+        table(used, [Column("path", "Path", labels=labels), *columns])
+        if columns
+        else blocks.notice("No traffic was counted.")
+    )

@@ -1,0 +1,294 @@
+"""Everything that passes between Python and the page, as JSON. `static/` draws it, and always as text."""
+
+import json
+from typing import Literal, NotRequired, TypedDict
+
+from bokeh.document.json import DocJson
+
+from kernelscope.views.state import Query
+
+Tone = Literal["good", "warn", "bad"]
+NoticeTone = Literal["", "plain", "warn", "bad"]
+TextStyle = Literal["name", "path", "long", "code", "wrap"]
+
+# Controls, which static/controls.js draws. `field` is a parameter's name, and `go` is what a click changes.
+
+
+class Choice(TypedDict):
+    kind: Literal["choice"]
+    field: str
+    value: str
+    options: list[tuple[str, str]]
+    label: str
+    menu: bool
+    reset: Query | None
+
+
+class Entry(TypedDict):
+    kind: Literal["entry"]
+    field: str
+    value: str
+    label: str
+    suggestions: list[tuple[str, str]]
+    placeholder: str
+    width: str
+    help: str | None
+    append: bool
+    prefix: str
+
+
+class Action(TypedDict):
+    kind: Literal["action"]
+    label: str
+    go: Query
+    help: str | None
+
+
+Control = Choice | Entry | Action
+
+# Blocks, which static/card.js draws.
+
+
+class Notice(TypedDict):
+    kind: Literal["notice"]
+    text: str
+    tone: NoticeTone
+
+
+class Stat(TypedDict):
+    label: str
+    value: str
+    detail: str
+    tone: Tone | None
+    colour: str | None
+    help: str | None
+    go: Query | None
+
+
+class Stats(TypedDict):
+    kind: Literal["stats"]
+    items: list[Stat]
+
+
+class Fact(TypedDict):
+    label: str
+    value: str
+    absent: bool
+    help: str | None
+    fraction: float | None
+    colour: str | None
+    go: Query | None
+
+
+class Facts(TypedDict):
+    kind: Literal["facts"]
+    items: list[Fact]
+
+
+class Remark(TypedDict):
+    title: str
+    text: str
+    badge: str
+    tone: Tone | None
+    subject: str | None
+    help: str | None
+    go: Query | None
+
+
+class Remarks(TypedDict):
+    kind: Literal["remarks"]
+    items: list[Remark]
+    height: str
+
+
+class Legend(TypedDict):
+    kind: Literal["legend"]
+    items: list[tuple[str, str]]
+
+
+class Name(TypedDict):
+    kind: Literal["name"]
+    title: str
+    text: str
+
+
+class Buttons(TypedDict):
+    kind: Literal["buttons"]
+    items: list[Control]
+    form: bool
+
+
+class Texts(TypedDict):
+    """Each row's position among the distinct texts, or -1."""
+
+    codes: list[int]
+    levels: list[str]
+
+
+Vector = list[float | str | None] | Texts
+
+
+class ValueColumn(TypedDict):
+    key: str
+    title: str
+    unit: str | None
+    style: TextStyle | None
+    help: str | None
+    values: Vector
+    bar: float | None
+    tips_key: str | None
+    tips: Vector | None
+    tones: Vector | None
+    units: Vector | None
+    colours: Vector | None
+
+
+class MixPart(TypedDict):
+    label: str
+    colour: str
+    values: Vector
+
+
+class MixColumn(TypedDict):
+    title: str
+    parts: list[MixPart]
+
+
+class Table(TypedDict):
+    kind: Literal["table"]
+    rows: int
+    columns: list[ValueColumn | MixColumn]
+    links: dict[str, Vector]
+    go: Query | None
+    chosen_by: str | None
+    chosen_among: Vector | None
+    height: str
+    download: str
+    depths: list[int] | None
+
+
+class Chart(TypedDict):
+    kind: Literal["chart"]
+    document: DocJson
+    height: int
+    annotation_colour: str
+    column: str | None
+    targets: dict[str, Query]
+    go: Query | None
+    chosen_by: str | None
+    keep: NotRequired[list[int]]
+    """The launches whose points stay."""
+
+
+Block = Notice | Stats | Facts | Remarks | Legend | Name | Buttons | Table | Chart
+
+# The page, which static/shell.js draws.
+
+
+class CardPayload(TypedDict):
+    id: str
+    title: str
+    note: str
+    span: int
+    controls: list[Control]
+    blocks: list[Block] | None
+    """None for a slow card, whose blocks the page then asks for."""
+
+
+class Navigation(TypedDict):
+    """What the shell's own controls change, so that it needs no list of parameters or views."""
+
+    filters: list[str]
+    after_filter: Query
+    after_pick: Query
+    after_swap: Query
+    place: list[str]
+    """When one of these changes, the page scrolls to its top."""
+    parents: dict[str, str]
+    """For a view that is reached by a click, the list that it came from."""
+
+
+class Frame(TypedDict):
+    title: str
+    runs: list[str]
+    colours: dict[str, str]
+    tabs: list[tuple[str, str]]
+    navigation: Navigation
+    filters: list[Control]
+    tree: Table | None
+    footnote: str
+    crumbs: list[tuple[str, Query]]
+    chips: list[tuple[str, Query]]
+    extent: str
+    notices: list[Notice]
+    warnings: list[str]
+    omissions: list[str]
+
+
+class Page(TypedDict):
+    state: Query
+    kernel_title: str
+    frame: Frame
+    cards: list[CardPayload]
+
+
+# Requests from static/live.js, and their answers.
+
+
+class PageRequest(TypedDict):
+    kind: Literal["page"]
+    state: Query
+
+
+class CardRequest(TypedDict):
+    kind: Literal["card"]
+    state: Query
+    card: str
+
+
+class UploadRequest(TypedDict):
+    kind: Literal["upload"]
+    name: str
+    offset: int
+    data: str
+    """In base 64."""
+
+
+class UploadedRequest(TypedDict):
+    kind: Literal["uploaded"]
+
+
+class SnapshotRequest(TypedDict):
+    kind: Literal["snapshot"]
+    state: Query
+    source: bool
+
+
+Request = PageRequest | CardRequest | UploadRequest | UploadedRequest | SnapshotRequest
+
+
+class Message(TypedDict):
+    id: str
+    request: Request
+
+
+class Download(TypedDict):
+    name: str
+    html: str
+
+
+Result = Page | list[Block] | Download | str | None
+
+
+class Answer(TypedDict):
+    """Any number with `progress`, then one with a `result` or an `error`."""
+
+    id: str
+    progress: NotRequired[tuple[str, float]]
+    result: NotRequired[Result]
+    error: NotRequired[str]
+
+
+def to_json(value: object) -> str:
+    """Without a literal `<`, since `</script>` in a name would end the script that carries it."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
