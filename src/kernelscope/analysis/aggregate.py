@@ -81,8 +81,10 @@ class Rollup:
         weights, held = pd.Series(self.weights), labels.reindex(self.members).reset_index(drop=True)
         share = weights.groupby([self.codes, held]).transform("sum") / weights.groupby(self.codes).transform("sum")
         ranks = pd.DataFrame({"group": self.codes, "preferred": held != last_resort, "share": share, "weight": weights})
-        ranked = ranks.sort_values(list(ranks), ascending=[True, False, False, False])
-        chosen = ranked.assign(label=held, member=self.members.take(ranked.index)).drop_duplicates("group")
+        ranked = ranks.assign(label=held, member=self.members).sort_values(
+            ranks.columns.tolist(), ascending=[True, False, False, False]
+        )
+        chosen = ranked.drop_duplicates("group")
         return chosen[["label", "share", "member"]].set_axis(self.groups[self._filled])
 
     def _aligned(self, values: Numbers) -> NDArray[np.float64]:

@@ -80,12 +80,12 @@ class Counters:
         self._columns[name] = first_known(self.get(name), values)
 
     def clock(self, counter: str) -> Values:
-        """Cycles per second of the unit that `counter` belongs to."""
-        unit = counter.partition("__")[0]
-        units = (unit, *_SM_CLOCKED) if unit in _SM_CLOCKED else (unit,)
+        """Cycles per second of the part of the GPU that `counter` belongs to."""
+        own = counter.partition("__")[0]
+        prefixes = (own, *_SM_CLOCKED) if own in _SM_CLOCKED else (own,)
         return first_known(
-            self.get(*(f"{unit}__cycles_elapsed.avg.per_second" for unit in units)),
-            ratio(self.get(*(f"{unit}__cycles_elapsed.avg" for unit in units)), self.seconds),
+            self.get(*(f"{prefix}__cycles_elapsed.avg.per_second" for prefix in prefixes)),
+            ratio(self.get(*(f"{prefix}__cycles_elapsed.avg" for prefix in prefixes)), self.seconds),
         )
 
     def rate(self, counter: str) -> Values:

@@ -67,12 +67,10 @@ class Figure(NamedTuple):
     unit: str
     metrics: tuple[str, ...]
     group: str = ""
-    trend: int = -1
-    """As evidence for a cause: -1 if it must be lower on the fast side, 1 if higher, 0 if either will do."""
 
 
-def figure(label: str, unit: str, *metrics: str, trend: int = -1) -> Figure:
-    return Figure(label, unit, metrics, trend=trend)
+def figure(label: str, unit: str, *metrics: str) -> Figure:
+    return Figure(label, unit, metrics)
 
 
 def _group(name: str, *figures: Figure) -> tuple[Figure, ...]:

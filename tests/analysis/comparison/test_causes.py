@@ -6,8 +6,6 @@ import subprocess
 import pytest
 
 import kernelscope as ks
-from kernelscope.analysis.comparison.causes.ranking import _RULES
-from kernelscope.catalog.causes import CAUSES
 from kernelscope.model.profile import Profile
 from tests.analysis.comparison.builders import first_causes, launch, run, work
 from tests.support import sample_path
@@ -90,12 +88,6 @@ def test_a_consequence_ranks_below_its_cause(compared):
     both = causes.merge(causes, left_on=["pair", "consequence_of"], right_on=["pair", "cause"])
     assert len(both) == (causes["consequence_of"] != "").sum() > 20
     assert (both["priority_x"] > both["priority_y"]).all()
-
-
-def test_rules_run_after_the_causes_that_they_can_follow_from():
-    order = [rule.__name__ for rule in _RULES]
-    assert {*order, "unexplained"} == set(CAUSES)
-    assert all(set(CAUSES[cause].follows_from) <= set(order[:at]) for at, cause in enumerate(order))
 
 
 def test_a_change_on_an_idle_unit_is_no_cause():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import kernelscope as ks
-from kernelscope.analysis.kernel.rule_facts import named_findings
+from kernelscope.analysis.kernel.rule_facts import rule_results
 from kernelscope.catalog.limiter_metrics import SM_PARTS
 from tests.support import SAMPLES
 
@@ -28,7 +28,7 @@ def verdicts(paths):
     """For each launch that the rule judged: `agrees`, a documented kind of disagreement, or a description."""
     for path in paths:
         profile = ks.load(path)
-        judged = named_findings(profile).query("rule == 'SOLBottleneck' and severity != 'error'")
+        judged = rule_results(profile).query("rule == 'SOLBottleneck' and severity != 'error'")
         if judged.empty:
             continue
         table = ks.bottlenecks(profile).join(judged.groupby("launch")["message"].first(), "launch", how="inner")

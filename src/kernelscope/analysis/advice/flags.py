@@ -6,11 +6,11 @@ from operator import or_
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.advice.savings import Savings
-from kernelscope.analysis.advice.symptoms import Symptom, describe, flag_symptoms, merge_launches, raised_rows
+from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
+from kernelscope.analysis.causes import SYMPTOMS
+from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.analysis.kernel.bottlenecks import diagnose
-from kernelscope.catalog.finding_topics import TOPICS
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
@@ -30,43 +30,42 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     require_profile(profile)
     limits = with_defaults(thresholds)
     grouped = GroupedLaunches(profile, by)
-    launches = diagnose(profile, limits).loc[grouped.launches.index]
-    symptoms = flag_symptoms(launches, limits, Savings(launches, limits))
+    run = Checkup(diagnose(profile, limits).loc[grouped.launches.index], limits)
     facts = grouped.launches[[*grouped.grouping.details, "invocations", "duration_ns"]].assign(group=grouped.keys)
-    rows = raised_rows(symptoms).join(facts, "launch")
-    rows[by] = rows.pop("group")
-    table = merge_launches(rows, [by, "topic"], ["value", "cut"], "duration_ns")
+    rows = detected_rows(run, (SYMPTOMS[flag] for flag in FLAG_METRICS)).query("raised").join(facts, "launch")
+    rows = rows.assign(**{by: rows["group"]}).reset_index(drop=True)
+    table = merge_launches(rows, [by, "symptom"], ["value", "cut"], "duration_ns")
     table["rank"] = _severity_rank(table, limits)
     groups = grouped.identity()
     order = groups.index if by == "launch" else groups.sort_values("duration_ns", ascending=False, kind="stable").index
     table["position"] = order.get_indexer(pd.Index(table[by]))
     table = table.sort_values(["position", "rank", "cut"], ascending=[True, True, False], ignore_index=True)
-    topics = table["topic"]
+    raised = table["symptom"]
     table = table[list(dict.fromkeys([by, *groups.columns, "launch"]))].assign(
-        flag=topics,
-        label=topics.map({key: topic.label for key, topic in TOPICS.items()}).astype(TEXT),
+        flag=raised,
+        label=labels(raised),
         severity=pd.Index(SEVERITIES).take(table["rank"].to_numpy()),
         value=table["value"],
-        threshold=topics.map(limits).astype(float),
+        threshold=raised.map(limits).astype(float),
         estimated_cut=table["cut"],
-        evidence=pd.Series(describe(symptoms, launches, table), dtype=TEXT),
-        remedy=topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype(TEXT),
+        evidence=pd.Series(describe(run, table), dtype=TEXT),
+        remedy=remedies(raised),
     )
-    table.attrs["missing"] = unchecked_advice(symptoms, launches)
+    table.attrs["missing"] = unchecked_advice(run)
     return table
 
 
-def unchecked_advice(symptoms: dict[str, Symptom], launches: pd.DataFrame) -> str:
+def unchecked_advice(run: Checkup) -> str:
     """Which flags lack their metrics on some launch, and how to collect them."""
-    kernels = launches["kind"] == "kernel"
-    unchecked = [flag for flag in FLAG_METRICS if symptoms[flag].value[kernels].hasnans]
+    kernels = run.launches["kind"] == "kernel"
+    unchecked = [flag for flag in FLAG_METRICS if run[SYMPTOMS[flag]].value[kernels].hasnans]
     needs = reduce(or_, (FLAG_METRICS[flag][1] for flag in unchecked), Needs())
     advice = needs.advice(metric for flag in unchecked for metric in FLAG_METRICS[flag][0])
     return advice and f"Not checked on every launch: {', '.join(unchecked)}. {advice}"
 
 
 def _severity_rank(table: pd.DataFrame, limits: Thresholds) -> pd.Series:
-    """Positions in SEVERITIES. A busy unit is no fault in itself, and a fault of unknown cost is worth a look."""
-    cut, throughput = table["cut"], table["topic"].isin(["high_dram", "high_sm"])
-    warning = (table["value"] >= limits["saturated"]).where(throughput, cut.isna() | (cut >= limits["warning"]))
+    """Positions in SEVERITIES. A busy resource is no fault in itself, and a fault of unknown cost is worth a look."""
+    cut, only_busy = table["cut"], table["symptom"].isin([key for key, one in SYMPTOMS.items() if not one.is_fault])
+    warning = (table["value"] >= limits["saturated"]).where(only_busy, cut.isna() | (cut >= limits["warning"]))
     return pd.Series(np.select([cut >= limits["critical"], warning], [0, 1], 2), table.index)

@@ -1,4 +1,4 @@
-"""Where to start: the findings of a whole run, ours and NVIDIA's, ranked by the time they might save."""
+"""Where to start: the symptoms of a whole run, ours and NVIDIA's, ranked by the time they might save."""
 
 import re
 
@@ -6,19 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.advice.flags import unchecked_advice
-from kernelscope.analysis.advice.nvidia_rules import nvidia_findings
-from kernelscope.analysis.advice.savings import Savings
-from kernelscope.analysis.advice.symptoms import (
-    Symptom,
-    describe,
-    flag_symptoms,
-    limiter_symptoms,
-    merge_launches,
-    raised_rows,
-)
+from kernelscope.analysis.advice.nvidia_rules import nvidia_estimates
+from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
+from kernelscope.analysis.causes import SYMPTOMS
+from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.kernel.bottlenecks import diagnose
-from kernelscope.analysis.kernel.rule_facts import named_findings
-from kernelscope.catalog.finding_topics import TOPICS
+from kernelscope.analysis.kernel.rule_facts import rule_results
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.model.dtypes import TEXT
@@ -47,40 +40,39 @@ def opportunities(profile: Profile, *, thresholds: Thresholds | None = None) -> 
     require_profile(profile)
     limits = with_defaults(thresholds)
     launches = diagnose(profile, limits)
-    launches = launches[~launches["failed"]]
-    savings = Savings(launches, limits)
-    symptoms = flag_symptoms(launches, limits, savings)
-    symptoms |= limiter_symptoms(launches, limits, savings, symptoms)
-    theirs = nvidia_findings(named_findings(profile), launches.index, savings)
-    rows = _combine(symptoms, theirs, launches["waves"]).join(launches[_FACTS], "launch")
+    run = Checkup(launches[~launches["failed"]], limits)
+    ours = detected_rows(run, (symptom for symptom in SYMPTOMS.values() if symptom.detect))
+    theirs = nvidia_estimates(rule_results(profile), run)
+    rows = _combine(ours, theirs, launches["waves"]).join(launches[_FACTS], "launch")
     table = _ranked(rows, launches["duration_ns"].sum())
-    table = table.assign(**_wording(table, symptoms, launches))[_COLUMNS]
-    table.attrs["missing"] = unchecked_advice(symptoms, launches)
+    table = table.assign(**_wording(table, run))[_COLUMNS]
+    table.attrs["missing"] = unchecked_advice(run)
     return table
 
 
-def _by_cause(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:
-    """A grid of under a wave sets off several findings, which become one. Far under, it explains the stalls too."""
-    own_waves, topic = rows["launch"].map(waves), rows["topic"]
-    follows = (topic.isin(["partial_wave", "low_occupancy", "imbalance"]) & (own_waves < 1)) | (
-        (topic == "stalls") & (own_waves < _FAR_UNDER_A_WAVE)
+def _with_small_grids_merged(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:
+    """A grid of under a wave sets off several symptoms, which become one. Far under, it explains the stalls too."""
+    own_waves, symptom = rows["launch"].map(waves), rows["symptom"]
+    follows = (symptom.isin(["partial_wave", "low_occupancy", "imbalance"]) & (own_waves < 1)) | (
+        (symptom == "stalls") & (own_waves < _FAR_UNDER_A_WAVE)
     )
-    return pd.concat([rows[~follows], rows[follows].assign(topic="small_grid")]).drop_duplicates(["launch", "topic"])
+    return pd.concat([rows[~follows], rows[follows].assign(symptom="small_grid")]).drop_duplicates(
+        ["launch", "symptom"]
+    )
 
 
-def _combine(symptoms: dict[str, Symptom], theirs: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:
-    """A row per launch and topic, whoever raised it. Our estimate is used wherever we measured the topic."""
-    keys = ["launch", "topic"]
-    ours = _by_cause(raised_rows(symptoms)[keys], waves).assign(ours=1.0)
-    rows = ours.merge(_by_cause(theirs, waves).assign(theirs=1.0), on=keys, how="outer")
-    cuts = pd.concat({topic: symptom.cut for topic, symptom in symptoms.items()}).swaplevel()
-    measured = cuts.reindex(pd.MultiIndex.from_frame(rows[keys])).set_axis(rows.index)
-    trust = rows["topic"].map({key: topic.trust for key, topic in TOPICS.items()}).astype(float).fillna(1)
+def _combine(detected: pd.DataFrame, theirs: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:
+    """A row per launch and symptom, whoever raised it. Our estimate is used wherever we measured the symptom."""
+    keys = ["launch", "symptom"]
+    ours = _with_small_grids_merged(detected.loc[detected["raised"], keys], waves).assign(ours=1.0)
+    rows = ours.merge(_with_small_grids_merged(theirs, waves).assign(theirs=1.0), on=keys, how="outer")
+    measured = rows[keys].merge(detected, on=keys, how="left")["cut"]
+    trust = rows["symptom"].map({key: symptom.trust for key, symptom in SYMPTOMS.items()}).astype(float).fillna(1)
     return rows.assign(estimated_cut=measured.fillna(rows["nvidia_cut"]) * trust)
 
 
 def _ranked(rows: pd.DataFrame, total_ns: float) -> pd.DataFrame:
-    keys = ["kernel", "topic"]
+    keys = ["kernel", "symptom"]
     rows["saving"] = rows["estimated_cut"] * rows["duration_ns"]
     rows["gain"] = rows["saving"].fillna(rows["estimated_cut"])
     groups = rows.groupby(keys)
@@ -97,23 +89,22 @@ def _ranked(rows: pd.DataFrame, total_ns: float) -> pd.DataFrame:
     source = np.select([table["by_us"] & table["by_nvidia"], table["by_us"]], ["both", "kernelscope"], "nvidia")
     return table.assign(
         priority=np.arange(1, len(table) + 1),
-        finding=table["topic"],
+        finding=table["symptom"],
         source=pd.Series(source, dtype=TEXT),
         estimated_share=table["estimated_saving_ns"] / total_ns,
     )
 
 
-def _wording(table: pd.DataFrame, symptoms: dict[str, Symptom], launches: pd.DataFrame) -> dict[str, pd.Series]:
-    topics, ours = table["topic"], table["ours"].notna()
+def _wording(table: pd.DataFrame, run: Checkup) -> dict[str, pd.Series]:
+    symptoms, ours = table["symptom"], table["ours"].notna()
     evidence = table["nvidia_message"].fillna("").map(_gist).astype(TEXT)
-    evidence[ours] = pd.Series(describe(symptoms, launches, table[ours]), table.index[ours], dtype=TEXT)
-    stall = table["top_stall"].where(topics == "stalls")
+    evidence[ours] = pd.Series(describe(run, table[ours]), table.index[ours], dtype=TEXT)
+    stall = table["top_stall"].where(symptoms == "stalls")
     stall_remedy = stall.map({key: reason.remedy for key, reason in REASONS.items()}).astype(TEXT)
-    remedy = topics.map({key: topic.remedy for key, topic in TOPICS.items()}).astype(TEXT)
     return {
-        "label": topics.map({key: topic.label for key, topic in TOPICS.items()}).astype(TEXT).fillna(topics),
+        "label": labels(symptoms),
         "evidence": evidence,
-        "remedy": stall_remedy.fillna(remedy).fillna(""),
+        "remedy": stall_remedy.fillna(remedies(symptoms)),
     }
 
 

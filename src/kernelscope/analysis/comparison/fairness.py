@@ -9,8 +9,8 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.pairs import SIDES
-from kernelscope.analysis.comparison.work import launch_work
 from kernelscope.analysis.counters import Counters
+from kernelscope.analysis.kernel.work import launch_work
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile

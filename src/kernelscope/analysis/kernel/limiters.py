@@ -21,26 +21,26 @@ _TIE_POINTS = 0.05
 
 
 def limiters(measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
-    """Per launch: `limiter`; `unit`, the busiest unit even where none is busy; and `busiest_pct`, of its side."""
-    sm_unit, sm = _sm_side(measures)
-    memory_unit, memory = _memory_side(measures, thresholds)
-    unit = memory_unit.where((memory >= sm - _TIE_POINTS) | sm.isna(), sm_unit)
+    """Per launch: `limiter`; the `busiest` resource, even where none is busy; and `busiest_pct`, of its side."""
+    sm_resource, sm = _sm_side(measures)
+    memory_resource, memory = _memory_side(measures, thresholds)
+    resource = memory_resource.where((memory >= sm - _TIE_POINTS) | sm.isna(), sm_resource)
     busiest = pd.Series(np.fmax(sm, memory), measures.index)
     limiter = np.select(
         [
-            # With one side unmeasured, only a saturated unit is sure to be the limit.
+            # With one side unmeasured, only a saturated resource is sure to be the limit.
             (sm.isna() | memory.isna()) & ~(busiest >= thresholds["saturated"]),
             busiest >= thresholds["busy"],
             measures["waves"].fillna(measures["blocks"] / measures["sm_count"]) < thresholds["small_grid"],
         ],
-        ["unknown", unit.to_numpy(object), "small_grid"],
+        ["unknown", resource.to_numpy(object), "small_grid"],
         "latency",
     )
-    return pd.DataFrame({"limiter": pd.array(limiter, dtype=TEXT), "unit": unit, "busiest_pct": busiest})
+    return pd.DataFrame({"limiter": pd.array(limiter, dtype=TEXT), "busiest": resource, "busiest_pct": busiest})
 
 
-def _percents(measures: pd.DataFrame, units: list[str]) -> pd.DataFrame:
-    return measures[[f"{unit}_pct" for unit in units]].set_axis(units, axis=1)
+def _percents(measures: pd.DataFrame, resources: list[str]) -> pd.DataFrame:
+    return measures[[f"{name}_pct" for name in resources]].set_axis(resources, axis=1)
 
 
 def _sm_side(measures: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -60,8 +60,8 @@ def _memory_side(measures: pd.DataFrame, thresholds: Thresholds) -> tuple[pd.Ser
     levels["l2"] = levels["l2"].mask(behind_dram)
     percent = memory.fillna(levels.max(axis=1))
     distance = levels.sub(percent, axis=0).abs()
-    unit = largest(-distance).where(levels.max(axis=1) >= _EXPLAINS * percent, "memory")
-    return unit.mask((unit == "l1") & (measures["shared_pct"] >= levels["l1"] / 2), "shared_memory"), percent
+    resource = largest(-distance).where(levels.max(axis=1) >= _EXPLAINS * percent, "memory")
+    return resource.mask((resource == "l1") & (measures["shared_pct"] >= levels["l1"] / 2), "shared_memory"), percent
 
 
 def limiter_evidence(launches: pd.DataFrame) -> list[str]:
@@ -75,8 +75,8 @@ def limiter_evidence(launches: pd.DataFrame) -> list[str]:
 def _evidence(launch: Any) -> str:
     if math.isnan(launch.busiest_pct):
         return "No throughput was measured"
-    own = getattr(launch, f"{launch.unit}_pct") if launch.unit in PIPE_PARTS else launch.busiest_pct
-    busiest = f"{LIMITER_LABELS[launch.unit]} at {own:.0f}% of peak"
+    own = getattr(launch, f"{launch.busiest}_pct") if launch.busiest in PIPE_PARTS else launch.busiest_pct
+    busiest = f"{LIMITER_LABELS[launch.busiest]} at {own:.0f}% of peak"
     if launch.limiter == "unknown":
         return f"{busiest}, but {'memory' if launch.sm_pct >= 0 else 'the SM'} was not measured"
     if launch.limiter == "small_grid":
@@ -86,9 +86,9 @@ def _evidence(launch: Any) -> str:
             return f"No unit is busy; busiest is {busiest}"
         stall = f"{REASONS[launch.top_stall].label} takes {launch.top_stall_share:.0%} of warp cycles"
         return f"{stall}; busiest is {busiest}"
-    if launch.unit == "shared_memory":
+    if launch.busiest == "shared_memory":
         return f"L1 at {own:.0f}% of peak, {launch.shared_pct:.0f}% from shared memory alone"
-    if launch.unit in PIPE_PARTS and launch.issue_pct > own:
+    if launch.busiest in PIPE_PARTS and launch.issue_pct > own:
         return f"{busiest}, with {launch.issue_pct:.0f}% of issue slots in use"
     return busiest
 

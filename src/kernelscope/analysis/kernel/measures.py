@@ -1,4 +1,4 @@
-"""Per launch: how busy each unit is and how much work is wasted, from whichever metrics the report holds."""
+"""Per launch: how busy each resource is and how much work is wasted, from whichever metrics the report holds."""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -6,14 +6,14 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.kernel.rule_facts import named_findings, quoted_excess, quoted_pipes, quoted_waves
+from kernelscope.analysis.kernel.rule_facts import quoted_excess, quoted_pipes, quoted_waves, rule_results
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, once_per_profile
 
-_MOST_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
+_MAX_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
 
 _ACTIVE_CYCLES, _ELAPSED_CYCLES = "sm__cycles_active.avg", "gpc__cycles_elapsed.max"
 _BYTES_USED = "smsp__sass_average_data_bytes_per_sector_mem_global_op_{}.{}"
@@ -60,7 +60,7 @@ def launch_measures(profile: Profile) -> pd.DataFrame:
     `each_ns`, the duration of one invocation.
     """
     values = metric_values(profile, _METRICS)
-    launches, findings = profile.launches.set_index("launch"), named_findings(profile)
+    launches, findings = profile.launches.set_index("launch"), rule_results(profile)
     each_ns = launches["duration_ns"] / launches["invocations"]
     table = pd.DataFrame(
         {
@@ -122,20 +122,20 @@ def _utilisation(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.S
 
     active_share = _ratio(values[_ACTIVE_CYCLES], values[_ELAPSED_CYCLES]).fillna(1)
     sm, memory = values[names.SM], values[names.MEMORY]
-    units = {unit: _first(busiest(parts), busiest(parts, ACTIVE) * active_share) for unit, parts in SM_PARTS.items()}
-    unnamed = pd.DataFrame(units)[list(PIPE_PARTS)].isna().all(axis=1)
+    busy = {name: _first(busiest(parts), busiest(parts, ACTIVE) * active_share) for name, parts in SM_PARTS.items()}
+    unnamed = pd.DataFrame(busy)[list(PIPE_PARTS)].isna().all(axis=1)
     quoted = quoted_pipes(findings[findings["launch"].isin(values.index[unnamed])]).reindex(values.index)
-    units |= {pipe: units[pipe].fillna(quoted[pipe].clip(upper=sm)) for pipe in PIPE_PARTS}
+    busy |= {pipe: busy[pipe].fillna(quoted[pipe].clip(upper=sm)) for pipe in PIPE_PARTS}
     caches = {"l2": values[names.L2], "l1": _first(values[names.L1], values[names.L1_ACTIVE] * active_share)}
     for cache, throughput in caches.items():
         parts = busiest(MEMORY_PARTS[cache]).where(memory.notna())
-        units |= {cache: _first(throughput, parts), f"{cache}_load": _first(parts, throughput)}
-    units |= {
+        busy |= {cache: _first(throughput, parts), f"{cache}_load": _first(parts, throughput)}
+    busy |= {
         "sm": sm,
         "memory": memory,
         "dram": first_held(values, [part + ELAPSED for part in MEMORY_PARTS["dram"]]),
     }
-    return {f"{unit}_pct": percent for unit, percent in units.items()}
+    return {f"{name}_pct": percent for name, percent in busy.items()}
 
 
 def _global_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd.Series]:
@@ -144,7 +144,7 @@ def _global_access(values: pd.DataFrame, findings: pd.DataFrame) -> dict[str, pd
     counted = values[_GLOBAL].sum(axis=1, min_count=1)
     total = _first(sectors.where(sectors > 0), quoted["total"], counted, sectors)
     # Without the width of the accesses, only sectors beyond what the widest would need are surely wasted.
-    surely = 1 - _ratio(values[_REQUESTS].sum(axis=1, min_count=1) * _MOST_SECTORS_NEEDED, counted)
+    surely = 1 - _ratio(values[_REQUESTS].sum(axis=1, min_count=1) * _MAX_SECTORS_NEEDED, counted)
     wasted = _first(
         1 - _ratio(first_held(values, names.IDEAL_SECTORS), sectors),
         _ratio(quoted["excess"], quoted["total"]),

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from kernelscope.catalog.finding_topics import RULE_SIGNS
 from kernelscope.catalog.limiter_metrics import PIPE_PARTS
+from kernelscope.catalog.nvidia_rules import RULE_SIGNS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.model.profile import Profile
 
@@ -14,7 +14,7 @@ _STALL = rf"spends {_NUMBER} cycles being stalled ([^.]*)\..*?represents about {
 _PIPE = rf"(\w+)[^.]*? is the highest-utilized pipeline \({_NUMBER}%\)"
 
 
-def named_findings(profile: Profile) -> pd.DataFrame:
+def rule_results(profile: Profile) -> pd.DataFrame:
     """The profile's findings, with the `rule` of those from console text told from their wording."""
     findings = profile.findings
     unnamed = findings["rule"].fillna("") == ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.kernel.rule_facts import named_findings, quoted_stalls
+from kernelscope.analysis.kernel.rule_facts import quoted_stalls, rule_results
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, PC_SAMPLES, REASONS, SAMPLE_COUNT, WARP_CYCLES, Family
 from kernelscope.model.profile import Profile, metric_values
 
@@ -75,7 +75,7 @@ def _from_family(profile: Profile, family: Family, known: set[str]) -> StallShar
 
 
 def _from_rules(profile: Profile) -> StallShares:
-    quoted, launches = quoted_stalls(named_findings(profile)), pd.Index(profile.launches["launch"])
+    quoted, launches = quoted_stalls(rule_results(profile)), pd.Index(profile.launches["launch"])
     shares = quoted.pivot(index="launch", columns="reason", values="share")
     sums = quoted.groupby("launch")[["cycles", "share"]].sum().reindex(launches)
     return StallShares(

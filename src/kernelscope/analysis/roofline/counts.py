@@ -43,7 +43,7 @@ class Flow(NamedTuple):
     """Where the peak comes from."""
 
     @property
-    def known(self) -> np.ndarray:
+    def measured(self) -> np.ndarray:
         return ~np.isnan(first_known(self.rate, self.total))
 
     @property
@@ -93,8 +93,8 @@ def traffic_flows(counters: Counters) -> list[Flow]:
     return [_traffic_flow(counters, level) for level in catalog.LEVELS]
 
 
-def of_any_unit(read: Callable[[str], Values], counter: str, units: tuple[str, str] = ("smsp", "sm")) -> Values:
-    return first_known(*(read(f"{unit}__{counter}") for unit in units))
+def of_sm_or_smsp(read: Callable[[str], Values], counter: str, prefixes: tuple[str, str] = ("smsp", "sm")) -> Values:
+    return first_known(*(read(f"{prefix}__{counter}") for prefix in prefixes))
 
 
 def compute_capabilities(counters: Counters) -> Values:
@@ -102,7 +102,7 @@ def compute_capabilities(counters: Counters) -> Values:
 
 
 def _peak(counters: Counters, counter: str) -> Values:
-    return of_any_unit(counters.peak, counter, ("sm", "smsp"))
+    return of_sm_or_smsp(counters.peak, counter, ("sm", "smsp"))
 
 
 def _scalar_flow(counters: Counters, precision: str) -> Flow:
@@ -112,7 +112,7 @@ def _scalar_flow(counters: Counters, precision: str) -> Flow:
 
     def weighted(read: Callable[[str], Values]) -> Values:
         return lanes * sum_known(
-            weight * of_any_unit(read, catalog.instruction_counter(opcode)) for opcode, weight in weights.items()
+            weight * of_sm_or_smsp(read, catalog.instruction_counter(opcode)) for opcode, weight in weights.items()
         )
 
     legacy = counters.get(scalar.nvprof)
@@ -125,8 +125,8 @@ def _scalar_flow(counters: Counters, precision: str) -> Flow:
     )
     per_cycle = counters.launches["compute_capability"].map(catalog.FMA_PER_SM_CYCLE.get(precision, {}))
     clock = first_known(counters.clock("sm"), 1e3 * counters.get("device__attribute_clock_rate"))
-    units = counters.get("device__attribute_multiprocessor_count")
-    return _or_nominal(flow, 2 * per_cycle.to_numpy(float) * units * clock)
+    sm_count = counters.get("device__attribute_multiprocessor_count")
+    return _or_nominal(flow, 2 * per_cycle.to_numpy(float) * sm_count * clock)
 
 
 def _or_nominal(flow: Flow, nominal: Values) -> Flow:
@@ -140,11 +140,11 @@ def _tensor_flows(counters: Counters) -> Iterator[Flow]:
     done: dict[catalog.TensorPath, Flow] = {}
     for path in sorted(paths, key=lambda path: (path.precision, -path.detail, path.counter)):
         inside = [flow for other, flow in done.items() if path.overlaps(other)]
-        total = _remainder(of_any_unit(counters.total, path.counter), [flow.total for flow in inside])
-        rate = _remainder(of_any_unit(counters.rate, path.counter), [flow.rate for flow in inside])
+        total = _remainder(of_sm_or_smsp(counters.total, path.counter), [flow.total for flow in inside])
+        rate = _remainder(of_sm_or_smsp(counters.rate, path.counter), [flow.rate for flow in inside])
         label = f"{path.label}, other paths" if inside else path.label
         done[path] = Flow(path.precision, label, total, rate, _peak(counters, path.counter))
-        if not inside or done[path].active.any() or (done[path].known & ~inside[0].known).any():
+        if not inside or done[path].active.any() or (done[path].measured & ~inside[0].measured).any():
             yield done[path]
 
 
@@ -160,7 +160,7 @@ def _instruction_tensor_flows(counters: Counters, counted: list[Flow]) -> Iterat
     roofline does it, or the GPU is unknown.
     """
     capability = compute_capabilities(counters)
-    uncounted = ~np.any([flow.known for flow in counted], axis=0)
+    uncounted = ~np.any([flow.measured for flow in counted], axis=0)
     volta = (capability >= 7) & (capability < 7.5)
     assumed = ~volta & (np.isnan(capability) | ~np.isnan(counters.get(catalog.INSTRUCTION_TENSOR_ROOFLINE)))
     for precision, applies in (("tensor_fp16", volta), (catalog.UNTYPED_TENSOR, assumed)):
@@ -168,11 +168,11 @@ def _instruction_tensor_flows(counters: Counters, counted: list[Flow]) -> Iterat
         flow = Flow(
             precision,
             catalog.precision_label(precision),
-            total=size * of_any_unit(counters.total, catalog.TENSOR_INSTRUCTIONS),
-            rate=size * of_any_unit(counters.rate, catalog.TENSOR_INSTRUCTIONS),
+            total=size * of_sm_or_smsp(counters.total, catalog.TENSOR_INSTRUCTIONS),
+            rate=size * of_sm_or_smsp(counters.rate, catalog.TENSOR_INSTRUCTIONS),
             peak=size * _peak(counters, catalog.TENSOR_INSTRUCTIONS),
         )
-        if flow.known.any():
+        if flow.measured.any():
             yield flow
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.roofline.caveats import Absence, Caveat, holding
-from kernelscope.analysis.roofline.counts import Flow, compute_capabilities, of_any_unit
+from kernelscope.analysis.roofline.counts import Flow, compute_capabilities, of_sm_or_smsp
 from kernelscope.analysis.roofline.points import FP16_DISCOUNT, Groups
 from kernelscope.catalog import roofline_metrics as catalog
 from kernelscope.catalog.needs import Needs
@@ -21,9 +21,9 @@ class Gaps:
     def __init__(self, counters: Counters, operations: list[Flow], traffic: list[Flow]) -> None:
         self._counters, self._traffic = counters, traffic
         tensors = [flow for flow in operations if flow.kind.startswith("tensor_")]
-        self.counted = self._any([flow.known for flow in operations])
+        self.counted = self._any([flow.measured for flow in operations])
         self.working = self._any([flow.active for flow in operations])
-        self.has_bytes = self._any([flow.known for flow in traffic])
+        self.has_bytes = self._any([flow.measured for flow in traffic])
         self.measured = self._any([~np.isnan(flow.rate) for flow in operations]) & self._any(
             [~np.isnan(flow.rate) for flow in traffic]
         )
@@ -71,7 +71,9 @@ class Gaps:
             for opcode, absent in opcodes.items()
             if absent.any()
         ]
-        names += [f"{catalog.LEVELS[flow.kind][0].counters[0]}.sum" for flow in self._traffic if not flow.known.all()]
+        names += [
+            f"{catalog.LEVELS[flow.kind][0].counters[0]}.sum" for flow in self._traffic if not flow.measured.all()
+        ]
         names += ["gpu__time_duration.sum"] * bool(np.isnan(self._counters.seconds).any())
         needs = catalog.ROOFLINE_NEEDS if names else Needs()
         if not self.counted.all():
@@ -85,10 +87,10 @@ class Gaps:
         counters = self._counters
         signs = [counters.get(name) for name in counters.names if re.match(catalog.TENSOR_ACTIVITY, name)]
         percent = np.fmax.reduce([counters.unknown, *signs])
-        instructions = of_any_unit(counters.total, catalog.TENSOR_INSTRUCTIONS)
+        instructions = of_sm_or_smsp(counters.total, catalog.TENSOR_INSTRUCTIONS)
         busy = np.where(np.isnan(percent), instructions > 0, percent > catalog.IDLE_TENSOR_PERCENT)
         idle = (percent == 0) | (instructions == 0)
-        complete = np.sum([flow.known for flow in tensors], axis=0) >= _MANY_TENSOR_COUNTERS
+        complete = np.sum([flow.measured for flow in tensors], axis=0) >= _MANY_TENSOR_COUNTERS
         explained = complete | self._any([flow.active for flow in tensors]) | (compute_capabilities(counters) < 7)
         return ~explained & busy, ~explained & ~busy & ~idle
 
@@ -99,7 +101,9 @@ class Gaps:
         if half is None:
             return self._any([])
         others = self._any([flow.rate > half.rate * FP16_DISCOUNT for flow in operations if flow is not half])
-        plain = self._any([of_any_unit(counters.rate, catalog.instruction_counter(op)) > 0 for op in ("hadd", "hmul")])
+        plain = self._any(
+            [of_sm_or_smsp(counters.rate, catalog.instruction_counter(op)) > 0 for op in ("hadd", "hmul")]
+        )
         idle = half.rate < half.peak * catalog.IDLE_TENSOR_PERCENT / 100
         return half.active & idle & ~others & ~plain & (compute_capabilities(counters) >= 8)
 
@@ -108,7 +112,9 @@ class Gaps:
         names = {opcode: catalog.instruction_counter(opcode) for opcode in scalar.weights}
         total = counters.get(scalar.nvprof)
         return {
-            opcode: np.isnan(first_known(total, of_any_unit(counters.rate, name), of_any_unit(counters.total, name)))
+            opcode: np.isnan(
+                first_known(total, of_sm_or_smsp(counters.rate, name), of_sm_or_smsp(counters.total, name))
+            )
             for opcode, name in names.items()
         }
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from bokeh.models import HoverTool
 
+from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison, display
-from kernelscope.catalog.causes import CAUSES
 from kernelscope.model.schema import DURATION
 from kernelscope.plots import style
 from kernelscope.plots.ranked_bars import shorten

@@ -6,10 +6,10 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison, display
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.roofline import roofline
-from kernelscope.catalog.causes import CAUSES
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots import style
 from kernelscope.plots.comparison.attribution import short_label, time_scale

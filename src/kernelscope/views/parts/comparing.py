@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison, compare
 from kernelscope.analysis.comparison.display import evidence_text, signed_time, speedup_text, time_text
-from kernelscope.catalog.causes import CAUSES
 from kernelscope.catalog.quantities import MISSING, counted
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.names import kernel_key

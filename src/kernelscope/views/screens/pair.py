@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
+from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.display import evidence_text, signed_time
-from kernelscope.catalog.causes import CAUSES
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key

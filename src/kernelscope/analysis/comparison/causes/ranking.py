@@ -1,36 +1,10 @@
 """Turns estimates into a ranking in which no consequence stands above its cause."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from kernelscope.analysis.comparison.causes import compute_rules, memory_rules, schedule_rules, setting_rules
-from kernelscope.analysis.comparison.causes.contrast import Contrast, Estimate
-from kernelscope.catalog.causes import CAUSES
-
-_RULES: tuple[Callable[[Contrast], Estimate], ...] = (
-    setting_rules.launch_count,
-    setting_rules.problem_size,
-    setting_rules.hardware,
-    setting_rules.clock,
-    setting_rules.fusion,
-    compute_rules.tensor_cores,
-    compute_rules.precision,
-    memory_rules.atomics,
-    memory_rules.local_memory,
-    compute_rules.divergence,
-    memory_rules.coalescing,
-    memory_rules.bank_conflicts,
-    memory_rules.data_reuse,
-    memory_rules.vectorization,
-    schedule_rules.parallelism,
-    schedule_rules.occupancy,
-    schedule_rules.load_imbalance,
-    schedule_rules.synchronization,
-    memory_rules.shared_traffic,
-    compute_rules.instruction_count,
-    schedule_rules.latency_hiding,
-)
-"""Each is named after its cause, and comes after every cause that it can follow from."""
+from kernelscope.analysis.causes import MOST_SPECIFIC_FIRST, UNEXPLAINED
+from kernelscope.analysis.causes.reasoning.cause import Cause
+from kernelscope.analysis.causes.reasoning.contrast import Contrast
 
 _WORTH_LISTING = 0.1
 _EXPLAINED = 0.3
@@ -39,8 +13,10 @@ _DRIVES = 0.4
 
 
 @dataclass
-class Finding:
-    cause: str
+class Contribution:
+    """What one cause contributes to the change in one pair."""
+
+    cause: Cause
     share: float
     """Of the change in time, from 0 to 1. Causes overlap, so shares need not add up to 1."""
     strength: float
@@ -52,41 +28,44 @@ class Finding:
     """The part of the candidate's time, less the baseline's, that it accounts for."""
 
 
-def rank(contrast: Contrast) -> list[Finding]:
-    findings = []
-    for rule in _RULES:
-        estimate = rule(contrast)
-        strength = estimate.saving / contrast.gap
-        findings.append(Finding(rule.__name__, min(strength, 1), strength, estimate.resource, estimate.inferred))
-    findings = [finding for finding in findings if finding.share >= _WORTH_LISTING]
-    _credit_causes(findings)
-    _leave_the_rest_to_general_causes(findings)
-    ranked = [finding for finding in findings if finding.share >= _WORTH_LISTING]
-    ranked.sort(key=lambda finding: (-finding.share, -finding.strength))
-    if (left := 1 - sum(finding.share for finding in ranked if not finding.consequence_of)) > 1 - _EXPLAINED:
-        ranked.insert(0, Finding("unexplained", left, left, contrast.limiter))
+def rank(contrast: Contrast) -> list[Contribution]:
+    found = _worth_listing([_sized(cause, contrast) for cause in MOST_SPECIFIC_FIRST])
+    _credit_causes(found)
+    _leave_the_rest_to_general_causes(found)
+    ranked = sorted(_worth_listing(found), key=lambda part: (-part.share, -part.strength))
+    if (left := 1 - sum(part.share for part in ranked if not part.consequence_of)) > 1 - _EXPLAINED:
+        ranked.insert(0, replace(_sized(UNEXPLAINED, contrast), share=left, strength=left))
     return ranked
 
 
-def _credit_causes(findings: list[Finding]) -> None:
+def _sized(cause: Cause, contrast: Contrast) -> Contribution:
+    estimate = cause.estimate(contrast)
+    strength = estimate.saving / contrast.gap
+    return Contribution(cause, min(strength, 1), strength, estimate.resource, estimate.inferred)
+
+
+def _worth_listing(found: list[Contribution]) -> list[Contribution]:
+    return [part for part in found if part.share >= _WORTH_LISTING]
+
+
+def _credit_causes(found: list[Contribution]) -> None:
     """A cause accounts for what its consequences do. Sorting is stable, so it then stays ahead of them."""
-    own = {finding.cause: finding.share for finding in findings}
-    for position in reversed(range(len(findings))):
-        finding = findings[position]
-        sources = (*CAUSES[finding.cause].follows_from, "problem_size")
+    own = {part.cause.id: part.share for part in found}
+    for position, part in reversed(list(enumerate(found))):
         drivers = [
             other
-            for other in findings[:position]
-            if other.cause in sources and own[other.cause] >= _DRIVES * own[finding.cause]
+            for other in found[:position]
+            if (other.cause.drives_all or other.cause.id in part.cause.follows_from)
+            and own[other.cause.id] >= _DRIVES * own[part.cause.id]
         ]
         if drivers:
-            driver = max(drivers, key=lambda other: (own[other.cause], other.strength))
-            finding.consequence_of = driver.cause
-            driver.share, driver.strength = max(driver.share, finding.share), max(driver.strength, finding.strength)
+            driver = max(drivers, key=lambda other: (own[other.cause.id], other.strength))
+            part.consequence_of = driver.cause.id
+            driver.share, driver.strength = max(driver.share, part.share), max(driver.strength, part.strength)
 
 
-def _leave_the_rest_to_general_causes(findings: list[Finding]) -> None:
-    taken = max((finding.share for finding in findings if not CAUSES[finding.cause].general), default=0)
-    for finding in findings:
-        if CAUSES[finding.cause].general and not finding.consequence_of:
-            finding.share = min(finding.share, 1 - taken)
+def _leave_the_rest_to_general_causes(found: list[Contribution]) -> None:
+    taken = max((part.share for part in found if not part.cause.general), default=0)
+    for part in found:
+        if part.cause.general and not part.consequence_of:
+            part.share = min(part.share, 1 - taken)

@@ -10,12 +10,12 @@ from kernelscope.analysis.comparison.matching.alignment import Alignment
 from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Pair, Path, group_launches, launches_of
 from kernelscope.analysis.comparison.matching.overrides import Matches, resolve_overrides
 from kernelscope.analysis.comparison.matching.regions import common_path, corresponding_regions, joint_path
-from kernelscope.analysis.comparison.work import launch_work
+from kernelscope.analysis.kernel.work import launch_work
 from kernelscope.model.profile import Profile, launch_paths
 from kernelscope.model.scopes import scope_names
 
 # A kernel with more shapes than this follows its data, as in a loop over a growing cache, and is one job.
-_MOST_SHAPES = 8
+_MAX_SHAPES = 8
 
 Groups = list[LaunchGroup]
 
@@ -103,7 +103,7 @@ def _pair_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -
     shapes = list(_grouped(old, new, key=lambda group: group.shape).values())
     only_old = [before for before, after in shapes if not after]
     only_new = [after for before, after in shapes if not before]
-    if len(shapes) - min(len(only_old), len(only_new)) > _MOST_SHAPES:
+    if len(shapes) - min(len(only_old), len(only_new)) > _MAX_SHAPES:
         _link(old, new, "name", paired)
         return
     couples = [(before, after) for before, after in shapes if before and after]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.roofline import operation_counts
-from kernelscope.model.profile import Profile, metric_values
+from kernelscope.model.profile import Profile, metric_values, once_per_profile
 
 _CONSTANTS_PER_THREAD = 16
 
@@ -17,6 +17,7 @@ def launch_work(profile: Profile) -> pd.DataFrame:
     return pd.DataFrame({"operations": operations, "bytes_read": read}, index=counters.index)
 
 
+@once_per_profile
 def arithmetic(profile: Profile) -> pd.DataFrame:
     """Operations by launch and precision, less the few FP16 instructions with which the compiler loads constants."""
     counts = operation_counts(profile)

@@ -1,0 +1,51 @@
+"""Detected symptoms as rows, merged over the launches of a group."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.causes import SYMPTOMS
+from kernelscope.analysis.causes.reasoning.symptom import Checkup, Symptom
+from kernelscope.model.dtypes import TEXT
+
+
+def detected_rows(run: Checkup, symptoms: Iterable[Symptom]) -> pd.DataFrame:
+    """A row per `launch` and `symptom`, with its `value`, its `cut` and whether it is `raised`."""
+    parts = [
+        pd.DataFrame({"symptom": symptom.id, "value": found.value, "cut": found.cut, "raised": found.raised})
+        for symptom in symptoms
+        for found in [run[symptom]]
+    ]
+    return pd.concat(parts).rename_axis("launch").reset_index().astype({"symptom": TEXT})
+
+
+def describe(run: Checkup, rows: pd.DataFrame) -> list[str]:
+    """The evidence for each `symptom` and `launch` in `rows`."""
+    by_id = {launch.Index: launch for launch in run.launches.loc[rows["launch"].unique()].itertuples()}
+    pairs = zip(rows["symptom"].tolist(), rows["launch"].tolist(), strict=True)
+    return [run[SYMPTOMS[symptom]].evidence(by_id[launch]) for symptom, launch in pairs]
+
+
+def labels(symptoms: pd.Series) -> pd.Series:
+    """One of NVIDIA's rules that speaks of no symptom of ours goes by its identifier."""
+    return symptoms.map({key: symptom.label for key, symptom in SYMPTOMS.items()}).astype(TEXT).fillna(symptoms)
+
+
+def remedies(symptoms: pd.Series) -> pd.Series:
+    return symptoms.map({key: symptom.remedy for key, symptom in SYMPTOMS.items()}).astype(TEXT).fillna("")
+
+
+def merge_launches(rows: pd.DataFrame, keys: list[str], rates: list[str], example_by: str) -> pd.DataFrame:
+    """Per group, the row with the greatest `example_by`, with the group's counts and time-weighted `rates`."""
+    groups = Rollup.of_rows(rows, keys)
+    merged = (
+        groups.mean(rows[rates])
+        .assign(
+            launches=groups.total(rows["invocations"]).astype("int64"),
+            duration_ns=groups.total_of_known(rows["duration_ns"]),
+        )
+        .reset_index(drop=True)
+    )
+    examples = rows.set_axis(pd.Index(groups.codes)).sort_values(example_by, ascending=False, kind="stable")
+    return merged.join(examples[~examples.index.duplicated()].drop(columns=merged.columns, errors="ignore"))

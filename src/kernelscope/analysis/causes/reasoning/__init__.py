@@ -1,0 +1,1 @@
+"""What causes are made of, and the arithmetic that they share."""

@@ -1,0 +1,23 @@
+"""How many warps a side keeps in flight, which its grid, its occupancy and its balance decide together."""
+
+from kernelscope.analysis.causes.reasoning.contrast import Contrast
+from kernelscope.analysis.causes.reasoning.scalar_math import capped, first_non_nan
+from kernelscope.analysis.causes.reasoning.side import Side
+from kernelscope.analysis.causes.reasoning.signals import ACHIEVED, SM_ACTIVE, THEORETICAL, WAVES
+
+UNEVEN = 0.85
+"""The share of the SMs' time under which some of them stood idle."""
+
+
+def fill(side: Side) -> float:
+    """The share of one wave that the grid fills."""
+    return capped(side[WAVES], 1)
+
+
+def resident(side: Side) -> float:
+    """The share of the GPU's warp slots that the launch can occupy."""
+    return first_non_nan(side[THEORETICAL], 1) * fill(side)
+
+
+def measured_warp_gain(contrast: Contrast) -> float:
+    return contrast.gain(ACHIEVED) * contrast.gain(SM_ACTIVE)

@@ -1,0 +1,77 @@
+"""The same data in fewer, wider loads and stores."""
+
+from kernelscope.analysis.causes.divergence import lane_factor
+from kernelscope.analysis.causes.reasoning import evidence
+from kernelscope.analysis.causes.reasoning.cause import REWRITES, Cause
+from kernelscope.analysis.causes.reasoning.contrast import Contrast, Estimate, amdahl
+from kernelscope.analysis.causes.reasoning.evidence import Evidence
+from kernelscope.analysis.causes.reasoning.scalar_math import at_least_one, capped, first_non_nan, max_non_nan, quotient
+from kernelscope.analysis.causes.reasoning.signals import (
+    DRAM,
+    EXECUTION,
+    INSTRUCTIONS,
+    L1,
+    L2,
+    LSU,
+    MEMORY_STALLS,
+    REQUESTS,
+    SHARED_BYTES,
+    SM,
+    THREADS,
+    TMA_SECTORS,
+)
+from kernelscope.analysis.causes.reasoning.traffic import CLEAR_FACTOR, need_ratio, needed_sectors
+from kernelscope.catalog import comparison_metrics as names
+
+_SCALAR_SECTORS = 4.5  # a request for 32 words of 4 bytes takes 4 sectors
+
+
+def _estimate(contrast: Contrast) -> Estimate:
+    inferred = contrast.lacks(REQUESTS)
+    factor = _inferred_widening(contrast) if inferred else _widening(contrast)
+    if not factor > CLEAR_FACTOR:
+        return Estimate()
+    # Wider requests also put more bytes in flight, which helps as long as DRAM has room.
+    waits = first_non_nan(contrast.waiting(MEMORY_STALLS), 1)
+    return max(
+        amdahl(waits, capped(factor, contrast.utilisation_gain), "latency"),
+        contrast.through(L1, capped(factor, contrast.work_ratio(L1))),
+        contrast.through(EXECUTION, capped(factor, contrast.ratio(INSTRUCTIONS))),
+    )._replace(inferred=inferred)
+
+
+def _widening(contrast: Contrast) -> float:
+    slow, fast = contrast.slow, contrast.fast
+    before, after = (quotient(needed_sectors(side) - side[TMA_SECTORS], side[REQUESTS]) for side in (slow, fast))
+    same_data = need_ratio(contrast) < CLEAR_FACTOR
+    # A broadcast takes few sectors too, and giving it up is no widening.
+    if not (same_data or after > _SCALAR_SECTORS) or not fast[REQUESTS] > 0:
+        return 1.0
+    return capped(quotient(after, before) / at_least_one(lane_factor(contrast)), contrast.ratio(REQUESTS))
+
+
+def _inferred_widening(contrast: Contrast) -> float:
+    """Far fewer requests that move as much through L1 and L2."""
+    slow = contrast.slow
+    fewer = first_non_nan(contrast.work_ratio(LSU), capped(contrast.work_ratio(SM), contrast.ratio(THREADS)))
+    same_data = contrast.work_ratio(L2) < 1.5 and slow[SHARED_BYTES] == contrast.fast[SHARED_BYTES]
+    factor = quotient(fewer / at_least_one(lane_factor(contrast)), at_least_one(contrast.work_ratio(L1)))
+    # A details page counts special functions among the memory pipes' requests.
+    about_memory = max_non_nan(slow[DRAM], slow[L2], slow[L1]) > slow[SM] / 2
+    return fewer if same_data and about_memory and factor > 1.7 else 1.0
+
+
+VECTORIZATION = Cause(
+    "vectorization",
+    "Vectorization",
+    "The faster side moves the same data in fewer, wider global loads and stores.",
+    estimate=_estimate,
+    evidence=(
+        Evidence("Global load requests", "", names.LOAD_REQUESTS),
+        Evidence("Global store requests", "", names.STORE_REQUESTS),
+        evidence.busy_time("Load and store unit busy time", LSU),
+        evidence.INSTRUCTIONS,
+        Evidence("Threads", "", THREADS),
+    ),
+    follows_from=(*REWRITES, "data_reuse"),
+)
