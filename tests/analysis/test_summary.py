@@ -4,9 +4,16 @@ from tests.support import made_up
 
 def test_totals_count_invocations_and_leave_out_failed_launches():
     profile = made_up(
-        {"kernel": "a", "invocations": 1, "grid": "(1, 1, 1)", "metrics": {"gpu__time_duration.sum": 10}},
-        {"kernel": "b", "invocations": 3, "grid": "(1, 1, 1)", "metrics": {"gpu__time_duration.sum": 10}},
-        {"kernel": "a", "invocations": 1, "grid": "(0, 0, 0)", "metrics": {"gpu__time_duration.sum": 99}},
+        {"kernel": "a", "invocations": 1, "metrics": {"gpu__time_duration.sum": 10}},
+        {"kernel": "b", "invocations": 3, "metrics": {"gpu__time_duration.sum": 10}},
+        {
+            "kernel": "a",
+            "invocations": 1,
+            "grid_x": 0,
+            "grid_y": 0,
+            "grid_z": 0,
+            "metrics": {"gpu__time_duration.sum": 99},
+        },
     )
     table = ks.summary(profile)[["kernel", "launches", "duration_ns", "share", "mean_ns", "failed"]]
     assert table.to_numpy().tolist() == [["b", 3, 30, 0.75, 10, 0], ["a", 1, 10, 0.25, 10, 1]]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import kernelscope as ks
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report, assemble
 from tests.support import ROOT, SAMPLES, made_up, sample_path
 
@@ -45,8 +46,11 @@ def test_a_relative_path_is_kept(tmp_path, monkeypatch):
 def test_warnings_and_settings_of_mixed_types_read_back_unchanged(tmp_path):
     launches = [{"kernel": "fine", "duration_ns": 5.0}, {"kernel": "failed"}]
     settings = [{"tile": 16, "size": 1}, {"tile": "auto", "size": 2, "fused": True}, {"size": 3}]
-    reports = [Report({"report": f"run {n}", **info}, launches, warnings=["cut"]) for n, info in enumerate(settings)]
-    profile = assemble(reports, skipped=[{"report": "junk.csv", "message": "skipped"}])
+    reports = [
+        Report({"report": f"run {n}", **info}, launches, warnings=[problems.CUT_OFF_IN_A_TABLE.of("run")])
+        for n, info in enumerate(settings)
+    ]
+    profile = assemble(reports, skipped=[problems.EMPTY_FILE.of("junk.csv")])
     assert_reads_back(profile, tmp_path / "out")
 
 
@@ -58,10 +62,11 @@ def test_a_selection_without_text_values_keeps_the_categories(tmp_path):
 
 def test_absolute_paths_stay_out_unless_asked_for(tmp_path):
     path = "/home/some one/runs/a.ncu-rep"
-    profile = assemble([Report({"report": "a", "path": path}, [{"kernel": "k"}], warnings=[f"{path} is cut short"])])
+    said = problems.PROFILER_WARNING.of(path, text=f"{path} is cut short")
+    profile = assemble([Report({"report": "a", "path": path}, [{"kernel": "k"}], warnings=[said])])
     loaded = ks.load(ks.export.parquet(profile, tmp_path / "out"))
     assert loaded.reports["path"][0] == "a.ncu-rep"
-    assert loaded.warnings["message"][0] == "a.ncu-rep is cut short"
+    assert loaded.warnings["message"][0] == "the profiler reported: a.ncu-rep is cut short"
     assert_reads_back(profile, tmp_path / "out", keep_paths=True)
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import kernelscope as ks
-from kernelscope.linking import merging
+from kernelscope.linking.ncu_files import NcuFile
 from tests.support import SAMPLES, sample_path
 
 HEADER = '"ID","Process ID","Process Name","Host Name","Kernel Name","Context","Stream","Section Name","Metric Name","Metric Unit","Metric Value"\n'  # noqa: E501
@@ -57,8 +57,8 @@ def test_a_copy_among_many_runs_is_found_without_comparing_every_pair(tmp_path, 
     for run in range(20):
         timed(tmp_path / f"run{run}.csv", 10 + run, 5.0)
     shutil.copy(tmp_path / "run7.csv", tmp_path / "saved.csv")
-    compared, belongs = [], merging._belongs
-    monkeypatch.setattr(merging, "_belongs", lambda *pair: compared.append(pair) or belongs(*pair))
+    compared, has_launches_of = [], NcuFile.has_launches_of
+    monkeypatch.setattr(NcuFile, "has_launches_of", lambda *pair: compared.append(pair) or has_launches_of(*pair))
     assert len(ks.load(tmp_path).launches) == 20
     assert len(compared) < 20
 

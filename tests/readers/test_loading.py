@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -108,9 +109,8 @@ def test_nothing_to_read(tmp_path):
 
 
 def test_the_size_limit_holds_after_decompression():
-    source = InputFile.from_stream(io.BytesIO(gzip.compress(bytes(10**7))), "bomb")
-    source.limit = 10**6
-    with pytest.raises(ks.ReportError, match="bomb: larger than the limit of 1 MB"), source.open() as stream:
+    file = replace(InputFile.from_stream(io.BytesIO(gzip.compress(bytes(10**7))), "bomb"), limit=10**6)
+    with pytest.raises(ks.ReportError, match="bomb: larger than the limit of 1 MB"), file.open() as stream:
         stream.read()
 
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import kernelscope as ks
-from kernelscope.readers.parquet import is_export
+from kernelscope.readers.parquet.layout import is_export
 from tests.support import sample_path
 
 # Written by the first release from made-up launches. Never write it again: every later release must open it as it is.
@@ -60,8 +60,8 @@ def test_parquet_from_elsewhere_is_no_export(tmp_path):
 
 
 def test_a_later_version_asks_for_a_newer_release(export):
-    restamp(export / "reports.parquet", version=2)
-    with pytest.raises(ks.ReportError, match="version 2 needs a newer kernelscope"):
+    restamp(export / "reports.parquet", version=3)
+    with pytest.raises(ks.ReportError, match="version 3 needs a newer kernelscope"):
         ks.load(export)
 
 

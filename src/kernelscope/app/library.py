@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from kernelscope.errors import ReportError
-from kernelscope.readers.files.folders import ending, find_profiles, walk_folder
+from kernelscope.readers.files.file_names import ending
+from kernelscope.readers.files.folders import find_profiles, list_folder
 from kernelscope.readers.loading import load
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.runs import Progress, Run, opening_state, unused_name
@@ -98,7 +99,9 @@ def read_run(path: Path, name: str, progress: Progress | None, *, private: bool 
 
 
 def _without_links_out(path: Path) -> Path | list[Path]:
-    inside = not path.is_dir() or all(found.resolve().is_relative_to(path.resolve()) for found in walk_folder(path, []))
+    inside = not path.is_dir() or all(
+        found.resolve().is_relative_to(path.resolve()) for found in list_folder(path).paths
+    )
     return path if inside else find_profiles(path)
 
 

@@ -12,12 +12,9 @@ from typing import Any
 
 from kernelscope.errors import ReportError
 from kernelscope.model.atomic import whole_folder
-from kernelscope.readers.files.cases import META_NAME
+from kernelscope.readers.files.cases import DISCOVERED, FAILED_FOLDER, META_NAME, RECORDED
 
 SCHEMA_VERSION = 1
-DISCOVERED, RECORDED = "discovered", "recorded"
-FAILED = ".failed"
-"""Hidden, so that loading a sweep passes over it."""
 
 _CASE_ID = re.compile(r"\w[\w.,+=@ -]{0,119}(?<![. ])")
 
@@ -43,7 +40,7 @@ class Case:
     def earlier(self) -> dict[str, Any]:
         """The meta.json that is there now. Empty for a new case."""
         try:
-            if not self.folder.exists() or all(path.name == FAILED for path in self.folder.iterdir()):
+            if not self.folder.exists() or all(path.name == FAILED_FOLDER for path in self.folder.iterdir()):
                 return {}
             meta = json.loads((self.folder / META_NAME).read_bytes())
         except (OSError, ValueError):
@@ -75,7 +72,7 @@ def drafting(case: Case, stage: str) -> Iterator[Path]:
             yield draft
             case.check_free(stage)  # another run may have finished meanwhile
         except ReportError as error:
-            raise _kept(error, draft, case.folder / FAILED) from error
+            raise _kept(error, draft, case.folder / FAILED_FOLDER) from error
         _carry_over(case, stage, draft)
 
 
@@ -98,7 +95,7 @@ def _carry_over(case: Case, stage: str, draft: Path) -> None:
     replaced = [] if (earlier["stage"], stage) == (DISCOVERED, RECORDED) else earlier["files"]
     for path in case.folder.iterdir():
         target = draft / path.name
-        if path.name in (FAILED, *replaced) or target.exists():
+        if path.name in (FAILED_FOLDER, *replaced) or target.exists():
             continue
         if path.is_dir() and not path.is_symlink():
             shutil.copytree(path, target, symlinks=True, copy_function=_link_or_copy)

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from kernelscope.analysis.regions import regions
 from kernelscope.analysis.summary import summary
-from kernelscope.capture.case import DISCOVERED, Case, drafting
+from kernelscope.capture.case import Case, drafting
 from kernelscope.capture.commands import DISCOVERY, Collection, Scope, Step, Tracing, duration_step, trace_step
 from kernelscope.capture.environment import describe_environment, nsys_version
 from kernelscope.capture.failures import nsys_failure
@@ -15,7 +15,10 @@ from kernelscope.capture.notes import write_notes
 from kernelscope.capture.running import run
 from kernelscope.errors import ReportError
 from kernelscope.exports.cells import csv_text
+from kernelscope.model import problems
+from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.model.profile import Profile
+from kernelscope.readers.files.cases import DISCOVERED
 from kernelscope.readers.loading import load
 
 _RESULTS = {"nsys": f"{DISCOVERY}.sqlite", "ncu": f"{DISCOVERY}.ncu-rep"}
@@ -84,8 +87,9 @@ def time_kernels(job: Job, tracing: Tracing, tool: str, folder: Path) -> Profile
             raise ReportError(nsys_failure(outcome, name, traced=result.is_file()))
     try:
         profile = load(result)
-    except ReportError as error:
-        cause = str(error).removeprefix(f"{result}: ").partition(";")[0]
+    except FileRefusedError as error:
+        # That refusal's remedy is the command that has just run.
+        cause = "the trace holds no GPU work" if error.diagnostic.problem is problems.NO_GPU_WORK else error.diagnostic
         raise ReportError(f"{name}: {cause}. Check that it uses the GPU, or try the other --tool") from error
     if profile.launches.empty:
         raise ReportError(f"{name} launched no kernel. Check its arguments")

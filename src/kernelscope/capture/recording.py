@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelscope.analysis.summary import summary
-from kernelscope.capture.case import DISCOVERED, RECORDED, Case, drafting
+from kernelscope.capture.case import Case, drafting
 from kernelscope.capture.commands import REPORT, Collection, Scope, Tracing, export_steps, profile_step
 from kernelscope.capture.discovery import choose_tool, in_scope, time_kernels, timing_step
 from kernelscope.capture.environment import describe_environment
@@ -15,6 +15,7 @@ from kernelscope.capture.notes import write_notes
 from kernelscope.capture.running import run
 from kernelscope.catalog.quantities import counted
 from kernelscope.model.profile import Profile
+from kernelscope.readers.files.cases import DISCOVERED, RECORDED
 from kernelscope.readers.loading import load
 
 _MANY_LAUNCHES = 200

@@ -18,7 +18,7 @@ from kernelscope.cli.options import Loader, format_option, with_loader
 from kernelscope.cli.output import Columns, print_table, printable
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
-from kernelscope.readers.files.folders import named_like_a_profile
+from kernelscope.readers.files.file_names import named_like_a_profile
 
 _SETS: Columns = {"set": ("Set", None), "description": ("For", None)}
 _CONTENTS: Columns = {"kind": ("Kind", None), "name": ("Name", None)}

@@ -10,11 +10,12 @@ import pyarrow.parquet as pq
 
 from kernelscope.exports.cells import json_value
 from kernelscope.exports.folders import check_replaceable
-from kernelscope.exports.privacy import shareable_table
+from kernelscope.exports.privacy import shareable_profile
 from kernelscope.model.atomic import PathLike, whole_folder
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, require_profile
-from kernelscope.readers.parquet import FILE_NAMES, STAMP_KEY, VERSION, is_export
+from kernelscope.model.profile import Profile, full_table, require_profile
+from kernelscope.model.schema import TABLES
+from kernelscope.readers.parquet.layout import STAMP_KEY, VERSION, file_name, file_names, is_export
 
 
 def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> Path:
@@ -24,12 +25,14 @@ def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> 
     """
     require_profile(profile)
     folder = Path(folder).expanduser()
-    check_replaceable(folder, FILE_NAMES.values() if is_export(folder) else ())
+    check_replaceable(folder, file_names() if is_export(folder) else ())
     export = secrets.token_hex(8)
+    profile = profile if keep_paths else shareable_profile(profile)
     with whole_folder(folder) as draft:
-        for table, name in FILE_NAMES.items():
-            frame = shareable_table(profile, table, keep_paths=keep_paths)
-            _write(frame, draft / name, {"version": VERSION, "table": table, "export": export})
+        for table in TABLES.values():
+            rows = full_table(profile, table)
+            if table.public or len(rows):
+                _write(rows, draft / file_name(table), {"version": VERSION, "table": table.name, "export": export})
     return folder
 
 

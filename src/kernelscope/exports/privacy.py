@@ -5,13 +5,16 @@ Readers never take host names, environments or command lines from a report, whic
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, count
 from pathlib import PureWindowsPath
+from typing import Any
 
 import pandas as pd
 
+from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, full_table, public_table, with_tables
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 # The folders of a path inside a sentence. It starts a word, unlike the slashes of byte/s or of a URL.
@@ -37,23 +40,37 @@ def shareable_text(text: str, paths: Iterable[str] = ()) -> str:
     return _FOLDERS_IN_TEXT.sub("", text)
 
 
-def shareable_table(profile: Profile, table: str, *, keep_paths: bool = False) -> pd.DataFrame:
-    """One of the profile's tables, by name, without absolute paths."""
-    frame: pd.DataFrame = getattr(profile, table)
-    if keep_paths:
-        return frame
-    for name in {"path", "process_name"}.intersection(frame.columns):
-        frame[name] = frame[name].map(shareable_path, na_action="ignore").astype(TEXT)
-    if "report" in frame:
-        frame["report"] = frame["report"].map(_report_names(profile)).astype(TEXT)
-    if table == "warnings":
-        paths = profile.reports["path"].dropna().tolist()
-        frame["message"] = frame["message"].map(lambda text: shareable_text(text, paths)).astype(TEXT)
-    return frame
+def shareable_table(profile: Profile, name: str, *, keep_paths: bool = False) -> pd.DataFrame:
+    """One of the profile's tables, as users see it, without absolute paths."""
+    table = schema.TABLES[name]
+    rows = public_table(profile, table)
+    return rows if keep_paths else _without_paths(rows, table, profile)
+
+
+def shareable_profile(profile: Profile) -> Profile:
+    """The profile without absolute paths in any table."""
+    tables = (table for table in schema.TABLES.values() if table is not schema.METRICS)
+    return with_tables(
+        profile, {table.name: _without_paths(full_table(profile, table), table, profile) for table in tables}
+    )
+
+
+def _without_paths(rows: pd.DataFrame, table: schema.Table, profile: Profile) -> pd.DataFrame:
+    shorten = {
+        "whole": shareable_path,
+        "within": partial(shareable_text, paths=profile.reports["path"].dropna().tolist()),
+    }
+    edits: dict[str, Any] = {name: shorten[column.paths] for name, column in table.columns.items() if column.paths}
+    if "report" in table.columns:
+        edits["report"] = _report_names(profile)
+    return rows.assign(
+        **{name: rows[name].map(edit, na_action="ignore").astype(TEXT) for name, edit in edits.items() if name in rows}
+    )
 
 
 def _report_names(profile: Profile) -> dict[str, str]:
-    names = list(dict.fromkeys([*profile.reports["report"], *profile.warnings["report"].dropna()]))
+    keyed = (full_table(profile, table) for table in schema.TABLES.values() if table.key == "report")
+    names = list(dict.fromkeys(name for rows in keyed for name in rows["report"].dropna().unique()))
     return dict(zip(names, numbered_repeats(map(shareable_path, names)), strict=True))
 
 

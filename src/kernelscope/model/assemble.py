@@ -1,97 +1,122 @@
 """Turns what readers found into a Profile: numbering, derived columns and the checks that all formats share."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernelscope.errors import ReportError
-from kernelscope.model import schema as tables
+from kernelscope.model import problems, schema
+from kernelscope.model.diagnostics import Diagnostic, warnings_table
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.metric_store import MetricStore
+from kernelscope.model.frames import Rows, as_frame
+from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
 from kernelscope.model.profile import Profile, Record
-from kernelscope.model.schema import Rows, as_frame, conform, stack
 from kernelscope.model.source import SourceProvider
 
+_NO_ROWS = pd.DataFrame()
 _SOURCE_FOLDER = r" at (?:[A-Za-z]:)?[/\\](?:[^:\n]*[/\\])?([^:/\\\n]+:\d+)"
 
 
-@dataclass
 class Report:
     """One file as its reader found it. Launches are numbered by their position in `launches`, from 0.
 
-    Tables take the columns in `model.tables`. Left out, a launch's `duration_ns` comes from its duration metric,
-    `function` from its name, `kind` is kernel, `invocations` is 1, and the catalog follows from the metrics.
+    `info` is its row of `reports`, where further keys become further columns. Other tables are passed by their names in
+    `schema.TABLES`, with any of their columns. Left out, a launch's `duration_ns` comes from its duration metric,
+    `function` from its name, and the catalog from the metrics, which have at most one row per launch and metric.
     """
 
-    info: dict[str, Any]
-    """Its row of `reports`. Further keys become further columns."""
-    launches: Rows
-    metrics: Rows | None = None
-    """At most one row per launch and metric."""
-    catalog: Rows | None = None
-    nvtx: Rows | None = None
-    findings: Rows | None = None
-    transfers: Rows | None = None
-    warnings: list[str] = field(default_factory=list)
-    source: SourceProvider | None = None
+    def __init__(
+        self,
+        info: dict[str, Any],
+        launches: Rows | None = None,
+        metrics: Rows | None = None,
+        *,
+        warnings: Iterable[Diagnostic] = (),
+        source: SourceProvider | None = None,
+        **tables: Rows | None,
+    ) -> None:
+        self.info = info
+        self.warnings = list(warnings)
+        self.source = source
+        given = {"launches": launches, "metrics": metrics, **tables}
+        self.tables = {schema.TABLES[name].name: as_frame(rows) for name, rows in given.items() if rows is not None}
+
+    @property
+    def name(self) -> str:
+        return str(self.info["report"])
+
+    def __getitem__(self, table: schema.Table) -> pd.DataFrame:
+        return self.tables.get(table.name, _NO_ROWS)
+
+    def but(self, **changes: Any) -> "Report":
+        """A copy, with other values for some of the constructor's arguments."""
+        return Report(**{"info": self.info, "warnings": self.warnings, "source": self.source, **self.tables, **changes})
 
 
-def assemble(reports: Sequence[Report], *, skipped: Sequence[Mapping[str, str]] = ()) -> Profile:
-    """One Profile of `reports`, whose `report` names must differ. `skipped` adds warnings about unread files."""
-    names = np.array([report.info["report"] for report in reports], object)
-    counts = [len(as_frame(report.launches)) for report in reports]
-    firsts = np.cumsum([0, *counts[:-1]])
+def first_launch_ids(reports: Sequence[Report]) -> Ids:
+    """The id that `assemble` gives to each report's first launch."""
+    return np.cumsum([0, *(len(report[schema.LAUNCHES]) for report in reports[:-1])])
 
-    def stacked(attribute: str, schema: tables.Schema) -> pd.DataFrame:
-        parts = [as_frame(getattr(report, attribute)) for report in reports]
-        table, lengths = stack(parts, schema), [len(part) for part in parts]
-        if "report" in schema:
-            table["report"] = pd.Series(np.repeat(names, lengths), dtype=TEXT)
-        if "launch" in schema and firsts.any():
-            table["launch"] += np.repeat(firsts.astype(schema["launch"]), lengths)
-        return table
 
-    launches = stacked("launches", tables.LAUNCHES).drop(columns=tables.FILE_ID, errors="ignore")
-    launches["launch"] = np.arange(len(launches))
-    metrics = stacked("metrics", tables.METRICS)
+def assemble(
+    reports: Sequence[Report], *, skipped: Sequence[Diagnostic] = (), passed_over: Sequence[str] = ()
+) -> Profile:
+    """One Profile of `reports`, whose names must differ. `skipped` and `passed_over` are about files that gave none."""
+    firsts = first_launch_ids(reports)
+    tables = {name: _stacked(table, reports, firsts) for name, table in schema.TABLES.items()}
+    launches, metrics, nvtx = tables["launches"], tables.pop("metrics"), tables["nvtx"]
+    launches = launches.drop(columns=schema.FILE_ID, errors="ignore").assign(launch=np.arange(len(launches)))
     if not metrics["launch"].is_monotonic_increasing:
         metrics = metrics.sort_values("launch", kind="stable", ignore_index=True)
     store = MetricStore(metrics, len(launches))
-    nvtx = stacked("nvtx", tables.NVTX)
     if len(deep := nvtx[nvtx["depth"] >= MAX_DEPTH]):
-        report = launches.loc[launches["launch"] == deep["launch"].iloc[0], "report"].iloc[0]
-        raise ReportError(
-            f"{report}: NVTX ranges are nested more than {MAX_DEPTH} deep; is a range pushed and never popped?"
-        )
+        raise problems.RANGES_TOO_DEEP.refusal(launches["report"][deep["launch"].iloc[0]], limit=MAX_DEPTH)
     paths = range_paths(nvtx)
     launches["region"] = pd.Series([region_text(paths.get(launch)) for launch in range(len(launches))], dtype=TEXT)
     _add_names(launches)
+    _add_shape_texts(launches)
     _add_durations(launches, store)
-    notes = [{"report": report.info["report"], "message": text} for report in reports for text in report.warnings]
-    notes = [*map(dict, skipped), *notes, *_timing_warnings(launches)]
-    record = Record(
+    own_warnings = [replace(warning, subject=report.name) for report in reports for warning in report.warnings]
+    tables.update(
         reports=_report_table(reports, launches),
         launches=launches,
-        metrics=store,
-        catalog=_complete_catalog(stacked("catalog", tables.CATALOG), metrics),
-        nvtx=nvtx,
-        findings=_without_folders(stacked("findings", tables.FINDINGS)),
-        transfers=stacked("transfers", tables.TRANSFERS),
-        warnings=conform(notes, tables.WARNINGS).drop_duplicates(ignore_index=True),
-        paths=paths,
-        sources={
-            first + position: (report.source, position)
-            for report, first, count in zip(reports, firsts.tolist(), counts, strict=True)
-            if report.source
-            for position in range(count)
-        },
+        catalog=_complete_catalog(tables["catalog"], metrics),
+        findings=_without_folders(tables["findings"]),
+        warnings=warnings_table([*skipped, *own_warnings, *_timing_warnings(launches)]),
+        passed_over=schema.PASSED_OVER.conform({"report": passed_over}),
     )
-    return Profile(record)
+    sources = {
+        first + position: (report.source, position)
+        for report, first in zip(reports, firsts.tolist(), strict=True)
+        if report.source
+        for position in range(len(report[schema.LAUNCHES]))
+    }
+    return Profile(Record(tables, store, paths, sources))
+
+
+def _stacked(table: schema.Table, reports: Sequence[Report], firsts: Ids) -> pd.DataFrame:
+    parts = [report[table] for report in reports]
+    rows, lengths = table.stack(parts), [len(part) for part in parts]
+    if "report" in table.columns:
+        names = pd.array([report.name for report in reports], dtype=TEXT)
+        rows["report"] = names.take(np.repeat(np.arange(len(reports)), lengths))
+    if table.key == "launch" and firsts.any():
+        rows["launch"] = rows["launch"] + np.repeat(firsts.astype(rows["launch"].to_numpy().dtype), lengths)
+    return rows
+
+
+def _add_shape_texts(launches: pd.DataFrame) -> None:
+    """As ncu prints a grid or block, for people. Logic reads the integers."""
+    for shape, columns in schema.DIMENSIONS.items():
+        sizes = launches[columns]
+        codes = sizes.groupby(columns, sort=False, dropna=False).ngroup().to_numpy()
+        distinct = sizes.take(np.unique(codes, return_index=True)[1]).astype(TEXT)
+        x, y, z = (distinct[name] for name in columns)
+        launches[shape] = ("(" + x + ", " + y + ", " + z + ")").array.take(codes)
 
 
 def _add_names(launches: pd.DataFrame) -> None:
@@ -108,30 +133,26 @@ def _add_names(launches: pd.DataFrame) -> None:
 
 
 def _add_durations(launches: pd.DataFrame, store: MetricStore) -> None:
-    measured = store.values(launches["launch"].to_numpy(), [tables.DURATION])[:, 0]
+    measured = store.values(launches["launch"].to_numpy(), [schema.DURATION])[:, 0]
     duration = launches["duration_ns"].fillna(launches["invocations"] * measured)
     # Where no launch of a report has a duration it was not collected, and the other metrics still count.
     timed_report = duration.notna().groupby(launches["report"]).transform("any")
-    empty_grid = (launches["kind"] == "kernel") & (launches["grid"] == tables.shape_text(0, 0, 0))
-    launches["failed"] |= empty_grid | (duration.isna() & timed_report)
+    empty_grid = (launches["kind"] == "kernel") & (launches[schema.DIMENSIONS["grid"]].fillna(1) == 0).all(axis=1)
+    launches["failed"] = launches["failed"] | empty_grid.astype(bool) | (duration.isna() & timed_report)
     launches["duration_ns"] = duration.mask(launches["failed"])
 
 
-def _timing_warnings(launches: pd.DataFrame) -> list[dict[str, str]]:
-    notes = []
+def _timing_warnings(launches: pd.DataFrame) -> Iterator[Diagnostic]:
     for (report, failed), group in launches[launches["duration_ns"].isna()].groupby(["report", "failed"], sort=False):
         if failed:
-            listed = ", ".join(f"{row.launch} ({row.short_name})" for row in group.head(5).itertuples())
-            more = f" and {len(group) - 5} more" if len(group) > 5 else ""
-            message = f"failed or untimed, and left out of totals: launch {listed}{more}"
+            listed = list(map("{} ({})".format, group["launch"], group["short_name"]))
+            yield problems.FAILED_LAUNCHES.of(str(report), launches=listed)
         else:
-            message = f"no launch has a duration; ncu collects it with --metrics {tables.DURATION}"
-        notes.append({"report": str(report), "message": message})
-    return notes
+            yield problems.NO_DURATIONS.of(str(report))
 
 
 def _report_table(reports: Sequence[Report], launches: pd.DataFrame) -> pd.DataFrame:
-    table = conform([report.info for report in reports], tables.REPORTS)
+    table = schema.REPORTS.conform([report.info for report in reports])
     devices = launches[["report", "device_name"]].dropna().drop_duplicates()
     names = devices.groupby("report")["device_name"].agg(", ".join)
     table["device"] = table["device"].fillna(table["report"].map(names).astype(TEXT))
@@ -146,7 +167,7 @@ def _complete_catalog(catalog: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFr
         return catalog
     unlisted = metrics.drop_duplicates("metric")[["metric", "unit"]]
     unlisted = unlisted[~unlisted["metric"].isin(catalog["metric"])]
-    return pd.concat([catalog, conform(unlisted, tables.CATALOG)], ignore_index=True)
+    return pd.concat([catalog, schema.CATALOG.conform(unlisted)], ignore_index=True)
 
 
 def _without_folders(findings: pd.DataFrame) -> pd.DataFrame:

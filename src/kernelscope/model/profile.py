@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.errors import ReportError
+from kernelscope.model import schema
 from kernelscope.model.display import profile_html
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.frames import detached
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.scopes import ScopePath
 from kernelscope.model.selection import (
@@ -30,14 +32,9 @@ from kernelscope.model.source import LaunchSource, SourceProvider
 class Record:
     """Everything that was loaded. Selections share one record and differ in their launches."""
 
-    reports: pd.DataFrame
-    launches: pd.DataFrame
+    tables: Mapping[str, pd.DataFrame]
+    """By their names in `schema.TABLES`, with their private columns. The metrics have a store of their own."""
     metrics: MetricStore
-    catalog: pd.DataFrame
-    nvtx: pd.DataFrame
-    findings: pd.DataFrame
-    transfers: pd.DataFrame
-    warnings: pd.DataFrame
     paths: Mapping[int, list[ScopePath]]
     sources: Mapping[int, tuple[SourceProvider, int]] = field(default_factory=dict)
 
@@ -47,52 +44,50 @@ class Profile:
 
     def __init__(self, record: Record, launches: pd.DataFrame | None = None, name_base: str = "demangled") -> None:
         self._record = record
-        self._launches = record.launches if launches is None else launches.reset_index(drop=True)
+        self._launches = _public(record.tables["launches"] if launches is None else launches, schema.LAUNCHES)
         self._ids: Ids = self._launches["launch"].to_numpy()
         self._name_base = name_base
         self._derived: dict[object, pd.DataFrame] = {}
 
-    # Tables are handed out as copy-on-write views, so a caller's edits never reach the shared record.
-
     @property
     def reports(self) -> pd.DataFrame:
         """One row per file."""
-        return self._record.reports.copy(deep=False)
+        return public_table(self, schema.REPORTS)
 
     @property
     def launches(self) -> pd.DataFrame:
         """One row per kernel launch, replayed range or graph."""
-        return self._launches.copy(deep=False)
+        return detached(self._launches)
 
     @property
     def metrics(self) -> pd.DataFrame:
         """One row per launch and metric, in base units."""
-        return self._metrics.copy(deep=False)
+        return public_table(self, schema.METRICS)
 
     @property
     def catalog(self) -> pd.DataFrame:
         """One row per metric, with its label, unit and description."""
-        return self._record.catalog.copy(deep=False)
+        return public_table(self, schema.CATALOG)
 
     @property
     def nvtx(self) -> pd.DataFrame:
         """One row per NVTX range around a launch."""
-        return self._selected(self._record.nvtx)
+        return public_table(self, schema.NVTX)
 
     @property
     def findings(self) -> pd.DataFrame:
         """One row per result of one of NVIDIA's rules."""
-        return self._selected(self._record.findings)
+        return public_table(self, schema.FINDINGS)
 
     @property
     def transfers(self) -> pd.DataFrame:
         """One row per copy or memset in a trace."""
-        return self._record.transfers.copy(deep=False)
+        return public_table(self, schema.TRANSFERS)
 
     @property
     def warnings(self) -> pd.DataFrame:
         """One row per thing that was skipped, cut or doubted while loading."""
-        return self._record.warnings.copy(deep=False)
+        return public_table(self, schema.WARNINGS)
 
     def select(
         self,
@@ -125,7 +120,7 @@ class Profile:
 
         `metrics` are names or globs.
         """
-        held, catalog = metric_names(self), self._record.catalog
+        held, catalog = metric_names(self), self.catalog
         asked = held if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
         known = set(catalog["metric"])
         names = [
@@ -149,13 +144,13 @@ class Profile:
 
     def __repr__(self) -> str:
         return (
-            f"<Profile of {', '.join(self._record.reports['report'][:3])}"
-            f"{', …' if len(self._record.reports) > 3 else ''}: {len(self._launches)} launches, "
-            f"{self._launches['kernel'].nunique()} kernels, {len(self._record.catalog)} metrics>"
+            f"<Profile of {', '.join(self.reports['report'][:3])}"
+            f"{', …' if len(self.reports) > 3 else ''}: {len(self._launches)} launches, "
+            f"{self._launches['kernel'].nunique()} kernels, {len(self.catalog)} metrics>"
         )
 
     def _repr_html_(self) -> str:
-        return profile_html(self.reports, self._launches, self.warnings, len(self._record.catalog))
+        return profile_html(self.reports, self._launches, self.warnings, len(self.catalog))
 
     @cached_property
     def _metrics(self) -> pd.DataFrame:
@@ -165,8 +160,9 @@ class Profile:
     def _metric_names(self) -> list[str]:
         return self._record.metrics.names(self._ids)
 
-    def _selected(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["launch"].isin(self._ids)].reset_index(drop=True)
+
+def _public(rows: pd.DataFrame, table: schema.Table) -> pd.DataFrame:
+    return rows.drop(columns=table.private_columns, errors="ignore").reset_index(drop=True)
 
 
 def _lost_in_pickling(_: int) -> LaunchSource:
@@ -185,9 +181,25 @@ def once_per_profile(derive: Callable[[Profile], pd.DataFrame]) -> Callable[[Pro
     def derived(profile: Profile) -> pd.DataFrame:
         if derive not in profile._derived:
             profile._derived[derive] = derive(profile)
-        return profile._derived[derive].copy(deep=False)
+        return detached(profile._derived[derive])
 
     return derived
+
+
+def full_table(profile: Profile, table: schema.Table) -> pd.DataFrame:
+    """The profile's rows of a table, with its private columns too."""
+    if table is schema.METRICS:
+        return detached(profile._metrics)
+    rows = profile._record.tables[table.name]
+    if table is schema.LAUNCHES:
+        private = rows[table.private_columns].take(np.searchsorted(rows["launch"], profile._ids))
+        return pd.concat([profile._launches, private.reset_index(drop=True)], axis=1)
+    return rows[rows["launch"].isin(profile._ids)].reset_index(drop=True) if table.key == "launch" else detached(rows)
+
+
+def public_table(profile: Profile, table: schema.Table) -> pd.DataFrame:
+    rows = full_table(profile, table)
+    return _public(rows, table) if table.private_columns else rows
 
 
 def metric_names(profile: Profile) -> list[str]:
@@ -208,9 +220,9 @@ def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
     return Profile(profile._record, profile._launches[keep], profile._name_base)
 
 
-def with_tables(profile: Profile, *, reports: pd.DataFrame, warnings: pd.DataFrame, launches: pd.DataFrame) -> Profile:
-    """The same launches, described by other versions of these tables."""
-    return Profile(replace(profile._record, reports=reports, warnings=warnings), launches)
+def with_tables(profile: Profile, tables: Mapping[str, pd.DataFrame]) -> Profile:
+    """The same launches and metrics, described by edited copies of all the other `full_table`s."""
+    return Profile(replace(profile._record, tables=tables), name_base=profile._name_base)
 
 
 def launch_paths(profile: Profile) -> dict[int, list[ScopePath]]:

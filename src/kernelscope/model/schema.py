@@ -1,126 +1,168 @@
-"""The columns and types of a Profile's tables."""
+"""Each table of a Profile, declared once. Assembling, merging, selecting, Parquet and privacy all follow `TABLES`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pandas as pd
 
+from kernelscope.model import frames
 from kernelscope.model.dtypes import TEXT
-
-Schema = Mapping[str, str]
-Rows = pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 DURATION = "gpu__time_duration.sum"
 FILE_ID = "ncu_id"
 """A reader's column with the ID that ncu printed. It serves to merge files, and is not kept."""
+DIMENSIONS = {shape: [f"{shape}_{axis}" for axis in "xyz"] for shape in ("grid", "block")}
+"""The integer columns of `launches` that its `grid` and `block` are written from."""
+DIMENSION_COLUMNS = [*DIMENSIONS["grid"], *DIMENSIONS["block"]]
 
-REPORTS: Schema = {
-    "report": TEXT,
-    "path": TEXT,
-    "format": TEXT,
-    "tool": TEXT,  # ncu, nsys or nvprof: they time the same kernel differently
-    "tool_version": TEXT,
-    "device": TEXT,
-    "clock_control": TEXT,
-    "cache_control": TEXT,
-    "replay_mode": TEXT,
+
+class Column(NamedTuple):
+    dtype: Any
+    default: Any = None
+    """Stands in for a missing value, and for the whole column in an export from before it existed."""
+    public: bool = True
+    """A private column is kept and exported to Parquet, but only `profile.full_table` shows it."""
+    paths: Literal["whole", "within"] | None = None
+    """Whether a cell may be a path, or a sentence with paths in it. Folders are cut from what users share."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    key: Literal["launch", "report"] | None
+    """The column that says what a row belongs to. A selection keeps only the rows of its launches."""
+    columns: Mapping[str, Column]
+    identity: Sequence[str] = ()
+    """When files of the same launches are merged, rows that agree in these columns are one. By default, in all."""
+    since: int = 1
+    """The first version of the Parquet export that has the table. It reads as empty from an earlier one."""
+    public: bool = True
+
+    @cached_property
+    def private_columns(self) -> list[str]:
+        return [name for name, column in self.columns.items() if not column.public]
+
+    def conform(self, rows: frames.Rows | None) -> pd.DataFrame:
+        """`rows` with every declared column, in order and in its type. Further columns follow."""
+        return frames.conform(rows, *self._types)
+
+    def stack(self, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        return frames.stack(parts, *self._types)
+
+    @cached_property
+    def _types(self) -> tuple[frames.Dtypes, dict[str, Any]]:
+        columns = self.columns.items()
+        return {name: column.dtype for name, column in columns}, {name: column.default for name, column in columns}
+
+
+_TEXT, _FLOAT, _INTEGER = Column(TEXT), Column("float64"), Column("Int64")
+_PRIVATE_INTEGER = Column("Int64", public=False)
+_LAUNCH, _INVOCATIONS = Column("int64", 0), Column("int64", 1)
+# Millions of rows repeat a few thousand strings.
+_CATEGORY = Column("category")
+
+REPORTS = Table(
+    "reports",
+    "report",
+    {
+        "report": _TEXT,
+        "path": Column(TEXT, paths="whole"),
+        "format": _TEXT,
+        "tool": _TEXT,  # ncu, nsys or nvprof: they time the same kernel differently
+        "tool_version": _TEXT,
+        "device": _TEXT,
+        "clock_control": _TEXT,
+        "cache_control": _TEXT,
+        "replay_mode": _TEXT,
+    },
+)
+LAUNCHES = Table(
+    "launches",
+    "launch",
+    {
+        "launch": _LAUNCH,
+        "report": _TEXT,
+        "kind": Column(TEXT, "kernel"),  # kernel, range or graph
+        "kernel": _TEXT,
+        "short_name": _TEXT,
+        "region": _TEXT,
+        "duration_ns": _FLOAT,
+        "invocations": _INVOCATIONS,
+        "failed": Column("bool", False),
+        "grid": _TEXT,
+        "block": _TEXT,
+        "stream": _INTEGER,
+        "context": _INTEGER,
+        "process": _INTEGER,
+        "process_name": Column(TEXT, paths="whole"),
+        "device": _INTEGER,
+        "device_name": _TEXT,
+        "compute_capability": _TEXT,
+        "function": _TEXT,
+        "mangled": _TEXT,
+        "start_ns": _INTEGER,  # on the clock of its own trace
+        **dict.fromkeys(DIMENSION_COLUMNS, _PRIVATE_INTEGER),
+        "correlation": _PRIVATE_INTEGER,  # within its process, the id of the call that launched it
+        "replay": _PRIVATE_INTEGER,  # for a traced launch, the launch in which ncu replayed it
+    },
+)
+METRICS = Table(
+    "metrics",
+    "launch",
+    {"launch": Column("int32", 0), "metric": _CATEGORY, "value": _FLOAT, "text": _CATEGORY, "unit": _CATEGORY},
+    identity=["launch", "metric"],
+)
+CATALOG = Table("catalog", None, dict.fromkeys(["metric", "label", "section", "unit", "type", "description"], _TEXT))
+NVTX = Table(
+    "nvtx", "launch", {"launch": _LAUNCH, "domain": _TEXT, "kind": _TEXT, "depth": Column("int64"), "range_name": _TEXT}
+)
+FINDINGS = Table(
+    "findings",
+    "launch",
+    {
+        "launch": _LAUNCH,
+        "rule": _TEXT,
+        "severity": _TEXT,  # info, optimization, warning or error
+        "message": _TEXT,
+        "estimated_speedup": _FLOAT,  # percent, as NVIDIA gives it
+        "speedup_type": _TEXT,  # global: a cut in the kernel's time; local: a gain in one unit's efficiency
+        "title": _TEXT,
+        "section": _TEXT,
+    },
+    identity=["launch", "rule", "message"],
+)
+TRANSFERS = Table(
+    "transfers",
+    "report",
+    {
+        "report": _TEXT,
+        "direction": _TEXT,
+        "bytes": _FLOAT,
+        "duration_ns": _FLOAT,
+        "bytes_per_s": _FLOAT,
+        "invocations": _INVOCATIONS,
+        "start_ns": _INTEGER,
+        "device": _INTEGER,
+        "stream": _INTEGER,
+        "correlation": _PRIVATE_INTEGER,
+    },
+)
+WARNINGS = Table(
+    "warnings",
+    "report",
+    {
+        "report": _TEXT,
+        "message": Column(TEXT, paths="within"),
+        "code": _TEXT,
+        "launches_lost": Column("bool", False, public=False),
+    },
+)
+# Logs in a folder that hold no profile. One is a lost report only if its namesake in another run is a report.
+PASSED_OVER = Table("passed_over", "report", {"report": _TEXT}, since=2, public=False)
+
+TABLES = {
+    table.name: table
+    for table in (REPORTS, LAUNCHES, METRICS, CATALOG, NVTX, FINDINGS, TRANSFERS, WARNINGS, PASSED_OVER)
 }
-LAUNCHES: Schema = {
-    "launch": "int64",
-    "report": TEXT,
-    "kind": TEXT,  # kernel, range or graph
-    "kernel": TEXT,
-    "short_name": TEXT,
-    "region": TEXT,
-    "duration_ns": "float64",
-    "invocations": "int64",
-    "failed": "bool",
-    "grid": TEXT,
-    "block": TEXT,
-    "stream": "Int64",
-    "context": "Int64",
-    "process": "Int64",
-    "process_name": TEXT,
-    "device": "Int64",
-    "device_name": TEXT,
-    "compute_capability": TEXT,
-    "function": TEXT,
-    "mangled": TEXT,
-}
-# Millions of rows repeat a few thousand strings, hence the categories.
-METRICS: Schema = {"launch": "int32", "metric": "category", "value": "float64", "text": "category", "unit": "category"}
-CATALOG: Schema = dict.fromkeys(["metric", "label", "section", "unit", "type", "description"], TEXT)
-NVTX: Schema = {"launch": "int64", "domain": TEXT, "kind": TEXT, "depth": "int64", "range_name": TEXT}
-FINDINGS: Schema = {
-    "launch": "int64",
-    "rule": TEXT,
-    "severity": TEXT,  # info, optimization, warning or error
-    "message": TEXT,
-    "estimated_speedup": "float64",  # percent, as NVIDIA gives it
-    "speedup_type": TEXT,  # global: a cut in the kernel's time; local: a gain in one unit's efficiency
-    "title": TEXT,
-    "section": TEXT,
-}
-TRANSFERS: Schema = {
-    "report": TEXT,
-    "direction": TEXT,
-    "bytes": "float64",
-    "duration_ns": "float64",
-    "bytes_per_s": "float64",
-    "invocations": "int64",
-}
-WARNINGS: Schema = {"report": TEXT, "message": TEXT}
-
-_DEFAULTS: dict[str, int | str] = {"launch": 0, "kind": "kernel", "invocations": 1, "failed": False}
-
-
-def as_frame(rows: Rows | None) -> pd.DataFrame:
-    return rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
-
-
-def conform(rows: Rows | None, schema: Schema) -> pd.DataFrame:
-    """`rows` with the schema's columns first and in its types. Absent columns get their default, or are missing."""
-    frame = as_frame(rows).reset_index(drop=True)
-    columns = {name: _typed(frame, name, dtype) for name, dtype in schema.items()}
-    columns.update({name: frame[name] for name in frame.columns if name not in schema})
-    return pd.DataFrame(columns, copy=False)
-
-
-def stack(parts: Sequence[pd.DataFrame], schema: Schema) -> pd.DataFrame:
-    """The parts below one another, conformed once: a folder can have thousands."""
-    parts = [part for part in parts if len(part)]
-    if len(parts) < 2:
-        return conform(parts[0] if parts else None, schema)
-    # pd.concat would turn categories that differ into millions of strings.
-    categorical = [name for name, dtype in schema.items() if dtype == "category"]
-    plain = [part.drop(columns=categorical, errors="ignore") for part in parts] if categorical else parts
-    table = pd.concat(plain, ignore_index=True)
-    for name in categorical:
-        table[name] = _joined_categories([_typed(part, name, "category").array for part in parts])
-    return conform(table, schema)
-
-
-def _joined_categories(columns: list[Any]) -> pd.Categorical:
-    positions: dict[str, int] = {}
-    codes = []
-    for column in columns:
-        own = [positions.setdefault(text, len(positions)) for text in column.categories.tolist()]
-        codes.append(np.array([*own, -1], np.int32)[column.codes])
-    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(list(positions), dtype=TEXT), validate=False)
-
-
-def _typed(frame: pd.DataFrame, name: str, dtype: str) -> pd.Series:
-    if name in frame:
-        column = frame[name]
-        if name in _DEFAULTS and column.hasnans:
-            column = column.fillna(_DEFAULTS[name])
-        return column if column.dtype == dtype else column.astype(pd.api.types.pandas_dtype(dtype))
-    if dtype == "category":
-        return pd.Series(pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([], dtype=TEXT)))
-    return pd.Series(_DEFAULTS.get(name), index=frame.index, dtype=dtype)
-
-
-def shape_text(x: int, y: int, z: int) -> str:
-    """A grid or block as ncu prints it."""
-    return f"({x}, {y}, {z})"

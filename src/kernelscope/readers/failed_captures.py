@@ -1,80 +1,68 @@
-"""Says why a file holds no profile, and what went wrong during a capture that still left one."""
+"""Says why a text holds no profile, and what went wrong during a capture that still left one."""
 
+import csv
 import re
 from collections.abc import Collection, Sequence
 
-from kernelscope.errors import ReportError
-from kernelscope.readers.files.input_file import NotAProfileError
+from kernelscope.model import problems
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.readers.text_tables.cell_table import column_key
 from kernelscope.readers.text_tables.forms import Form, missing_column
 from kernelscope.readers.text_tables.parse_state import ParseState
 
-_LISTED_AT_MOST = 5
+_MOST_COMPLAINTS = 5
 _MESSAGE_LENGTH = 200
 _SEARCHED_BYTES = 2**16
 _SEARCHED_LINES = 20
+_DELIMITERS = ",;\t"
 _STATUS = re.compile(r"==(ERROR|WARNING|PROF|\d+|)==+ *(.*)")
 _AFTERMATH = re.compile(r"An error occurred while trying to profile|For more information|Failed to profile")
 _UNLOCKED = {"clock_control": "unmodified GPU clocks", "cache_control": "uncontrolled GPU caches"}
 
-# What the profiler printed, and the cause and remedy to tell.
+# By what the profiler printed.
 _KNOWN_FAILURES = {
-    r"ERR_NVGPUCTRPERM": (
-        "the capture failed with ERR_NVGPUCTRPERM: the user may not read the GPU's performance counters. Profile as "
-        "root (in a container, with --cap-add SYS_ADMIN), or have the driver loaded with "
-        "NVreg_RestrictProfilingToAdminUsers=0; on Windows, allow access in the NVIDIA Control Panel"
-    ),
-    r"Failed to find metrics? (?:regex:\^?)?(?P<name>[\w.:]+)": (
-        "the capture failed on the unknown metric {name}. List this GPU's metrics with ncu --query-metrics, "
-        "or find today's name for an old one with kernelscope metrics"
-    ),
-    r"driver resource was unavailable": (
-        "the capture failed because another tool held the performance counters. Stop it (for DCGM: "
-        "dcgmi profile --pause) and record again"
-    ),
+    r"ERR_NVGPUCTRPERM": problems.NO_PERMISSION,
+    r"Failed to find metrics? (?:regex:\^?)?(?P<name>[\w.:]+)": problems.UNKNOWN_METRIC,
+    r"driver resource was unavailable": problems.COUNTERS_IN_USE,
     r"not supported on (?:this )?device|[Uu]nsupported GPU|compute capability [\d.]+ (?:and|or) higher": (
-        "the capture failed because this version of the profiler does not support the GPU. Use a version that does"
+        problems.UNSUPPORTED_GPU
     ),
-    r"driver is not compatible|[Ii]ncompatible CUDA driver": (
-        "the capture failed because the profiler does not match the driver. Update the driver or use an older profiler"
-    ),
+    r"driver is not compatible|[Ii]ncompatible CUDA driver": problems.WRONG_DRIVER,
 }
 _WITHOUT_LAUNCHES = {
-    Form.NCU_SOURCE: (
-        "ncu's source page, which has no launches or durations. Open the .ncu-rep itself, which also gives source "
-        "hotspots, or export it with --page raw"
-    ),
-    Form.NCU_SESSION: "ncu's session page, which has no launches. Open the .ncu-rep, or export it with --page raw",
-    Form.NSYS_OTHER: (
-        "an nsys report of API calls or NVTX ranges, which lists no kernels. Open the .sqlite export, or run "
-        "nsys stats --format csv --report with cuda_gpu_trace, cuda_gpu_kern_sum or nvtx_kern_sum"
-    ),
+    Form.NCU_SOURCE: problems.SOURCE_PAGE,
+    Form.NCU_SESSION: problems.SESSION_PAGE,
+    Form.NSYS_OTHER: problems.NSYS_WITHOUT_KERNELS,
 }
 
 
-def explain_empty(data: bytes, status_lines: Sequence[str], forms: Collection[Form], state: ParseState) -> ReportError:
-    """The error for a file in which no launch was found."""
+def explain_empty(data: bytes, status_lines: Sequence[str], forms: Collection[Form], state: ParseState) -> Diagnostic:
+    """Why no launch was found in a file."""
     if data.lstrip().startswith(b"version https://git-lfs"):
-        return state.error("a Git LFS pointer, not the file itself. Fetch the file with git lfs pull")
-    if cause := _failure(data, status_lines):
-        return state.error(cause)
-    for form, what in _WITHOUT_LAUNCHES.items():
+        return problems.LFS_POINTER.of(state.path)
+    if failure := _failure(data, status_lines, state.path):
+        return failure
+    for form, problem in _WITHOUT_LAUNCHES.items():
         if form in forms:
-            return state.error(what)
-    if forms:
-        cause = state.warnings[0] if state.warnings else "it is cut off, or the profiler had nothing to show"
-        return state.error(f"the table has a header but no whole row: {cause}")
-    return _not_a_capture(data, status_lines, state)
+            return problem.of(state.path)
+    if forms and state.warnings:
+        return problems.NO_WHOLE_ROWS.of(state.path, cause=state.warnings[0])
+    return problems.NO_ROWS.of(state.path) if forms else _not_a_capture(data, status_lines, state.path)
 
 
-def capture_warnings(status_lines: Sequence[str]) -> list[str]:
+def capture_warnings(status_lines: Sequence[str], path: str) -> list[Diagnostic]:
     """ncu's and nvprof's complaints, except for the notes that `capture_settings` records."""
-    messages = [
-        f"the profiler reported: {text}"
-        for text in (*_errors(status_lines), *_messages(status_lines, "WARNING"))
+    said = {
+        problems.PROFILER_ERROR: _errors(status_lines),
+        problems.PROFILER_WARNING: _messages(status_lines, "WARNING"),
+    }
+    complaints = [
+        problem.of(path, text=text)
+        for problem, texts in said.items()
+        for text in texts
         if not any(words in text for words in _UNLOCKED.values())
     ]
-    return messages[:_LISTED_AT_MOST]
+    return complaints[:_MOST_COMPLAINTS]
 
 
 def capture_settings(status_lines: Sequence[str]) -> dict[str, str]:
@@ -93,53 +81,54 @@ def _errors(status_lines: Sequence[str]) -> list[str]:
     return [text for text in errors if not _AFTERMATH.match(text)] or errors
 
 
-def _failure(data: bytes, status_lines: Sequence[str]) -> str | None:
+def _failure(data: bytes, status_lines: Sequence[str], path: str) -> Diagnostic | None:
     said = "\n".join(line for line in status_lines if _STATUS.match(line))
     if bare := re.search(rb"(?m)^ *(?:Error: *)?ERR_NVGPUCTRPERM", data):
         said += bare[0].decode()
-    for pattern, cause in _KNOWN_FAILURES.items():
+    for pattern, problem in _KNOWN_FAILURES.items():
         if found := re.search(pattern, said):
-            return cause.format(**found.groupdict())
+            return problem.of(path, **found.groupdict())
+    no_kernels = "No kernels were profiled" in said
     if errors := _errors(status_lines):
-        also = " No kernels were profiled." if "No kernels were profiled" in said else ""
-        return f"the capture failed: {errors[0].rstrip('.')}.{also} Check that the program runs alone, and record again"
-    if "No kernels were profiled" in said or data.lstrip().startswith(b"No kernels were profiled"):
-        return _no_kernels(data)
+        problem = problems.CAPTURE_FAILED_EARLY if no_kernels else problems.CAPTURE_FAILED
+        return problem.of(path, error=errors[0].rstrip("."))
+    if no_kernels or data.lstrip().startswith(b"No kernels were profiled"):
+        listed = re.findall(r"(?m)^\d+\. (\S+)", data.partition(b"Available Kernels:")[2].decode())
+        return problems.NO_KERNELS_MATCHED.of(path, kernels=listed) if listed else problems.NO_KERNELS.of(path)
     if re.search(rb"SKIPPED: [^\n]{0,500} does not contain (?:CUDA kernel|GPU trace|GPU kernel)", data):
-        return "nsys found no CUDA kernels in its trace. Record with nsys profile --trace cuda,nvtx"
+        return problems.NO_KERNELS_TRACED.of(path)
     return None
 
 
-def _no_kernels(data: bytes) -> str:
-    listed = re.findall(r"(?m)^\d+\. (\S+)", data.partition(b"Available Kernels:")[2].decode())
-    more = f" and {len(listed) - _LISTED_AT_MOST} more" if len(listed) > _LISTED_AT_MOST else ""
-    available = f". The program launched {', '.join(listed[:_LISTED_AT_MOST])}{more}" if listed else ""
-    return (
-        "No kernels were profiled. Check the --kernel-name, --nvtx-include and --launch-skip filters, and add "
-        f"--target-processes all if a child process launches the kernels{available}"
-    )
-
-
-def _not_a_capture(data: bytes, status_lines: Sequence[str], state: ParseState) -> ReportError:
+def _not_a_capture(data: bytes, status_lines: Sequence[str], path: str) -> Diagnostic:
     progress = _messages(status_lines, "PROF")
     if written := next((text for text in progress if text.startswith("Report: ")), None):
-        return NotAProfileError(f"{state.path}: only ncu's log. Its results are in {written.removeprefix('Report: ')}")
+        return problems.LOG_OF_A_REPORT.of(path, report=written.removeprefix("Report: "))
     if b"The shown averages are calculated" in data:
-        return state.error("ncu's summary lists no kernel. A per-NVTX summary needs a capture with --nvtx")
+        return problems.EMPTY_SUMMARY.of(path)
     if progress:
-        return state.error("ncu's log ends before any results: the capture was interrupted, or it wrote them elsewhere")
+        return problems.LOG_WITHOUT_RESULTS.of(path)
     if re.search(rb"(?m)^-+ .*\n(?:Kernel Name|File Path) .*\n|^Address +Source ", data) or any(
         "source is not available" in line for line in status_lines
     ):
-        return state.error(_WITHOUT_LAUNCHES[Form.NCU_SOURCE])
+        return problems.SOURCE_PAGE.of(path)
     if re.search(rb"(?m)^(?:Launch|Session) Attribute +Value", data):
-        return state.error(_WITHOUT_LAUNCHES[Form.NCU_SESSION])
+        return problems.SESSION_PAGE.of(path)
     if any(re.search("Profiling result|NVPROF is profiling", line) for line in status_lines):
-        return state.error("nvprof's output without a CSV table. Run nvprof with --csv --log-file FILE")
+        return problems.NVPROF_TEXT.of(path)
     if re.search(rb'"(?:Total Time|Duration) \(\w+\)": ', data):
-        return NotAProfileError(f"{state.path}: an nsys report as JSON. Run nsys stats with --format csv")
-    for line in data[:_SEARCHED_BYTES].decode(errors="ignore").split("\n")[:_SEARCHED_LINES]:
-        if title := missing_column({column_key(cell.strip('" ')) for cell in re.split("[,;\t]", line)}):
-            return NotAProfileError(f"{state.path}: the table has a profiler's columns, but no {title} column")
-    what = "not a profile: it holds no output of ncu, nsys or nvprof" if data.strip() else "the file is empty"
-    return NotAProfileError(f"{state.path}: {what}")
+        return problems.NSYS_JSON.of(path)
+    lines = data[:_SEARCHED_BYTES].decode(errors="ignore").split("\n")[:_SEARCHED_LINES]
+    for line in lines:
+        if title := missing_column({column_key(cell.strip('" ')) for cell in re.split(f"[{_DELIMITERS}]", line)}):
+            return problems.MISSING_COLUMN.of(path, title=title)
+    if not data.strip():
+        return problems.EMPTY_FILE.of(path)
+    return (problems.OTHER_TABLE if _is_a_table(lines) else problems.UNKNOWN_TEXT).of(path)
+
+
+def _is_a_table(lines: Sequence[str]) -> bool:
+    """As a program's own results are, and what a crash leaves in place of a profile is not."""
+    filled = list(filter(str.strip, lines))
+    widths = ({len(row) for row in csv.reader(filled, delimiter=delimiter)} for delimiter in _DELIMITERS)
+    return len(filled) > 1 and any(len(found) == 1 and found != {1} for found in widths)

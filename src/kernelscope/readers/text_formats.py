@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.readers import failed_captures
 from kernelscope.readers.files.decoding import read_clean_text
 from kernelscope.readers.files.input_file import InputFile
@@ -23,23 +24,18 @@ from kernelscope.readers.text_tables.parse_state import ParseState
 _NCU_PAGES = {Form.NCU_LONG: long_page, Form.NCU_WIDE: wide_page}
 
 
-def read_text(source: InputFile, *, decimal: str | None = None) -> Report:
-    """Raises NotAProfileError for what is no profiler's output, and ReportError for output that cannot be used.
-
-    `decimal` is the decimal mark, for numbers such as 1,234 in a file whose other numbers do not show it.
-    """
-    if decimal not in (None, ".", ","):
-        raise ReportError(f"decimal must be '.' or ',', not {decimal!r}")
-    state = ParseState(source.path, decimal)
-    data = unwrapped(strip_log_prefix(read_clean_text(source)))
+def read_text(file: InputFile, *, decimal: str | None = None) -> Report:
+    """`decimal` is the decimal mark, for numbers such as 1,234 in a file whose other numbers do not show it."""
+    state = ParseState(file.path, decimal)
+    data = unwrapped(strip_log_prefix(read_clean_text(file)))
     tables, status_lines = scan(data, state)
     report = _from_tables(tables, "csv", state)
     if report is None:
         report = _from_lines(_single_spaced(data.decode().split("\n")), tables, state)
     if report is None:
-        raise failed_captures.explain_empty(data, status_lines, {form for form, _ in tables}, state)
-    report.info.update(failed_captures.capture_settings(status_lines), report=source.name, path=source.path)
-    report.warnings = list(dict.fromkeys([*failed_captures.capture_warnings(status_lines), *state.warnings]))
+        raise FileRefusedError(failed_captures.explain_empty(data, status_lines, {form for form, _ in tables}, state))
+    report.info.update(failed_captures.capture_settings(status_lines))
+    report.warnings = [*failed_captures.capture_warnings(status_lines, file.path), *state.warnings]
     return report
 
 
@@ -59,9 +55,7 @@ def _from_tables(tables: Sequence[RecognisedTable], layout: str, state: ParseSta
     for tool, read in _TOOLS.items():
         if report := read([found for found in tables if found.form.tool == tool], state):
             if others := sorted({found.form.tool for found in tables} - {tool}):
-                state.warn(
-                    f"only the output of {tool} is read. Put that of {' and '.join(others)} in a file of its own"
-                )
+                state.warn(problems.OTHER_TOOLS_UNREAD, tool=tool, others=" and ".join(others))
             report.info.update(format=f"{tool}-{layout}", tool=tool)
             return report
     return None

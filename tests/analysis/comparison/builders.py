@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from kernelscope.model.profile import Profile
+from kernelscope.model.schema import DIMENSION_COLUMNS
 from tests.support import made_up
 
 
 def launch(kernel, time=1000.0, path=(), grid=1, **metrics):
-    shape = {"grid": f"({grid}, 1, 1)", "block": "(256, 1, 1)"}
+    shape = dict(zip(DIMENSION_COLUMNS, (grid, 1, 1, 256, 1, 1), strict=True))
     return {"kernel": kernel, "duration_ns": time, "path": path, **shape, **metrics}
 
 

@@ -87,7 +87,7 @@ def test_an_unknown_container_version_goes_to_nvidias_module(awkward_bytes, monk
 def test_a_crash_of_nvidias_module_is_a_warning(awkward_bytes, monkeypatch, tmp_path):
     (tmp_path / "ncu_report.py").write_text("import os; os.abort()")
     monkeypatch.setattr(native, "module_folder", lambda: tmp_path)
-    monkeypatch.setattr("kernelscope.readers.ncu.binary.meanings._known", {})
+    monkeypatch.setattr("kernelscope.readers.ncu.binary.meanings._answers", {})
     profile = ks.load(io.BytesIO(awkward_bytes))
     assert "ncu_report failed" in profile.warnings["message"][0]
     assert profile.catalog.set_index("metric").loc["gpu__time_duration.sum", "unit"] == "ns"

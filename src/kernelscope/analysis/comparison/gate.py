@@ -3,20 +3,22 @@
 import pandas as pd
 
 from kernelscope.analysis.comparison.attribution import kernel_table, region_table, total_row
-from kernelscope.analysis.comparison.fairness import damage
+from kernelscope.analysis.comparison.completeness import losses
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 from kernelscope.model.schema import DURATION
 
 SCOPES = ("total", "kernel", "region")
+_LOSSES_NAMED = 3
 _COLUMNS = ["name", "baseline_ns", "candidate_ns", "delta_ns", "slowdown", "verdict"]
 
 
 def refuse_incomplete(baseline: Profile, candidate: Profile) -> None:
     """Launches that were lost or failed take no time, so a broken run would pass as a fast one."""
-    if problems := [*damage(baseline, "baseline"), *damage(candidate, "candidate")]:
-        raise ReportError(f"cannot check for a regression. {problems[0]}")
+    if lost := losses(baseline, candidate):
+        more = f" {len(lost) - _LOSSES_NAMED} more losses are among the warnings." if len(lost) > _LOSSES_NAMED else ""
+        raise ReportError(f"cannot check for a regression. {' '.join(map(str, lost[:_LOSSES_NAMED]))}{more}")
     before, after = (side.launches["failed"].sum() for side in (baseline, candidate))
     if after > before:
         raise ReportError(f"cannot check for a regression: {counted(after, 'launch')} of the candidate failed")

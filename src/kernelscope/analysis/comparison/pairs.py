@@ -9,8 +9,8 @@ from kernelscope.analysis.comparison.matching import Pair
 from kernelscope.analysis.comparison.matching.launch_groups import launches_of
 from kernelscope.analysis.comparison.noise import pair_noise, verdicts
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.frames import conform
 from kernelscope.model.profile import Profile
-from kernelscope.model.schema import conform
 from kernelscope.model.scopes import path_text
 
 SIDES = ("baseline", "candidate")

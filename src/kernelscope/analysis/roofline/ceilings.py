@@ -12,9 +12,9 @@ from kernelscope.analysis.roofline.counts import GIVEN, Flow
 from kernelscope.catalog.roofline_metrics import LEVELS, is_precision, precision_label
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.schema import Schema, conform
+from kernelscope.model.frames import Dtypes, conform
 
-CEILINGS: Schema = {
+CEILINGS: Dtypes = {
     "device": TEXT,
     "ceiling": TEXT,
     "precision": TEXT,

@@ -8,9 +8,9 @@ from kernelscope.analysis.counters import Counters, Values, first_known, ratio, 
 from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.analysis.roofline.counts import Flow
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.schema import Schema, conform
+from kernelscope.model.frames import Dtypes, conform
 
-POINTS: Schema = {
+POINTS: Dtypes = {
     "precision": TEXT,
     "level": TEXT,
     "ops": "float64",

@@ -1,8 +1,7 @@
 """The runs of a snapshot: only the launches that pass the filters, and none of the machine's paths."""
 
 from kernelscope.errors import ReportError
-from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_table
-from kernelscope.model.profile import Profile, with_tables
+from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_profile
 from kernelscope.views.pages import all_parameters
 from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FILTERS, FOLD, INCLUDE, REGION, SIDE, STEPS
 from kernelscope.views.runs import LoadedRuns, Runs
@@ -13,7 +12,7 @@ def shareable_runs(runs: Runs, state: State) -> tuple[LoadedRuns, State]:
     """The filtered runs under their files' names, and the state that shows them with no filter left to apply."""
     names = _run_names(state)
     renamed = dict(zip(names, numbered_repeats(map(shareable_path, names)), strict=True))
-    profiles = [_without_paths(runs.open(name).filtered(state).profile) for name in names]
+    profiles = [shareable_profile(runs.open(name).filtered(state).profile) for name in names]
     if all(profile.launches.empty and profile.transfers.empty for profile in profiles):
         raise ReportError("no launch passes the filters, so there is nothing to save")
     return LoadedRuns(profiles, list(renamed.values())), state.only(all_parameters()).but(
@@ -36,9 +35,3 @@ def filters_in_words(runs: Runs, state: State) -> str:
 
 def _run_names(state: State) -> list[str]:
     return list(dict.fromkeys(filter(None, [state[BASELINE], state[CANDIDATE], *state[STEPS]])))
-
-
-def _without_paths(profile: Profile) -> Profile:
-    return with_tables(
-        profile, **{name: shareable_table(profile, name) for name in ("reports", "warnings", "launches")}
-    )

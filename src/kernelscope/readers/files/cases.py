@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernelscope.errors import ReportError
-from kernelscope.model import schema as tables
+from kernelscope.model import problems, schema
 from kernelscope.model.selection import NAME_COLUMNS, as_patterns
 from kernelscope.readers.files.input_file import InputFile
 
 META_NAME = "meta.json"
+FAILED_FOLDER = ".failed"
+"""Within a case: what its last capture left, if that failed. Hidden, so that none of it is read."""
+DISCOVERED, RECORDED = "discovered", "recorded"
+"""The stages of a case."""
+
 _NEWEST_VERSION = 1
 _MAX_BYTES = 1 << 20
 # Columns of `reports` reach exports, so what other scripts note about the machine stays out.
@@ -25,28 +30,33 @@ class Case:
     """The one file to read. Without it, everything in the case's folder is read."""
     exclude: tuple[str, ...] = ()
     name_base: str = "demangled"
+    only_discovered: bool = False
 
 
-def read_case(source: InputFile) -> Case:
+def read_case(file: InputFile) -> Case:
     """Also takes a meta.json that another script wrote: its plain values become columns."""
     try:
-        meta = json.loads(source.head(_MAX_BYTES))
+        meta = json.loads(file.head(_MAX_BYTES))
     except (ValueError, RecursionError) as error:
-        raise ReportError(f"{source.path}: not valid JSON ({error})") from None
+        raise problems.META_NOT_JSON.refusal(file.path, cause=str(error)) from None
     if not isinstance(meta, dict):
-        raise ReportError(f"{source.path}: holds no JSON object")
+        raise problems.META_NO_OBJECT.refusal(file.path)
     version = meta.get("schema_version")
     if not (isinstance(version, int) and "case" in meta and isinstance(meta.get("settings"), dict)):
         return Case({key: value for key, value in _columns(meta).items() if not _PRIVATE.search(key)})
     if version > _NEWEST_VERSION:
-        raise ReportError(f"{source.path}: schema version {version} needs a newer kernelscope")
+        raise problems.META_TOO_NEW.refusal(file.path, version=version)
     report, exclude, name_base = meta.get("report"), meta.get("exclude") or [], meta.get("name_base") or "demangled"
     texts = [report or "", name_base, *exclude] if isinstance(exclude, list) else [exclude, None]
     if not all(isinstance(text, str) for text in texts) or name_base not in NAME_COLUMNS:
-        raise ReportError(f"{source.path}: its report, exclude or name_base is not as kernelscope writes it")
+        raise problems.META_MALFORMED.refusal(file.path)
     environment = meta["environment"] if isinstance(meta.get("environment"), dict) else {}
     columns = _columns({"case": meta["case"], **environment, **meta["settings"]})
-    return Case(columns, report, tuple(as_patterns(exclude)), name_base)
+    try:
+        patterns = tuple(as_patterns(exclude))
+    except ReportError as error:
+        raise problems.META_BAD_FILTER.refusal(file.path, cause=str(error)) from None
+    return Case(columns, report, patterns, name_base, only_discovered=meta.get("stage") == DISCOVERED)
 
 
 def _columns(values: dict[str, Any]) -> dict[str, Any]:
@@ -55,7 +65,7 @@ def _columns(values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(nested, dict):
             flat.update({f"{key}.{inner}": value for inner, value in nested.items()})
     return {
-        f"meta_{key}" if key in tables.REPORTS else key: value
+        f"meta_{key}" if key in schema.REPORTS.columns else key: value
         for key, value in flat.items()
         if isinstance(value, str | int | float | bool)
     }

@@ -1,142 +1,159 @@
-"""Expands what the user named into the files to read, each with a distinct name and its case."""
+"""From what the user named to the files to read, each with a distinct name and its case."""
 
-import os
-import sys
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import IO, Any, cast
+from typing import NamedTuple
 
-from kernelscope.errors import ReportError
-from kernelscope.readers import parquet
-from kernelscope.readers.files import folders
+from kernelscope.model import problems
+from kernelscope.model.diagnostics import FileRefusedError
+from kernelscope.readers.files.archives import is_archive, list_archive
 from kernelscope.readers.files.cases import META_NAME, Case, read_case
-from kernelscope.readers.files.input_file import InputFile
+from kernelscope.readers.files.file_names import may_be_a_profile, named_like_a_profile
+from kernelscope.readers.files.folders import list_folder
+from kernelscope.readers.files.input_file import InputFile, system_error
 from kernelscope.readers.files.limits import MAX_ARCHIVE_DEPTH
-
-Given = str | os.PathLike[str] | IO[Any]
-
-STANDARD_INPUT = "-"
+from kernelscope.readers.files.skipped import SkippedFile, skip
+from kernelscope.readers.parquet.layout import is_export
 
 
-@dataclass
-class Candidate:
-    source: InputFile
-    scanned: bool = False
-    """Whether it was found in a folder or an archive, rather than named by the user."""
+@dataclass(frozen=True)
+class FileToRead:
+    file: InputFile
+    named_by_user: bool
+    """As opposed to found in a folder or an archive."""
     case: Case | None = None
     export: Path | None = None
     """A Parquet export, which is read as a whole."""
 
 
-@dataclass
-class Gathered:
-    candidates: list[Candidate] = field(default_factory=list)
-    problems: list[tuple[InputFile, ReportError]] = field(default_factory=list)
-    described: list[str] = field(default_factory=list)
-    """What the user named, for messages."""
+class _FailedAttempt(NamedTuple):
+    name: str
+    path: PurePath
 
-    def add(self, given: Given) -> None:
-        if not isinstance(given, str | os.PathLike):
-            if not hasattr(given, "read"):
-                raise ReportError(f"cannot load a value of type {type(given).__name__}: give a path or a file object")
-            name = getattr(given, "name", None)
-            self._add_named(InputFile.from_stream(given, PurePath(name).name if isinstance(name, str) else "stream"))
-        elif given == STANDARD_INPUT:
-            self._add_named(InputFile.from_stream(getattr(sys.stdin, "buffer", sys.stdin), "stdin"))
-        else:
-            try:
-                self._add_path(Path(given).expanduser() if given else Path("''"))
-            except (OSError, ValueError, RuntimeError) as error:
-                raise ReportError(f"{given}: {getattr(error, 'strerror', None) or error}") from error
 
-    def _add_path(self, path: Path) -> None:
-        if not path.exists():
-            raise ReportError(f"{path}: no such file or folder")
-        source = InputFile.from_path(path, path.absolute().name)
-        if path.is_dir():
-            self.described.append(str(path))
-            problems: list[OSError] = []
-            found = folders.walk_folder(path, problems)
-            self.problems += [(source, ReportError(f"{error.filename}: {error.strerror}")) for error in problems]
-            self._add_scanned([InputFile.from_path(item, item.relative_to(path).as_posix()) for item in found], 0)
-        elif not path.is_file():
-            with path.open("rb") as pipe:
-                self._add_named(InputFile.from_stream(pipe, str(path)))
-        else:
-            beside = path.with_name(META_NAME)
-            case = self._case(InputFile.from_path(beside, META_NAME)) if beside.is_file() else None
-            self._add_named(source, case if case and case.report == path.name else None)
-
-    def _add_named(self, source: InputFile, case: Case | None = None) -> None:
-        self.described.append(source.path)
-        self._add(Candidate(source, case=case), 0)
-
-    def _add_scanned(self, sources: list[InputFile], depth: int) -> None:
-        metas = [source for source in sources if PurePath(source.path).name == META_NAME]
-        cases = {PurePath(meta.path).parent: case for meta in metas if (case := self._case(meta))}
-        paths = {PurePath(source.path) for source in sources}
-        for source in sources:
-            path = PurePath(source.path)
-            folder = next((parent for parent in path.parents if parent in cases), None)
-            case = cases[folder] if folder else None
-            # A case's other files are exports of its report, and stand in for it only when it is gone.
-            if folder and case and case.report and folder / case.report in paths and path != folder / case.report:
-                continue
-            if folders.may_be_a_profile(source.name) or (source.file and source.file.is_dir()):
-                self._add(Candidate(source, scanned=True, case=case), depth)
-
-    def _add(self, candidate: Candidate, depth: int) -> None:
-        source = candidate.source
+def find_files(named: Sequence[InputFile]) -> tuple[list[FileToRead], list[SkippedFile]]:
+    entries: list[FileToRead | SkippedFile] = []
+    for file in named:
         try:
-            if source.file and (source.file.is_dir() or not candidate.scanned) and parquet.is_export(source.file):
-                candidate.export = source.file
-            elif source.head(4) in folders.ZIP_MAGIC:
-                # Wheels, checkpoints and spreadsheets are zip archives too.
-                if not candidate.scanned or folders.ending(source.name) == ".zip":
-                    self._add_archive(source, depth + 1)
-                return
-        except ReportError as error:
-            self.problems.append((source, error))
-        else:
-            self.candidates.append(candidate)
-
-    def _add_archive(self, archive: InputFile, depth: int) -> None:
-        if depth > MAX_ARCHIVE_DEPTH:
-            raise ReportError(f"{archive.path}: archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
-        members = folders.archive_members(archive)
-        if any(member.path.endswith("/xl/workbook.xml") for member in members):
-            raise ReportError(f"{archive.path}: an Excel workbook; save its sheet as CSV")
-        self._add_scanned(members, depth)
-
-    def _case(self, meta: InputFile) -> Case | None:
-        try:
-            return read_case(meta)
-        except ReportError as error:
-            self.problems.append((meta, error))
-            return None
+            entries += _in_folder(file) if file.is_folder else _named_file(file)
+        except OSError as error:
+            raise system_error(file.path, error) from error
+    to_read = [entry for entry in entries if isinstance(entry, FileToRead)]
+    return _named_apart(to_read), [entry for entry in entries if isinstance(entry, SkippedFile)]
 
 
-def gather(given: Given | Iterable[Given]) -> Gathered:
-    gathered = Gathered()
-    many = isinstance(given, Iterable) and not isinstance(given, str | bytes) and not hasattr(given, "read")
-    for item in cast("Iterable[Given]", given if many else [given]):
-        gathered.add(item)
-    if not gathered.described:
-        raise ReportError("no file was given")
-    _lengthen_alike_names([candidate.source for candidate in gathered.candidates])
-    return gathered
+def _named_file(file: InputFile) -> Iterator[FileToRead | SkippedFile]:
+    case = None
+    if file.on_disk and (beside := Path(file.path).with_name(META_NAME)).is_file():
+        meta = _case(InputFile.from_path(beside, META_NAME))
+        if isinstance(meta, SkippedFile):
+            yield meta
+        elif meta.report == file.on_disk.name:
+            case = meta
+    yield from _unpacked(FileToRead(file, named_by_user=True, case=case), 0)
 
 
-def _lengthen_alike_names(sources: list[InputFile]) -> None:
+def _in_folder(folder: InputFile) -> Iterator[FileToRead | SkippedFile]:
+    root = Path(folder.path)
+    listing = list_folder(root)
+
+    def name(path: Path) -> str:
+        return path.relative_to(root).as_posix()
+
+    for error in listing.errors:
+        yield SkippedFile(name(Path(error.filename)), system_error(error.filename, error).diagnostic)
+    files = [InputFile.from_path(path, name(path)) for path in listing.paths]
+    yield from _among(files, [_FailedAttempt(name(path), path) for path in listing.failed_attempts], 0)
+
+
+def _in_archive(archive: InputFile, depth: int) -> list[FileToRead | SkippedFile]:
+    if depth > MAX_ARCHIVE_DEPTH:
+        raise problems.ARCHIVES_TOO_DEEP.refusal(archive.path, limit=MAX_ARCHIVE_DEPTH)
+    members, failed = list_archive(archive)
+    attempts = [_FailedAttempt(f"{archive.name}/{inner}", PurePath(f"{archive.path}/{inner}")) for inner in failed]
+    return list(_among(members, attempts, depth))
+
+
+def _among(files: list[InputFile], failed: list[_FailedAttempt], depth: int) -> Iterator[FileToRead | SkippedFile]:
+    """What to read of the files of one folder or archive."""
+    paths = [PurePath(file.path) for file in files]
+    present = set(paths)
+    cases: dict[PurePath, Case] = {}
+    reports: dict[PurePath, PurePath] = {}
+    for file, path in zip(files, paths, strict=True):
+        if path.name != META_NAME:
+            continue
+        meta = _case(file)
+        if isinstance(meta, SkippedFile):
+            yield meta
+            continue
+        cases[path.parent] = meta
+        if meta.report and (report := path.parent / meta.report) in present:
+            reports[path.parent] = report
+        elif meta.report:
+            name = (PurePath(file.name).parent / meta.report).as_posix()
+            yield SkippedFile(name, problems.CASE_REPORT_GONE.of(str(report)))
+    yield from _failed_cases(failed, paths, cases)
+    for file, path in zip(files, paths, strict=True):
+        folder = next((parent for parent in path.parents if parent in cases), None)
+        # A case's other files are exports of its report, and stand in for it only when it is gone.
+        if folder in reports and path != reports[folder]:
+            continue
+        if may_be_a_profile(file.name) or file.is_folder:
+            yield from _unpacked(FileToRead(file, named_by_user=False, case=cases[folder] if folder else None), depth)
+
+
+def _failed_cases(
+    failed: list[_FailedAttempt], paths: list[PurePath], cases: Mapping[PurePath, Case]
+) -> Iterator[SkippedFile]:
+    """A failed attempt is no loss beside a report. The trace of a case that was only discovered is not that report."""
+    if not failed:
+        return
+    with_profiles = {parent for path in paths if named_like_a_profile(path.name) for parent in path.parents}
+    for name, path in failed:
+        case = cases.get(path.parent)
+        if path.parent not in with_profiles or (case and case.only_discovered):
+            yield SkippedFile(name, problems.CASE_FAILED.of(str(path)))
+
+
+def _unpacked(entry: FileToRead, depth: int) -> list[FileToRead | SkippedFile]:
+    """The file itself, or what it holds if it is an archive."""
+    file = entry.file
+    if file.on_disk and (file.is_folder or entry.named_by_user) and is_export(file.on_disk):
+        return [replace(entry, export=file.on_disk)]
+    try:
+        if not is_archive(file):
+            return [entry]
+        # Wheels, checkpoints and spreadsheets are zip archives too.
+        return _in_archive(file, depth + 1) if entry.named_by_user or named_like_a_profile(file.name) else []
+    except FileRefusedError as error:
+        return [skip(file, error.diagnostic, named_by_user=entry.named_by_user)]
+
+
+def _case(meta: InputFile) -> Case | SkippedFile:
+    try:
+        return read_case(meta)
+    except FileRefusedError as error:
+        return SkippedFile(meta.name, error.diagnostic).without_loss()
+
+
+def _named_apart(entries: list[FileToRead]) -> list[FileToRead]:
     """a/profile.csv and b/profile.csv are told apart by their folders."""
+    names, paths = [entry.file.name for entry in entries], [entry.file.path for entry in entries]
     while True:
-        counts = Counter(name for name, _ in {(source.name, source.path) for source in sources})
-        lengthened = False
-        for source in sources:
-            parts, length = PurePath(source.path).parts, len(PurePath(source.name).parts) + 1
-            if counts[source.name] > 1 and length <= len(parts):
-                source.name, lengthened = PurePath(*parts[-length:]).as_posix(), True
-        if not lengthened:
-            return
+        counts = Counter(name for name, _ in set(zip(names, paths, strict=True)))
+        longer = [
+            _lengthened(name, path) if counts[name] > 1 else name for name, path in zip(names, paths, strict=True)
+        ]
+        if longer == names:
+            return [
+                replace(entry, file=replace(entry.file, name=name)) for entry, name in zip(entries, names, strict=True)
+            ]
+        names = longer
+
+
+def _lengthened(name: str, path: str) -> str:
+    parts, length = PurePath(path).parts, len(PurePath(name).parts) + 1
+    return PurePath(*parts[-length:]).as_posix() if length <= len(parts) else name

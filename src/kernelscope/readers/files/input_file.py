@@ -12,14 +12,15 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
 import zstandard
 
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
+from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.readers.files.limits import MAX_ARCHIVE_DEPTH, MAX_FILE_BYTES, check_size
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -32,11 +33,21 @@ _DAMAGE = (zstandard.ZstdError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, 
 _CHUNK = 1 << 20
 
 
-class NotAProfileError(ReportError):
-    """The file is no profiler's output at all, so a folder scan may pass over it."""
+def system_error(path: object, error: Exception) -> FileRefusedError:
+    return problems.SYSTEM_ERROR.refusal(path, cause=str(getattr(error, "strerror", None) or error))
 
 
 @dataclass
+class ReadMeter:
+    """Follows the reading of one file."""
+
+    on_progress: Callable[[int], None]
+    """Told how many of the file's `size` bytes have been read."""
+    cut_short: bool = False
+    """Whether reading met the end of compressed data that should have gone on."""
+
+
+@dataclass(frozen=True)
 class InputFile:
     """Can be opened again later, which is how source lines are read on demand."""
 
@@ -47,13 +58,15 @@ class InputFile:
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
     size: int = 0
     """Before decompression."""
-    file: Path | None = None
-    """Where it lies on disk, if it is a file of its own."""
+    on_disk: Path | None = None
+    """Where it lies, unless it is a stream or an archive's member."""
+    in_archive: bool = False
     limit: int = MAX_FILE_BYTES
-    on_progress: Callable[[int], None] | None = None
-    """Told how many of its `size` bytes have been read."""
-    cut_short: bool = False
-    """Whether reading met the end of compressed data that should have gone on."""
+    meter: ReadMeter | None = None
+
+    @property
+    def is_folder(self) -> bool:
+        return self.on_disk is not None and self.on_disk.is_dir()
 
     @classmethod
     def from_path(cls, path: Path, name: str) -> "InputFile":
@@ -66,17 +79,16 @@ class InputFile:
     def from_stream(cls, stream: IO[Any], name: str) -> "InputFile":
         """Copies the stream, in text or binary mode, to a temporary file that lasts as long as the result."""
         descriptor, spool = tempfile.mkstemp(prefix="kernelscope-")
-        source = cls.from_path(Path(spool), name)
-        weakref.finalize(source.opener, Path(spool).unlink, missing_ok=True)
-        source.path = name
+        file, size = cls(name, name, partial(io.FileIO, spool)), 0
+        weakref.finalize(file.opener, Path(spool).unlink, missing_ok=True)
         try:
             with os.fdopen(descriptor, "wb") as copy:
                 while chunk := stream.read(_CHUNK):
-                    source.size += copy.write(chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk)
-                    check_size(name, source.size, source.limit)
+                    size += copy.write(chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk)
+                    check_size(name, size, file.limit)
         except (OSError, ValueError) as error:
-            raise ReportError(f"{name}: cannot be read ({error})") from error
-        return source
+            raise problems.STREAM_FAILED.refusal(name, cause=str(error)) from error
+        return replace(file, size=size)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -84,7 +96,7 @@ class InputFile:
         check_size(self.path, self.size, self.limit)
         try:
             with ExitStack() as stack:
-                stream: Any = _Metered(stack.enter_context(self.opener()), self, self.on_progress)
+                stream: Any = _Metered(stack.enter_context(self.opener()), self, outermost=True)
                 for _ in range(MAX_ARCHIVE_DEPTH + 1):
                     stream = io.BufferedReader(stream)
                     head = stream.peek(16)
@@ -92,12 +104,12 @@ class InputFile:
                     if magic is None:
                         yield cast(BinaryIO, stream)
                         return
-                    stream = _Metered(stack.enter_context(_DECOMPRESSORS[magic](stream)), self, None)
-                raise ReportError(f"{self.path}: compressed more than {MAX_ARCHIVE_DEPTH} times over")
+                    stream = _Metered(stack.enter_context(_DECOMPRESSORS[magic](stream)), self, outermost=False)
+                raise problems.COMPRESSED_TOO_OFTEN.refusal(self.path, limit=MAX_ARCHIVE_DEPTH)
         except _DAMAGE as error:
-            raise ReportError(f"{self.path}: the compressed data is damaged ({error})") from error
+            raise problems.COMPRESSION_DAMAGED.refusal(self.path, cause=str(error)) from error
         except OSError as error:
-            raise ReportError(f"{self.path}: {error.strerror or error}") from error
+            raise system_error(self.path, error) from error
 
     def head(self, size: int = 4096) -> bytes:
         with self.open() as stream:
@@ -119,11 +131,11 @@ class InputFile:
     @contextmanager
     def as_file(self, suffix: str) -> Iterator[Path]:
         """A plain file with this ending, for libraries and tools that take only a path."""
-        if self.file and self.file.suffix == suffix:
-            with self.file.open("rb") as raw:
+        if self.on_disk and self.on_disk.suffix == suffix:
+            with self.on_disk.open("rb") as raw:
                 plain = raw.read(16) == self.head(16)
             if plain:
-                yield self.file
+                yield self.on_disk
                 return
         with tempfile.TemporaryDirectory(prefix="kernelscope-") as folder:
             path = Path(folder, f"input{suffix}")
@@ -135,10 +147,10 @@ class InputFile:
 class _Metered(io.RawIOBase):
     """Counts the bytes that pass, to hold the size limit and to report progress."""
 
-    def __init__(self, stream: Any, source: InputFile, on_progress: Callable[[int], None] | None) -> None:
+    def __init__(self, stream: Any, file: InputFile, *, outermost: bool) -> None:
         # readinto1 returns what was decompressed before a cut, where readinto would lose it with the error.
         self._read_into = getattr(stream, "readinto1", stream.readinto)
-        self._source, self._on_progress = source, on_progress
+        self._file, self._outermost = file, outermost
         self._position = 0
 
     def readable(self) -> bool:
@@ -151,12 +163,13 @@ class _Metered(io.RawIOBase):
         try:
             count = int(self._read_into(buffer))
         except EOFError:
-            self._source.cut_short = True
+            if self._file.meter:
+                self._file.meter.cut_short = True
             return 0
         self._position += count
-        check_size(self._source.path, self._position, self._source.limit)
-        if self._on_progress:
-            self._on_progress(self._position)
+        check_size(self._file.path, self._position, self._file.limit)
+        if self._file.meter and self._outermost:
+            self._file.meter.on_progress(self._position)
         return count
 
     def readall(self) -> bytes:

@@ -1,7 +1,6 @@
 """Limits on input, far above real use. They turn a mistake or a compression bomb into a quick error."""
 
-from kernelscope.catalog.quantities import format_quantity
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 
 # Binary reports are streamed, while text is held in memory. Both limits also hold after decompression.
 MAX_FILE_BYTES = 128 * 10**9
@@ -13,4 +12,4 @@ MAX_FILES = 200_000
 
 def check_size(path: str, size: int, limit: int) -> None:
     if size > limit:
-        raise ReportError(f"{path}: larger than the limit of {format_quantity(limit, 'byte')} for such a file")
+        raise problems.FILE_TOO_LARGE.refusal(path, limit=limit)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from kernelscope.catalog.labels.families import Printed
 from kernelscope.catalog.labels.lookup import is_metric_name
 from kernelscope.catalog.scaling import is_unit
+from kernelscope.model import problems
 from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.readers.ncu.printed.page import IDENTITY, RULE, Page
 from kernelscope.readers.text_tables.aligned import Spans, cut, rule_spans, split_at_gaps
@@ -50,10 +51,10 @@ def console_page(lines: Sequence[str], state: ParseState) -> Page | None:
     if not parser.cells:
         return None
     if parser.cut_off(lines[-1]):
-        state.warn("the file is cut off inside a table")
+        state.warn(problems.CUT_OFF_IN_A_TABLE)
     if any(head["kernel"] == UNNAMED for head in parser.heads):
-        state.warn(f"the line that names the kernel is missing, so it is listed as {UNNAMED}")
-    state.skipped(len(parser.damaged), "damaged row", parser.damaged[0] if parser.damaged else "")
+        state.warn(problems.UNNAMED_KERNEL, name=UNNAMED)
+    state.warn_of_lines(problems.DAMAGED_METRIC_ROWS, parser.damaged)
     return parser.page()
 
 

@@ -1,6 +1,6 @@
 """The steps from arrays of metrics to a reader's result, shared by both engines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
-from kernelscope.model.schema import shape_text
-
-NVTX_COLUMNS = ["launch", "domain", "kind", "depth", "range_name"]
+from kernelscope.model.schema import DIMENSIONS
 
 _DEVICE = "device__attribute_"
-_SHAPES = {shape: [f"launch__{shape}_dim_{axis}" for axis in "xyz"] for shape in ("grid", "block")}
 _CAPABILITY = [f"{_DEVICE}compute_capability_major", f"{_DEVICE}compute_capability_minor"]
-_NUMBERS = {"device": f"{_DEVICE}device_index", "stream": "launch__stream_id", "context": "launch__context_id"}
+_INTEGERS = {
+    "device": f"{_DEVICE}device_index",
+    "stream": "launch__stream_id",
+    "context": "launch__context_id",
+    **{
+        column: f"launch__{shape}_dim_{axis}"
+        for shape in DIMENSIONS
+        for column, axis in zip(DIMENSIONS[shape], "xyz", strict=True)
+    },
+}
 
 
 def metrics_table(
@@ -46,27 +52,22 @@ def metrics_table(
 
 def add_launch_details(launches: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
     """Fills the device, shapes, stream and context of each launch from its metrics, where it has none yet."""
-    names = [*_SHAPES["grid"], *_SHAPES["block"], *_CAPABILITY, *_NUMBERS.values()]
-    matrix = MetricStore(metrics, len(launches)).values(np.arange(len(launches)), names)
-    numbers = np.where((matrix >= 0) & (matrix < 2**53), matrix, -1).astype(np.int64).T
-    values = dict(zip(names, numbers, strict=True))
-
-    def joined(columns: list[str], text: Callable[..., Any]) -> list[Any] | None:
-        if not (values[columns[0]] >= 0).any():
-            return None
-        rows = zip(*(values[name].tolist() for name in columns), strict=True)
-        return [text(*row) if min(row) >= 0 else None for row in rows]
-
-    details = {column: (joined([name], int), "Int64") for column, name in _NUMBERS.items()}
-    details.update({shape: (joined(columns, shape_text), TEXT) for shape, columns in _SHAPES.items()})
-    details["compute_capability"] = joined(_CAPABILITY, "{}.{}".format), TEXT
+    matrix = MetricStore(metrics, len(launches)).values(np.arange(len(launches)), [*_CAPABILITY, *_INTEGERS.values()])
+    major, minor, *integers = np.where((matrix >= 0) & (matrix < 2**53), matrix, -1).astype(np.int64).T
+    details: dict[str, Any] = {
+        column: pd.arrays.IntegerArray(values, values < 0)
+        for column, values in zip(_INTEGERS, integers, strict=True)
+        if (values >= 0).any()
+    }
+    if (major >= 0).any():
+        versions = zip(major.tolist(), minor.tolist(), strict=True)
+        details["compute_capability"] = pd.array([f"{a}.{b}" if min(a, b) >= 0 else None for a, b in versions], TEXT)
     if (named := metrics["metric"] == f"{_DEVICE}display_name").any():
         device_names = dict(zip(metrics["launch"][named], metrics["text"][named], strict=True))
-        details["device_name"] = list(map(device_names.get, range(len(launches)))), TEXT
-    for column, (found, dtype) in details.items():
+        details["device_name"] = pd.array(list(map(device_names.get, range(len(launches)))), TEXT)
+    for column, values in details.items():
         if column not in launches:
-            launches[column] = pd.Series(found, launches.index, dtype)
-        elif found and launches[column].hasnans:
-            fallback = pd.Series(found, launches.index, dtype)
-            launches[column] = launches[column].astype(fallback.dtype).fillna(fallback)
+            launches[column] = values
+        elif launches[column].hasnans:
+            launches[column] = launches[column].astype(values.dtype).fillna(pd.Series(values, launches.index))
     return launches

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pandas as pd
 
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
-from kernelscope.model.schema import DURATION, NVTX, shape_text
-from kernelscope.readers.files.input_file import InputFile, NotAProfileError
+from kernelscope.model.schema import DIMENSION_COLUMNS, DURATION, NVTX
+from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.nsys.ranges import THREAD_BITS, LaunchCall, TracedRange, ranges_around_calls
 
 MAGIC = b"SQLite format 3\0"
@@ -43,15 +43,16 @@ _KERNEL_COLUMNS = [
     *_GRID,
     *_BLOCK,
 ]
+_TRANSFER_COLUMNS = ["start", "end", "bytes", "deviceId", "streamId", "correlationId"]
 
 
-def read_sqlite(source: InputFile) -> Report:
-    with source.as_file(".sqlite") as path:
+def read_sqlite(file: InputFile) -> Report:
+    with file.as_file(".sqlite") as path:
         try:
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
-                return _read(_Trace(connection), source)
+                return _read(_Trace(connection), file)
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise ReportError(f"{source.path}: a damaged or cut-off SQLite database ({error})") from error
+            raise problems.DATABASE_DAMAGED.refusal(file.path, cause=str(error)) from error
 
 
 class _Trace:
@@ -82,31 +83,26 @@ class _Trace:
         return ids.map(self.strings).astype(TEXT)
 
 
-def _read(trace: _Trace, source: InputFile) -> Report:
+def _read(trace: _Trace, file: InputFile) -> Report:
     if "StringIds" not in trace.tables:
-        raise NotAProfileError(f"{source.path}: an SQLite database, but not an export of Nsight Systems")
+        raise problems.OTHER_DATABASE.refusal(file.path)
     kernels = trace.table(f"{_ACTIVITY}KERNEL", _KERNEL_COLUMNS).sort_values("start", kind="stable", ignore_index=True)
     transfers = _transfers(trace)
     if kernels.empty and transfers.empty:
-        raise ReportError(f"{source.path}: the trace holds no GPU work; record it with nsys profile --trace cuda,nvtx")
-    nvtx, warnings = _nvtx(trace, kernels)
+        raise problems.NO_GPU_WORK.refusal(file.path)
+    nvtx, unplaced = _nvtx(trace, kernels)
+    counts = {problems.LAUNCHES_WITHOUT_CALLS: unplaced, problems.UNTIMED_RECORDS: int(_duration(kernels).isna().sum())}
     exported = pd.concat(
         [trace.table(name, [], ["name", "value"]) for name in ("META_DATA_EXPORT", "EXPORT_META_DATA")]
     )
     version = next(iter(exported.loc[exported["name"] == "EXPORT_PRODUCT_VERSION", "value"]), None)
     return Report(
-        info={
-            "report": source.name,
-            "path": source.path,
-            "format": "nsys-sqlite",
-            "tool": "nsys",
-            "tool_version": version,
-        },
+        info={"format": "nsys-sqlite", "tool": "nsys", "tool_version": version},
         launches=_launches(trace, kernels),
         metrics=_metrics(kernels),
         nvtx=nvtx,
         transfers=transfers,
-        warnings=warnings,
+        warnings=[problem.of(file.path, count=count) for problem, count in counts.items() if count],
     )
 
 
@@ -116,17 +112,13 @@ def _launches(trace: _Trace, kernels: pd.DataFrame) -> pd.DataFrame:
     capability = gpus["computeMajor"].astype(TEXT) + "." + gpus["computeMinor"].astype(TEXT)
     processes = trace.table("PROCESSES", ["globalPid"], ["name"]).drop_duplicates("globalPid").set_index("globalPid")
     short = trace.text(kernels["shortName"])
-
-    def shapes(columns: list[str]) -> pd.Series:
-        sizes = kernels[columns].dropna().astype("int64")
-        return pd.Series([shape_text(*size) for size in sizes.to_numpy().tolist()], index=sizes.index, dtype=TEXT)
-
     columns = {
         "kernel": trace.text(kernels["demangledName"]).fillna(short),
         "function": short,
         "mangled": trace.text(kernels["mangledName"]),
-        "grid": shapes(_GRID),
-        "block": shapes(_BLOCK),
+        **{column: kernels[stored] for column, stored in zip(DIMENSION_COLUMNS, [*_GRID, *_BLOCK], strict=True)},
+        "start_ns": _start(kernels),
+        "correlation": kernels["correlationId"],
         "stream": kernels["streamId"],
         "context": kernels["contextId"],
         "process": kernels["globalPid"] // 2**THREAD_BITS % 2**THREAD_BITS,
@@ -138,8 +130,13 @@ def _launches(trace: _Trace, kernels: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=kernels.index)
 
 
+def _start(events: pd.DataFrame) -> pd.Series:
+    """A record that could not be timed has 0 for both its start and its end."""
+    return events["start"].mask(((events["start"] == 0) & (events["end"] == 0)).to_numpy(bool, na_value=False))
+
+
 def _duration(events: pd.DataFrame) -> pd.Series:
-    duration = (events["end"] - events["start"]).astype("float64")
+    duration = (events["end"] - _start(events)).astype("float64")
     return duration.where(duration >= 0)
 
 
@@ -157,23 +154,31 @@ def _metrics(kernels: pd.DataFrame) -> pd.DataFrame:
 
 
 def _transfers(trace: _Trace) -> pd.DataFrame:
-    copies = trace.table(f"{_ACTIVITY}MEMCPY", ["start", "end", "bytes", "copyKind"])
+    copies = trace.table(f"{_ACTIVITY}MEMCPY", [*_TRANSFER_COLUMNS, "copyKind"])
     copies["direction"] = copies["copyKind"].map(_DIRECTIONS).astype(TEXT).fillna("other")
-    memsets = trace.table(f"{_ACTIVITY}MEMSET", ["start", "end", "bytes"]).assign(direction="memset")
+    memsets = trace.table(f"{_ACTIVITY}MEMSET", _TRANSFER_COLUMNS).assign(direction="memset")
     events = pd.concat([copies, memsets], ignore_index=True).sort_values("start", kind="stable")
-    table = (
-        events[["direction", "bytes"]].astype({"bytes": "float64"}).assign(duration_ns=_duration(events), invocations=1)
+    table = pd.DataFrame(
+        {
+            "direction": events["direction"],
+            "bytes": events["bytes"].astype("float64"),
+            "duration_ns": _duration(events),
+            "start_ns": _start(events),
+            "device": events["deviceId"],
+            "stream": events["streamId"],
+            "correlation": events["correlationId"],
+        }
     )
     return table.assign(bytes_per_s=table["bytes"] * 1e9 / table["duration_ns"].where(table["duration_ns"] > 0))
 
 
-def _nvtx(trace: _Trace, kernels: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _nvtx(trace: _Trace, kernels: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """Its rows, and the number of kernels whose ranges are unknown."""
     ranges = _ranges(trace)
     calls = _launch_calls(trace, kernels) if ranges else []
     unplaced = len(kernels) - len(calls) if ranges else 0
-    warnings = [f"{unplaced} launches have no traced API call, so their NVTX ranges are unknown"] if unplaced else []
-    rows = pd.DataFrame(ranges_around_calls(ranges, calls), columns=list(NVTX))
-    return rows.sort_values("launch", kind="stable"), warnings
+    rows = pd.DataFrame(ranges_around_calls(ranges, calls), columns=list(NVTX.columns))
+    return rows.sort_values("launch", kind="stable"), unplaced
 
 
 def _ranges(trace: _Trace) -> list[TracedRange]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 from kernelscope.readers.text_tables.cell_table import CellTable
 from kernelscope.readers.text_tables.forms import Form, RecognisedTable
@@ -19,7 +20,7 @@ def nsys_report(found: Sequence[RecognisedTable], state: ParseState) -> Report |
     listings = [(form, table) for wanted in _KERNEL_FORMS for form, table in found if form is wanted and len(table)]
     chosen = [table for _, table in listings if table.keys == listings[0][1].keys]
     if len(chosen) < len(listings):
-        state.warn("several nsys reports list the kernels, so only the fullest is read and none is counted twice")
+        state.warn(problems.LESSER_LISTINGS_UNREAD)
     parts = [timed_rows(_on_the_gpu(table), state, kilobyte=1000) for table in chosen]
     if not any(part["direction"].notna().any() for part in parts):
         parts += _transfer_summaries([table for form, table in found if form is Form.NSYS_TRANSFERS], state)
@@ -28,12 +29,9 @@ def nsys_report(found: Sequence[RecognisedTable], state: ParseState) -> Report |
         and listings[0][0] is Form.NSYS_NVTX_KERNELS
         and pd.concat(parts)["range"].replace("", None).nunique() > 1
     ):
-        state.warn(
-            "nsys lists a kernel under every NVTX range around it, so totals count it more than once where ranges "
-            "nest. The .sqlite export has the whole tree"
-        )
+        state.warn(problems.ONCE_PER_RANGE)
     if any(part["kernel"].str.endswith("…").any() for part in parts):
-        state.warn("nsys cut long kernel names short, so different kernels may share one. Use nsys stats --format csv")
+        state.warn(problems.NAMES_CUT_SHORT)
     return timed_report(parts)
 
 

@@ -13,7 +13,7 @@ from kernelscope.readers.text_tables import launch_cells
 from kernelscope.readers.text_tables.cell_table import CellTable, encode, split_unit
 from kernelscope.readers.text_tables.launch_cells import each_distinct
 from kernelscope.readers.text_tables.numbers import Column, read_numbers
-from kernelscope.readers.text_tables.parse_state import ParseState, excerpt
+from kernelscope.readers.text_tables.parse_state import ParseState
 
 _IDENTITY = ("device", "context", "stream", "kernel", "invocations")
 _UNIT_IN_CELL = r"(?i)^(.*\d) ?(%|[KMGT]?B(?:/s)?)$"
@@ -27,6 +27,7 @@ def summary_cells(table: CellTable) -> pd.DataFrame:
     """A row for each kernel and metric. `row` is -1, since a kernel's name is all that tells its rows from others."""
     return _identity_cells(table).assign(
         row=-1,
+        correlation="",
         name=table.text("metricname", "eventname"),
         description=table.text("metricdescription"),
         cell=table.text("avg"),
@@ -45,6 +46,7 @@ def trace_cells(table: CellTable) -> pd.DataFrame:
         .reset_index(drop=True)
         .assign(
             row=rows,
+            correlation=table.text("correlationid").array.take(rows),
             name=pd.Series([name for name, _ in titles] * len(table), dtype=TEXT),
             description="",
             cell=pd.Series(table.strings.take(table.codes[:, positions].ravel()), dtype=TEXT),
@@ -70,13 +72,14 @@ def metric_report(cells: pd.DataFrame, state: ParseState) -> Report | None:
             ),
             "stream": each_distinct(heads["stream"], launch_cells.whole_number, "Int64"),
             "context": each_distinct(heads["context"], launch_cells.whole_number, "Int64"),
+            "correlation": each_distinct(heads["correlation"], launch_cells.whole_number, "Int64"),
             "process": heads["process"].astype("Int64"),
             **launch_cells.device_columns(heads["device"]),
         }
     )
     metrics = _metrics(cells, state)
     catalog = metrics.drop_duplicates("metric")[["metric", "label", "unit", "description"]]
-    return Report({}, launches, metrics[["launch", "metric", "value", "text", "unit"]], catalog)
+    return Report({}, launches, metrics[["launch", "metric", "value", "text", "unit"]], catalog=catalog)
 
 
 def _metrics(cells: pd.DataFrame, state: ParseState) -> pd.DataFrame:
@@ -86,7 +89,7 @@ def _metrics(cells: pd.DataFrame, state: ParseState) -> pd.DataFrame:
     bare = cells["cell"].str.replace(_UNIT_IN_CELL, r"\1", regex=True)
     groups, names = pd.factorize(cells["name"].str.lower())
     strings, codes = encode([pa.array(bare.tolist(), pa.string())])
-    columns = [Column(excerpt(name), name.startswith(("flop_count", "inst_"))) for name in names]
+    columns = [Column(name, name.startswith(("flop_count", "inst_"))) for name in names]
     values, is_text = read_numbers(strings, codes, groups.astype(np.int32), columns, state)
     values *= each_distinct(printed, lambda unit: base_unit(unit, kilobyte=KILOBYTE).factor, "float64").to_numpy()
     today = pd.DataFrame([_today(name) for name in names], columns=["metric", "weight", "unit"]).take(groups)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 from kernelscope.readers.nvprof.headings import KILOBYTE, process_id, with_units
 from kernelscope.readers.nvprof.metrics import metric_report, summary_cells, trace_cells
@@ -21,13 +22,13 @@ def nvprof_report(found: Sequence[RecognisedTable], state: ParseState) -> Report
     """None if the tables list no kernel and no copy."""
     tables = {form: [table for other, table in found if other is form] for form in Form}
     if tables[Form.NVPROF_UNIFIED_MEMORY]:
-        state.warn("nvprof's table of unified memory is not read")
+        state.warn(problems.UNIFIED_MEMORY_UNREAD)
     timed = tables[Form.NVPROF_TRACE] or [
         table for table in tables[Form.NVPROF_SUMMARY] if not _NOT_THE_GPU.search(table.preamble)
     ]
     measured = [*map(summary_cells, tables[Form.NVPROF_METRICS]), *map(trace_cells, tables[Form.NVPROF_METRIC_TRACE])]
     if timed and measured:
-        state.warn("the file holds metrics and times from different runs of nvprof, and only the metrics are read")
+        state.warn(problems.NVPROF_TIMES_UNREAD)
     if measured:
         return metric_report(pd.concat(measured, keys=range(len(measured)), names=["table"]), state)
     return timed_report([_timed(table, state) for table in timed])

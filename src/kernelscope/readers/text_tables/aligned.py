@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kernelscope.model import problems
 from kernelscope.readers.text_tables.cell_table import CellTable
 from kernelscope.readers.text_tables.forms import RecognisedTable, form_of
 from kernelscope.readers.text_tables.parse_state import ParseState
@@ -57,5 +58,5 @@ def _rows(lines: Sequence[str], start: int, spans: Spans, state: ParseState) -> 
             rows.append(cells)
         elif line.strip():
             damaged.append(line)
-    state.skipped(len(damaged), "damaged row", damaged[0] if damaged else "")
+    state.warn_of_lines(problems.DAMAGED_ROWS, damaged)
     return rows

@@ -1,13 +1,15 @@
 """The cells that say which launch a row is about, in the spellings of the launches table."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.schema import shape_text
+from kernelscope.model.schema import DIMENSIONS
 
 _WHOLE = re.compile(r"(\d{1,3}(?:[,. ']\d{3}){1,5}|\d{1,18})(?:[.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,17})?[eE]\+?\d\d?")
@@ -31,12 +33,19 @@ def mangled(kernel: str) -> str | None:
     return kernel if kernel.startswith("_Z") else None
 
 
-def shape(text: str) -> str | None:
+def dimension_columns(shape: str, distinct: Sequence[str], choice: NDArray[np.signedinteger]) -> dict[str, Any]:
+    """The integer columns of `grid` or `block`, from its distinct cells and each row's position among them."""
+    sizes = np.array([_sizes(text) or (-1, -1, -1) for text in distinct], np.int64).reshape(-1, 3)
+    axes = (axis.take(choice) for axis in sizes.T)
+    return {name: pd.arrays.IntegerArray(axis, axis < 0) for name, axis in zip(DIMENSIONS[shape], axes, strict=True)}
+
+
+def _sizes(text: str) -> tuple[int, ...] | None:
     """From `(64, 64, 1)`, `64,   64,    1` or `64 64 1`."""
     sizes = re.findall(r"\d{1,18}", text)
     if len(sizes) > 3:
         sizes = [re.sub(r"\D", "", size)[:18] or "0" for size in re.split(r"[,;] +", text)]
-    return shape_text(*map(int, sizes)) if len(sizes) == 3 else None
+    return tuple(map(int, sizes)) if len(sizes) == 3 else None
 
 
 def compute_capability(text: str) -> str | None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kernelscope.model import problems
 from kernelscope.readers.text_tables.parse_state import ParseState
 from kernelscope.readers.text_tables.threads import map_pieces
 
@@ -58,7 +59,7 @@ def read_numbers(
     parsed = map_pieces(_parse, [texts[at : at + _PIECE] for at in range(0, max(len(texts), 1), _PIECE)])
     values[used], shows[used], is_text[used] = (np.concatenate(arrays) for arrays in zip(*parsed, strict=True))
     if may_contain(texts, b"+") and matches(texts, r"^[\d.,]+E\+\d+$").any():
-        state.warn("a spreadsheet rounded large numbers to a few digits, as in 1.23E+11: prefer the original export")
+        state.warn(problems.ROUNDED_NUMBERS)
     state.marks_seen |= {mark for mark, shown in ((".", _DOT), (",", _COMMA)) if (shows == shown).any()}
     result = values[cells]
     if (shows == _EITHER).any():
@@ -147,11 +148,8 @@ def _settle(
     if len(guessed):
         first = guessed[0]
         taken, other = ".," if decimal[first] == _DOT else ",."
-        state.warn(
-            f"the number {texts[first].as_py()!r} in {columns[group[first]].name} is ambiguous, and was read as "
-            f"{values[open_cells[first]]:g}. If the decimal mark is {other!r}, load with decimal={other!r} "
-            f"(--decimal {other}); {taken!r} confirms this reading"
-        )
+        text, column, value = texts[first].as_py(), columns[group[first]].name, float(values[open_cells[first]])
+        state.warn(problems.AMBIGUOUS_NUMBER, text=text, column=column, value=value, taken=taken, other=other)
 
 
 def _one_sided(dots: Mask | bool, commas: Mask | bool) -> NDArray[np.int64]:

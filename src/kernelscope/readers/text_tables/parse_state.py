@@ -1,10 +1,10 @@
-"""What every step of reading one text file shares: its name, the user's options and the warnings so far."""
+"""What every step of parsing one text file shares: its path, what is known of its decimal mark, and its warnings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from kernelscope.errors import ReportError
-
-_EXCERPT_LENGTH = 80
+from kernelscope.model.diagnostics import Diagnostic, Problem
 
 
 @dataclass
@@ -16,23 +16,11 @@ class ParseState:
     """The one to assume, with a warning, when neither the user nor the file tells."""
     marks_seen: set[str] = field(default_factory=set)
     """The decimal marks that the tables read so far have shown."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
 
-    def error(self, cause: str) -> ReportError:
-        return ReportError(f"{self.path}: {cause}")
+    def warn(self, problem: Problem, /, **facts: Any) -> None:
+        self.warnings.append(problem.of(self.path, **facts))
 
-    def warn(self, message: str) -> None:
-        self.warnings.append(message)
-
-    def skipped(self, count: int, what: str, example: str) -> None:
-        if count:
-            self.warn(f"skipped {count} {what}{'' if count == 1 else 's'}, starting with {excerpt(example)}")
-
-    def no_numbers(self, count: int, example: str, column: str) -> None:
-        self.warn(f"values that are no numbers: {count}, starting with {excerpt(example)} in {excerpt(column)}")
-
-
-def excerpt(text: str) -> str:
-    """A piece of the file, fit for a one-line message."""
-    text = text.strip()
-    return repr(text if len(text) <= _EXCERPT_LENGTH else f"{text[: _EXCERPT_LENGTH - 1]}…")
+    def warn_of_lines(self, problem: Problem, lines: Sequence[str]) -> None:
+        if lines:
+            self.warn(problem, count=len(lines), first=lines[0])

@@ -2,25 +2,30 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
-from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
-from kernelscope.model.schema import DURATION, shape_text
+from kernelscope.model.schema import DIMENSION_COLUMNS, DIMENSIONS, DURATION
 from kernelscope.readers.text_tables import launch_cells
 from kernelscope.readers.text_tables.cell_table import CellTable, number_rows, split_unit
 from kernelscope.readers.text_tables.launch_cells import each_distinct
 from kernelscope.readers.text_tables.numbers import Column, read_numbers
 from kernelscope.readers.text_tables.nvtx_cells import Range, nvtx_table, one_range, split_renamed
-from kernelscope.readers.text_tables.parse_state import ParseState, excerpt
+from kernelscope.readers.text_tables.parse_state import ParseState
 
-# Our name for a numeric column: the keys that it goes by, and its base unit.
-_QUANTITIES = {
+_Quantity = tuple[tuple[str, ...], str]
+"""The keys that a numeric column goes by, and its base unit."""
+
+_QUANTITIES: dict[str, _Quantity] = {
     "duration": (("duration", "kerneldur", "totaltime", "time"), "ns"),
     "mean": (("kavg",), "ns"),
     "count": (("kerninst", "instances", "calls", "count", "operations"), ""),
@@ -35,6 +40,10 @@ _QUANTITIES = {
     "share": (("time%",), "%"),
     "spread": (("stddev",), "ns"),
 }
+_STAMPS: dict[str, _Quantity] = {
+    "start_ns": (("start", "kernelstart"), "ns"),
+    "correlation": (("corrid", "correlationid"), ""),
+}
 _METRICS = {
     "mean": (DURATION, "ns"),
     "grid_size": ("launch__grid_size", ""),
@@ -48,12 +57,13 @@ _ENDS = re.compile(r"\b(?:([hdap])to([hdap])|(host|device|array|peer)[- ]to[- ](
 _UNIT_IN_CELL = r"^(?P<number>.*\d) ?(?P<unit>[a-zA-Zµ/]+)$"
 _PLACES = {"h": "host", "d": "device", "a": "device", "p": "peer"}
 _MOST_INVOCATIONS = 2**53
+_TRACED = ["start_ns", "correlation", "stream", "device"]
 
 
 def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.DataFrame:
     """A row for each kernel or copy, in base units. `direction` is missing for kernels."""
     table = table.take(table.column("kernelname", "name", "operation") != 0)
-    rows = _quantities(table, state, kilobyte)
+    rows = _quantities(table, _QUANTITIES, state, kilobyte)
     names = table.text("kernelname", "name", "operation")
     rows["kernel"] = each_distinct(names, lambda name: split_renamed(name)[1])
     rows["direction"] = each_distinct(rows["kernel"], _direction)
@@ -63,9 +73,11 @@ def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.Data
     else:
         rows["count"] = 1.0
     rows["duration"] = rows["duration"].fillna(rows["mean"] * rows["count"]).round(6)
-    for shape in ("grid", "block"):
-        rows[shape], rows[f"{shape}_size"] = _shapes(table, rows, shape)
+    for shape, columns in DIMENSIONS.items():
+        rows = rows.assign(**_dimensions(table, rows, shape))
+        rows[f"{shape}_size"] = rows[columns].astype("float64").prod(axis=1, skipna=False)
     rows = rows.assign(
+        **{name: _stamps(table, name, state, kilobyte) for name in _STAMPS},
         stream=each_distinct(table.text("strm", "stream"), launch_cells.whole_number, "Int64"),
         context=each_distinct(table.text("ctx", "context"), launch_cells.whole_number, "Int64"),
         process=each_distinct(table.text("pid"), launch_cells.whole_number, "Int64"),
@@ -73,7 +85,13 @@ def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.Data
     )
     usable = rows["count"].notna() & ((rows["duration"] >= 0) | rows["bytes"].notna())
     if not usable.all():
-        state.skipped(int((~usable).sum()), "stray row", ",".join(table.row(int(usable.argmin()))))
+        first = ",".join(table.row(int(usable.argmin())))
+        state.warn(problems.ROWS_WITHOUT_TIMES, count=int((~usable).sum()), first=first)
+    untimed = ((rows["start_ns"] == 0) & (rows["duration"] == 0)).to_numpy(bool, na_value=False)
+    if untimed.any():
+        rows = rows.assign(duration=rows["duration"].mask(untimed), start_ns=rows["start_ns"].mask(untimed))
+        if kernels := int(rows["direction"][untimed].isna().sum()):
+            state.warn(problems.UNTIMED_RECORDS, count=kernels)
     return rows[usable]
 
 
@@ -84,7 +102,7 @@ def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
         return None
     kernels = rows[rows["direction"].isna()].reset_index(drop=True)
     kernels["mean"] = kernels["duration"] / kernels["count"]
-    launches = kernels[["kernel", "grid", "block", "stream", "context", "process", "device", "device_name"]].assign(
+    launches = kernels[["kernel", "context", "process", "device_name", *DIMENSION_COLUMNS, *_TRACED]].assign(
         duration_ns=kernels["duration"],
         invocations=kernels["count"].astype("int64"),
         mangled=each_distinct(kernels["kernel"], launch_cells.mangled),
@@ -94,12 +112,32 @@ def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
     )
 
 
-def _quantities(table: CellTable, state: ParseState, kilobyte: int) -> pd.DataFrame:
-    found = {name: position for name, (keys, _) in _QUANTITIES.items() if (position := table.find(*keys)) is not None}
+def _stamps(table: CellTable, name: str, state: ParseState, kilobyte: int) -> Any:
+    """A column of `_STAMPS` as integers, or missing throughout if the table lacks it or its unit."""
+    keys, base = _STAMPS[name]
+    position = table.find(*keys)
+    if position is None:
+        return pd.arrays.IntegerArray(np.zeros(len(table), np.int64), np.ones(len(table), bool))
+    cells = table.strings.take(table.codes[:, position])
+    printed = split_unit(table.header[position])[1]
+    # Times since 1970 have more digits than a float holds.
+    if printed == base and pc.all(pc.ascii_is_decimal(cells)).as_py():
+        with suppress(pa.ArrowInvalid):  # too large for any clock, so they are missing below
+            return pd.array(cells.cast(pa.int64()).to_numpy(), "Int64")
+    return _integers(_quantities(table, {name: _STAMPS[name]}, state, kilobyte)[name].round())
+
+
+def _integers(numbers: pd.Series) -> Any:
+    known = (numbers.abs() < 2**63).to_numpy()
+    return pd.arrays.IntegerArray(np.where(known, numbers, 0).astype(np.int64), ~known)
+
+
+def _quantities(table: CellTable, wanted: Mapping[str, _Quantity], state: ParseState, kilobyte: int) -> pd.DataFrame:
+    found = {name: position for name, (keys, _) in wanted.items() if (position := table.find(*keys)) is not None}
     titles = [table.header[position] for position in found.values()]
     units = [split_unit(title)[1] for title in titles]
     columns = [
-        Column(excerpt(title), not unit or counts_whole_things(unit), counted=_QUANTITIES[name][1] == "")
+        Column(title, not unit or counts_whole_things(unit), counted=wanted[name][1] == "")
         for name, title, unit in zip(found, titles, units, strict=True)
     ]
     groups = np.repeat(np.arange(len(found), dtype=np.int32), len(table))
@@ -107,7 +145,7 @@ def _quantities(table: CellTable, state: ParseState, kilobyte: int) -> pd.DataFr
     values, is_text = read_numbers(table.strings, cells, groups, columns, state)
     factors = np.full(len(cells), np.nan)
     if len(worded := np.flatnonzero(is_text[cells])):
-        bases = [_QUANTITIES[name][1] for name in found]
+        bases = [wanted[name][1] for name in found]
         texts = pc.extract_regex(table.strings.take(cells[worded]), _UNIT_IN_CELL)
         scales = [base_unit(unit, kilobyte=kilobyte) for unit in texts.field("unit").to_pylist()]
         own = [size if unit == bases[at] else np.nan for (unit, size), at in zip(scales, groups[worded], strict=True)]
@@ -115,28 +153,29 @@ def _quantities(table: CellTable, state: ParseState, kilobyte: int) -> pd.DataFr
         numbers = read_numbers(texts.field("number"), order, groups[worded], columns, state).values
         values[worded], factors[worded] = np.where(np.isnan(own), np.nan, numbers), own
     if len(odd := np.flatnonzero((is_text[cells] & np.isnan(values)) | np.isinf(values))):
-        state.no_numbers(len(odd), table.strings[cells[odd[0]]].as_py(), titles[groups[odd[0]]])
+        first, column = table.strings[cells[odd[0]]].as_py(), titles[groups[odd[0]]]
+        state.warn(problems.NO_NUMBERS, count=len(odd), first=first, column=column)
         values[odd] = np.nan
     read = {}
     by_column = (array.reshape(len(found), len(table)) for array in (values, factors))
     for name, title, column, factor in zip(found, titles, *by_column, strict=True):
         if (bare := np.isnan(factor) & ~np.isnan(column)).any():
-            factor[bare] = _factor(name, title, kilobyte, state)
+            factor[bare] = _factor(name, wanted[name][1], title, kilobyte, state)
         read[name] = column * factor
-    return pd.DataFrame(
-        {name: read.get(name, np.nan) for name in _QUANTITIES}, index=range(len(table)), dtype="float64"
-    )
+    return pd.DataFrame({name: read.get(name, np.nan) for name in wanted}, index=range(len(table)), dtype="float64")
 
 
-def _factor(name: str, title: str, kilobyte: int, state: ParseState) -> float:
-    printed, expected = split_unit(title)[1], _QUANTITIES[name][1]
+def _factor(name: str, expected: str, title: str, kilobyte: int, state: ParseState) -> float:
+    printed = split_unit(title)[1]
     unit, factor = base_unit(printed, kilobyte=kilobyte)
     if unit == expected or not expected or name in ("share", "spread"):
         return factor
     # Until 2021, nsys printed nanoseconds without saying so. Its sizes came in bytes or in KiB.
     if not printed and kilobyte == 1000:
         return 1.0 if expected == "ns" or title.lower() != "total" else np.nan
-    raise state.error(f"the column {excerpt(title)} has no known unit, so its values have no scale")
+    if name in _STAMPS:
+        return np.nan
+    raise problems.UNKNOWN_UNIT.refusal(state.path, title=title)
 
 
 def _direction(name: str) -> str | None:
@@ -162,16 +201,12 @@ def _ranges(table: CellTable, names: pd.Series) -> tuple[pd.Series, pd.Series | 
     return ranges.mask(prefixed, ranges.str.replace(r"^[^:]*:", "", regex=True)), domains, kinds
 
 
-def _shapes(table: CellTable, rows: pd.DataFrame, shape: str) -> tuple[pd.Series, pd.Series]:
-    """A grid or block as text, and its size."""
+def _dimensions(table: CellTable, rows: pd.DataFrame, shape: str) -> dict[str, Any]:
+    """A grid or block, from one column or from three."""
     if table.has(f"{shape}xyz"):
-        texts = each_distinct(table.text(f"{shape}xyz"), launch_cells.shape)
-        sizes = texts.str.extract(r"(\d+), (\d+), (\d+)").astype("float64")
-        return texts, sizes.prod(axis=1, skipna=False)
-    sizes = rows[[f"{shape}_{axis}" for axis in "xyz"]]
-    codes, firsts = number_rows([pd.factorize(column, use_na_sentinel=False)[0] for _, column in sizes.items()])
-    distinct = [shape_text(*map(int, size)) if np.isfinite(size).all() else None for size in sizes.to_numpy()[firsts]]
-    return pd.Series(pd.array(distinct, dtype=TEXT).take(codes)), sizes.prod(axis=1, skipna=False)
+        choice, distinct = pd.factorize(table.text(f"{shape}xyz"))
+        return launch_cells.dimension_columns(shape, distinct.tolist(), choice)
+    return {name: _integers(rows[name]) for name in DIMENSIONS[shape]}
 
 
 def _metrics(kernels: pd.DataFrame) -> Mapping[str, object]:
@@ -204,5 +239,6 @@ def _transfers(copies: pd.DataFrame) -> pd.DataFrame:
             "duration_ns": copies["duration"],
             "bytes_per_s": copies["rate"].fillna(size / seconds),
             "invocations": copies["count"].astype("int64"),
+            **{name: copies[name] for name in _TRACED},
         }
     )

@@ -12,7 +12,8 @@ from kernelscope.analysis.kernel.work import arithmetic
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
-from kernelscope.model.profile import Profile, once_per_profile
+from kernelscope.model import schema
+from kernelscope.model.profile import Profile, full_table, once_per_profile
 
 _SCHEDULERS = 4
 _ARITHMETIC_PIPES = ("tensor", "fp64", "fp16", "fma", "alu", "xu")
@@ -103,10 +104,8 @@ SHARED_STALLS, BARRIER_STALLS, EXECUTION_STALLS = map(_stalls, ("shared_stalls",
 WARP_CYCLES = rate("warp_cycles", lambda run: run.metric(names.WARP_CYCLES))
 
 
-def _size(run: Readings, column: str) -> Values:
-    shapes = run.profile.launches[column]
-    sizes = {shape: np.prod(list(map(float, re.findall(r"\d+", shape)))) for shape in shapes.dropna().unique()}
-    return shapes.map(sizes).to_numpy(float)
+def _size(run: Readings, shape: str) -> Values:
+    return full_table(run.profile, schema.LAUNCHES)[schema.DIMENSIONS[shape]].astype(float).to_numpy().prod(axis=1)
 
 
 def _coverage(run: Readings) -> Values:

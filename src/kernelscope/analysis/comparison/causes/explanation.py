@@ -17,8 +17,8 @@ from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes.ranking import Contribution, rank
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.frames import conform
 from kernelscope.model.names import canonical_name
-from kernelscope.model.schema import conform
 
 _FIGURE = {"metric": TEXT, "label": TEXT, "unit": TEXT, "baseline_value": "float64", "candidate_value": "float64"}
 _EVIDENCE = {"pair": "int64", "cause": TEXT, **_FIGURE}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from kernelscope.model.names import canonical_name
+from kernelscope.model.schema import DIMENSION_COLUMNS
 
 Path = tuple[str, ...]
 
@@ -24,7 +25,8 @@ class LaunchGroup:
     """Repeats of one launch. Their times are samples of one quantity."""
 
     name: str
-    shape: str
+    shape: tuple[int, ...]
+    """The dimensions of its grid and block. Empty if the file has none."""
     region: Path
     """Where it is matched: a path that both sides share, or its own."""
     launches: list[int]
@@ -59,12 +61,13 @@ class Pair:
 
 def group_launches(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd.DataFrame) -> list[LaunchGroup]:
     """The groups of these launches, in order of their first launch. `work` has Work's columns, by launch."""
-    shapes = (launches["grid"].fillna("") + launches["block"].fillna("")).tolist()
+    dimensions = launches[DIMENSION_COLUMNS].fillna(-1).to_numpy("int64").tolist()
+    shapes = [tuple(sizes) if max(sizes) >= 0 else () for sizes in dimensions]
     rows = zip(
         launches["launch"].tolist(), launches["kernel"].tolist(), shapes, launches["invocations"].tolist(), strict=True
     )
     done = work.loc[launches["launch"], list(Work._fields)].to_numpy().tolist()
-    groups: dict[tuple[str, str, Path], LaunchGroup] = {}
+    groups: dict[tuple[str, tuple[int, ...], Path], LaunchGroup] = {}
     for (launch, kernel, shape, count), amounts in zip(rows, done, strict=True):
         key = (canonical_name(kernel), shape, regions.get(launch, ()))
         if key not in groups:

@@ -11,7 +11,8 @@ from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, 
 from kernelscope.analysis.comparison.matching.overrides import Matches, resolve_overrides
 from kernelscope.analysis.comparison.matching.regions import common_path, corresponding_regions, joint_path
 from kernelscope.analysis.kernel.work import launch_work
-from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.model.profile import Profile, full_table, launch_paths
+from kernelscope.model.schema import LAUNCHES
 from kernelscope.model.scopes import scope_names
 
 # A kernel with more shapes than this follows its data, as in a loop over a growing cache, and is one job.
@@ -28,7 +29,7 @@ class _Side:
 
     @classmethod
     def of(cls, profile: Profile) -> "_Side":
-        launches = profile.launches
+        launches = full_table(profile, LAUNCHES)
         paths = {launch: scope_names(around[0]) for launch, around in launch_paths(profile).items()}
         return cls(launches[~launches["failed"]], paths, launch_work(profile))
 

@@ -9,7 +9,7 @@ from kernelscope.model.scopes import path_text
 
 _NUMBER = re.compile(r"\d+")
 
-Contents = Mapping[Path, set[tuple[str, str]]]
+Contents = Mapping[Path, set[tuple[str, tuple[int, ...]]]]
 
 
 def corresponding_regions(

@@ -5,6 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from kernelscope.model.diagnostics import Diagnostic, Problem
 from kernelscope.readers.ncu.binary import schema
 
 MAGIC = b"NVR\0"
@@ -21,6 +22,14 @@ _READ_STEP = 64 << 20
 
 class DamageError(Exception):
     """The file is cut off or corrupt from here on."""
+
+    def __init__(self, corruption: str | None = None) -> None:
+        super().__init__(corruption)
+        self.corruption = corruption
+        """What is wrong with the data. None if it just ends."""
+
+    def diagnose(self, path: str, cut_off: Problem, corrupt: Problem, **facts: Any) -> Diagnostic:
+        return corrupt.of(path, corruption=self.corruption, **facts) if self.corruption else cut_off.of(path, **facts)
 
 
 class Entry(NamedTuple):
@@ -57,7 +66,7 @@ def _read_entries(stream: BinaryIO, header: Any) -> Iterator[Entry]:
             data = _read_sized(stream)
             left -= PREFIX_BYTES + len(data)
             if left < 0:
-                raise DamageError("is corrupt (an entry overruns its block)")
+                raise DamageError("an entry overruns its block")
             yield Entry(message, data)
     if left:
         _read_exactly(stream, left)
@@ -67,10 +76,10 @@ def _read_entries(stream: BinaryIO, header: Any) -> Iterator[Entry]:
 def _read_sized(stream: BinaryIO, prefix: bytes | None = None) -> bytes:
     prefix = prefix or stream.read(PREFIX_BYTES)
     if len(prefix) < PREFIX_BYTES:
-        raise DamageError("is cut off")
+        raise DamageError
     size = int.from_bytes(prefix, "little")
     if not size:
-        raise DamageError("is corrupt (zeros in place of data)")
+        raise DamageError("zeros in place of data")
     return _read_exactly(stream, size)
 
 
@@ -80,7 +89,7 @@ def _read_exactly(stream: BinaryIO, size: int) -> bytes:
     while size:
         part = stream.read(min(size, _READ_STEP))
         if not part:
-            raise DamageError("is cut off")
+            raise DamageError
         parts.append(part)
         size -= len(part)
     return b"".join(parts)
@@ -90,7 +99,7 @@ def _parse(message: str, data: bytes) -> Any:
     try:
         return schema.parse(message, data)
     except DecodeError:
-        raise DamageError("is corrupt (a header cannot be decoded)") from None
+        raise DamageError("a header cannot be decoded") from None
 
 
 def write_file_header(stream: BinaryIO) -> None:

@@ -1,11 +1,9 @@
 """Picks the engine for a binary report."""
 
-from dataclasses import replace
-
-import pandas as pd
-
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.model.diagnostics import FileRefusedError
+from kernelscope.model.schema import CATALOG, LAUNCHES
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.ncu.binary import fast_engine, nvidia_engine
 from kernelscope.readers.ncu.binary.container import KNOWN_VERSION, DamageError, read_version
@@ -13,39 +11,37 @@ from kernelscope.readers.ncu.binary.container import KNOWN_VERSION, DamageError,
 ENGINES = ("kernelscope", "ncu_report")
 
 
-def read_ncu_rep(source: InputFile, *, engine: str = "kernelscope") -> Report:
+def read_ncu_rep(file: InputFile, *, engine: str = "kernelscope") -> Report:
     try:
-        with source.open() as stream:
+        with file.open() as stream:
             version = read_version(stream)
-    except DamageError as error:
-        raise ReportError(f"{source.path}: the report {error} in its file header") from None
+    except DamageError as damage:
+        raise FileRefusedError(damage.diagnose(file.path, problems.HEADER_CUT_OFF, problems.HEADER_CORRUPT)) from None
     if version == KNOWN_VERSION:
-        report = fast_engine.read(source)
+        report = fast_engine.read(file)
         if engine == "ncu_report":
-            report = _completed(nvidia_engine.read(source), report)
+            report = _completed(nvidia_engine.read(file), report, file.path)
     else:
-        unknown = f"container version {version} is unknown to kernelscope"
         try:
-            report = nvidia_engine.read(source)
-        except ReportError as error:
-            raise ReportError(f"{error}, and {unknown}") from None
-        report.warnings.append(f"{unknown}, so NVIDIA's slower ncu_report read it")
-    report.info.update(report=source.name, path=source.path, format="ncu-rep", tool="ncu")
+            report = nvidia_engine.read(file)
+        except FileRefusedError as error:
+            raise problems.UNKNOWN_CONTAINER.refusal(file.path, refusal=error.diagnostic, version=version) from None
+        report.warnings.append(problems.READ_BY_MODULE.of(file.path, version=version))
+    report.info.update(format="ncu-rep", tool="ncu")
     return report
 
 
-def _completed(theirs: Report, ours: Report) -> Report:
+def _completed(theirs: Report, ours: Report, path: str) -> Report:
     """Adds what NVIDIA's module does not expose: the run's settings, processes, labels, and that a file is cut off."""
-    launches, our_launches = pd.DataFrame(theirs.launches), pd.DataFrame(ours.launches)
+    launches, our_launches = theirs[LAUNCHES], ours[LAUNCHES]
     if launches["kernel"].tolist() != our_launches["kernel"].tolist():
-        note = f"NVIDIA's ncu_report lists {len(launches)} launches, which are not kernelscope's {len(our_launches)}"
-        return replace(theirs, info=ours.info, warnings=[*ours.warnings, note])
-    labels = pd.DataFrame(ours.catalog)[["metric", "label", "section"]]
-    return replace(
-        theirs,
+        note = problems.MODULE_DISAGREES.of(path, theirs=len(launches), ours=len(our_launches))
+        return theirs.but(info=ours.info, warnings=[*ours.warnings, note])
+    labels = ours[CATALOG][["metric", "label", "section"]]
+    return theirs.but(
         info=ours.info,
         launches=launches.assign(process=our_launches["process"], process_name=our_launches["process_name"]),
-        catalog=pd.DataFrame(theirs.catalog).drop(columns=["label", "section"]).merge(labels, how="left"),
+        catalog=theirs[CATALOG].drop(columns=["label", "section"]).merge(labels, how="left"),
         warnings=ours.warnings,
         source=ours.source,
     )

@@ -8,9 +8,10 @@ import pandas as pd
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
-from kernelscope.model.schema import shape_text
+from kernelscope.model.diagnostics import FileRefusedError
+from kernelscope.model.schema import DIMENSION_COLUMNS, NVTX
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.ncu.binary import native, schema
 from kernelscope.readers.ncu.binary.container import SOURCE, DamageError, Entry
@@ -22,16 +23,17 @@ from kernelscope.readers.ncu.binary.sections import Label, metric_labels
 from kernelscope.readers.ncu.binary.session import session_info
 from kernelscope.readers.ncu.binary.source_lines import Place, source_provider
 from kernelscope.readers.ncu.binary.walk import Walk
-from kernelscope.readers.ncu.metric_rows import NVTX_COLUMNS, add_launch_details, metrics_table
+from kernelscope.readers.ncu.metric_rows import add_launch_details, metrics_table
 
 _KINDS = {"Kernel": "kernel", "Range": "range", "CommandList": "range", "Graph": "graph"}
+_LARGEST_DIMENSION = 2**53  # only damage gives more
 
 
-def read(source: InputFile) -> Report:
+def read(file: InputFile) -> Report:
     collector = _Collector()
     damage = None
     try:
-        with source.open() as stream:
+        with file.open() as stream:
             for entry in collector.walk.entries(stream):
                 place = Place(entry.message, stream.tell() - len(entry.data), len(entry.data))
                 if entry.message == SOURCE:
@@ -40,18 +42,19 @@ def read(source: InputFile) -> Report:
                     collector.add(entry)
                     collector.places.append(place)
     except DamageError as error:
-        damage = str(error)
+        damage = error
     except DecodeError:
-        damage = "is corrupt (a record cannot be decoded)"
+        damage = DamageError("a record cannot be decoded")
     count = len(collector.launches)
+    if damage and not count:
+        raise FileRefusedError(damage.diagnose(file.path, problems.FIRST_LAUNCH_CUT_OFF, problems.FIRST_LAUNCH_CORRUPT))
     if not count:
-        cause = (
-            f"{damage} before its first whole launch" if damage else "holds no launch: it is cut off, or nothing ran"
-        )
-        raise ReportError(f"{source.path}: the report {cause}")
-    report = collector.report(source)
+        raise problems.REPORT_WITHOUT_LAUNCHES.refusal(file.path)
+    report = collector.report(file)
     if damage:
-        report.warnings.insert(0, f"the report {damage}; whole launches read before that: {count}")
+        report.warnings.insert(
+            0, damage.diagnose(file.path, problems.REPORT_CUT_OFF, problems.REPORT_CORRUPT, count=count)
+        )
     return report
 
 
@@ -122,26 +125,26 @@ class _Collector:
             "process_name": PureWindowsPath(schema.text(process.name)).name or None,
         }
         if message == "Kernel":
-            grid, block = result.grid, result.block
+            sizes = [size for shape in (result.grid, result.block) for size in (shape.x, shape.y, shape.z)]
+            if max(sizes) < _LARGEST_DIMENSION:
+                row.update(zip(DIMENSION_COLUMNS, sizes, strict=True))
             row.update(
                 kernel=schema.text(result.demangled or result.function or result.mangled),
                 function=schema.text(result.function) or None,
                 mangled=schema.text(result.mangled),
-                grid=shape_text(grid.x, grid.y, grid.z),
-                block=shape_text(block.x, block.y, block.z),
             )
         return row
 
-    def report(self, source: InputFile) -> Report:
+    def report(self, file: InputFile) -> Report:
         names, nameless = self._name_metrics()
-        warnings = [f"skipped {nameless} metrics whose names are not in the file"] if nameless else []
+        warnings = [problems.NAMELESS_METRICS.of(file.path, count=nameless)] if nameless else []
         try:
             meanings = ask_nvidia(self.walk, self._examples, names)
         except native.NativeError as error:
             meanings = {}
-            warnings.append(f"{error}; units are derived from metric names, and there are no descriptions")
+            warnings.append(problems.UNITS_FROM_NAMES.of(file.path, cause=str(error)))
         if self.walk.unknown_blocks:
-            warnings.append(f"skipped results of an unknown kind in {self.walk.unknown_blocks} blocks")
+            warnings.append(problems.UNKNOWN_RESULTS.of(file.path, count=self.walk.unknown_blocks))
         catalog = catalog_table(names, meanings, self._labels)
         metrics = metrics_table(
             [len(arrays.values) for arrays in self._arrays],
@@ -157,8 +160,8 @@ class _Collector:
             launches=add_launch_details(pd.DataFrame(self.launches), metrics),
             metrics=metrics,
             catalog=catalog,
-            nvtx=pd.DataFrame(self._ranges, columns=NVTX_COLUMNS),
+            nvtx=pd.DataFrame(self._ranges, columns=list(NVTX.columns)),
             findings=findings_table(self._rules),
             warnings=warnings,
-            source=source_provider(source, self.walk, self.binaries, self.places, mangled),
+            source=source_provider(file, self.walk, self.binaries, self.places, mangled),
         )

@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.catalog.name_units import type_from_name, unit_from_name
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.schema import CATALOG
 from kernelscope.readers.ncu.binary import native
 from kernelscope.readers.ncu.binary.container import Entry
 from kernelscope.readers.ncu.binary.excerpt import excerpt
@@ -16,7 +17,7 @@ Meaning = tuple[str, str, str]
 """unit, type, description"""
 
 # Asking costs a third of a second, which a folder of a thousand reports should pay once. By chip and tool version.
-_known: dict[tuple[bytes, ...], dict[str, Meaning | None]] = {}
+_answers: dict[tuple[bytes, ...], dict[str, Meaning | None]] = {}
 
 
 def ask_nvidia(walk: Walk, examples: Sequence[Entry], names: Sequence[str]) -> Mapping[str, Meaning | None]:
@@ -24,12 +25,12 @@ def ask_nvidia(walk: Walk, examples: Sequence[Entry], names: Sequence[str]) -> M
     if native.module_folder() is None:
         return {}
     recorder = (*(device.name for device in walk.session.devices), *(entry.version for entry in walk.session.versions))
-    known = _known.setdefault(recorder, {})
-    if not all(name in known for name in names):
+    answered = _answers.setdefault(recorder, {})
+    if not all(name in answered for name in names):
         with excerpt(walk.session, walk.strings, examples) as path:
             answers = native.call("describe", path)
-        known.update({name: answers.get(name) for name in names})
-    return known
+        answered.update({name: answers.get(name) for name in names})
+    return answered
 
 
 def catalog_table(
@@ -40,4 +41,4 @@ def catalog_table(
         label, section, stated_unit = labels.get(name) or (None, None, None)
         unit, kind, description = meanings.get(name) or (stated_unit or unit_from_name(name), type_from_name(name), "")
         rows.append((name, label, section, unit, kind, description or None))
-    return pd.DataFrame(rows, columns=["metric", "label", "section", "unit", "type", "description"], dtype=TEXT)
+    return pd.DataFrame(rows, columns=list(CATALOG.columns), dtype=TEXT)

@@ -3,24 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from kernelscope.errors import ReportError
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.model.schema import NVTX
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.ncu.binary import native
 from kernelscope.readers.ncu.binary.meanings import catalog_table
 from kernelscope.readers.ncu.binary.rules import findings_table
-from kernelscope.readers.ncu.metric_rows import NVTX_COLUMNS, add_launch_details, metrics_table
+from kernelscope.readers.ncu.metric_rows import add_launch_details, metrics_table
 
 
-def read(source: InputFile) -> Report:
-    with source.as_file(".ncu-rep") as path:
+def read(file: InputFile) -> Report:
+    with file.as_file(".ncu-rep") as path:
         try:
             found = native.call("everything", path)
         except native.NativeError as error:
-            raise ReportError(f"{source.path}: {error}") from None
+            raise problems.MODULE_FAILED.refusal(file.path, cause=str(error)) from None
     counts, codes, values, text_codes = found["metrics"]
     if not len(codes):
-        raise ReportError(f"{source.path}: NVIDIA's ncu_report finds no launch with metrics; the file may be cut off")
+        raise problems.MODULE_FOUND_NOTHING.refusal(file.path)
     catalog = catalog_table(list(found["meanings"]), found["meanings"], {})
     metrics = metrics_table(
         counts, np.asarray(codes), np.array(values), np.asarray(text_codes), catalog=catalog, texts=found["texts"]
@@ -31,6 +32,6 @@ def read(source: InputFile) -> Report:
         launches=add_launch_details(launches, metrics),
         metrics=metrics,
         catalog=catalog,
-        nvtx=pd.DataFrame(found["ranges"], columns=NVTX_COLUMNS),
+        nvtx=pd.DataFrame(found["ranges"], columns=list(NVTX.columns)),
         findings=findings_table(found["rules"]),
     )

@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from kernelscope.model.dtypes import TEXT
-
-FINDING_COLUMNS = ["launch", "rule", "severity", "message", "estimated_speedup", "speedup_type", "title", "section"]
+from kernelscope.model.schema import FINDINGS
 
 _SEVERITIES = {0: "info", 1: "info", 2: "warning", 3: "error", 4: "optimization"}
 _SPEEDUP_TYPES = {1: "local", 2: "global"}
@@ -43,8 +42,8 @@ def rule_rows(launch: int, rules: Iterable[Any]) -> list[list[Any]]:
 
 
 def findings_table(rows: list[list[Any]]) -> pd.DataFrame:
-    """From rows of `FINDING_COLUMNS` as the report has them: text in bytes, and numbers for the two kinds."""
-    table = pd.DataFrame(rows, columns=FINDING_COLUMNS)
+    """From rows of `FINDINGS` as the report has them: text in bytes, and numbers for the two kinds."""
+    table = pd.DataFrame(rows, columns=list(FINDINGS.columns))
     for name in ("rule", "message", "title", "section"):
         table[name] = pd.Series([raw.decode("utf-8", "replace") for raw in table[name].tolist()], dtype=TEXT)
     table["message"] = (

@@ -1,5 +1,6 @@
 """Fetches one launch's SASS, source lines and per-instruction metrics, through NVIDIA's module."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,22 +25,23 @@ class Place(NamedTuple):
 
 
 def source_provider(
-    source: InputFile, walk: Walk, binaries: list[Place], launches: list[Place], kernels: list[str]
+    file: InputFile, walk: Walk, binaries: list[Place], launches: list[Place], kernels: list[str]
 ) -> SourceProvider:
     """`kernels` are the mangled names as loaded, to notice a file that has been recorded over since."""
+    file = replace(file, meter=None)  # the load is over by the time that this reads
 
     @lru_cache(maxsize=32)
     def provide(position: int) -> LaunchSource:
         launch = launches[position]
         places = [*(binary for binary in binaries if binary.offset < launch.offset), launch]
-        entries = _read(source, places)
+        entries = _read(file, places)
         if len(entries) < len(places) or kernels[position].encode() not in entries[-1].data:
-            raise ReportError(f"{source.path}: the file has changed since it was loaded; load it again")
+            raise ReportError(f"{file.path}: the file has changed since it was loaded; load it again")
         try:
             with excerpt(walk.session, walk.strings, entries) as path:
                 found = native.call("source", path)
         except native.NativeError as error:
-            raise ReportError(f"{source.path}: cannot read source lines: {error}") from None
+            raise ReportError(f"{file.path}: cannot read source lines: {error}") from None
         table = pd.DataFrame(found["instructions"], columns=["address", "sass", "file", "line"])
         table = table.astype({"address": "uint64", "sass": TEXT, "file": TEXT, "line": "Int64"})
         addresses = table["address"].tolist()
@@ -49,9 +51,9 @@ def source_provider(
     return provide
 
 
-def _read(source: InputFile, places: list[Place]) -> list[Entry]:
+def _read(file: InputFile, places: list[Place]) -> list[Entry]:
     """The entries that still lie at their places."""
-    spans = source.read_spans((place.offset - PREFIX_BYTES, PREFIX_BYTES + place.size) for place in places)
+    spans = file.read_spans((place.offset - PREFIX_BYTES, PREFIX_BYTES + place.size) for place in places)
     return [
         Entry(place.message, data[PREFIX_BYTES:])
         for place, data in zip(places, spans, strict=True)

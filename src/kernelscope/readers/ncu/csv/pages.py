@@ -10,6 +10,7 @@ from kernelscope.catalog.labels.families import Printed
 from kernelscope.catalog.labels.lookup import is_metric_name, metrics_behind
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.catalog.scaling import is_unit
+from kernelscope.model import problems
 from kernelscope.readers.ncu.printed.page import DECISIVE, IDENTITY, RULE, Page
 from kernelscope.readers.text_tables.cell_table import CellTable, number_rows, split_unit
 from kernelscope.readers.text_tables.forms import KERNEL_NAME
@@ -18,20 +19,14 @@ from kernelscope.readers.text_tables.parse_state import ParseState
 
 _NOT_METRICS = {*(key for keys in IDENTITY.values() for key in keys), "kerneltime", "threadid", "apicallid"}
 _MOST_ROWS_OF_UNITS = 10
-_EXPORT_AGAIN = "Export it again with ncu --import REPORT --csv --page raw"
 
 
 def long_page(table: CellTable, state: ParseState) -> Page:
     """The details page or a summary."""
     if not table.has("metricunit", "unit"):
-        raise state.error(
-            f"the table has ncu's column names but no Metric Unit column, so its values have no scale. {_EXPORT_AGAIN}"
-        )
+        raise problems.NO_UNIT_COLUMN.refusal(state.path)
     if table.has("invocations") and _is_shifted(table):
-        raise state.error(
-            "the rows do not fit the header, as ncu prints them for --print-summary per-gpu with --page raw. "
-            "Use --print-summary per-kernel"
-        )
+        raise problems.SHIFTED_ROWS.refusal(state.path)
     table = _launch_rows(table, state)
     label_columns = [table.column(*keys) for keys in (["sectionname"], ["bodyitemlabel"], ["metricname"])]
     label_columns.append(table.column("metricunit", "unit"))
@@ -61,9 +56,7 @@ def wide_page(table: CellTable, state: ParseState) -> Page:
         if table.keys[position] not in _NOT_METRICS and _is_metric(label, unit)
     }
     if len(table) and not any(row.unit for row in columns.values()) and any(map(_needs_unit, columns.values())):
-        raise state.error(
-            f"the table has ncu's metric names but no row of units, so its values have no scale. {_EXPORT_AGAIN}"
-        )
+        raise problems.NO_UNIT_ROW.refusal(state.path)
     table = _launch_rows(table, state)
     return Page(
         table.strings,
@@ -119,7 +112,7 @@ def _launch_rows(table: CellTable, state: ParseState) -> CellTable:
     dropped = np.flatnonzero(~keep)
     strays = dropped[np.count_nonzero(table.codes[dropped], axis=1) > 1]
     if len(strays):
-        state.skipped(len(strays), "stray row", ",".join(table.row(strays[0])))
+        state.warn(problems.STRAY_ROWS, count=len(strays), first=",".join(table.row(strays[0])))
     return table.take(keep)
 
 

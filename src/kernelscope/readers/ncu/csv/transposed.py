@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kernelscope.model import problems
 from kernelscope.readers.text_tables.cell_table import CellTable, column_key
 from kernelscope.readers.text_tables.delimited.row_splitting import split_line
 from kernelscope.readers.text_tables.forms import KERNEL_NAME, Form, RecognisedTable
@@ -29,6 +30,6 @@ def _table(lines: Sequence[str], delimiter: str, state: ParseState) -> CellTable
             rows.append(cells[:width])
         elif len(cells) > 1:
             damaged.append(line)
-    state.skipped(len(damaged), "damaged row", damaged[0] if damaged else "")
+    state.warn_of_lines(problems.DAMAGED_METRIC_ROWS, damaged)
     header, *launches = zip(*rows, strict=True) if rows else [()]
     return CellTable.from_rows([title.strip() for title in header], launches)

@@ -10,7 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kernelscope.model import problems
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.schema import FILE_ID
 from kernelscope.readers.ncu.printed.page import IDENTITY, RULE
 from kernelscope.readers.text_tables import launch_cells
 from kernelscope.readers.text_tables.cell_table import number_rows
@@ -51,8 +53,8 @@ def launch_tables(strings: pa.Array, heads: Codes, state: ParseState) -> tuple[p
             "mangled kernel", lambda text, name: text or launch_cells.mangled(split_renamed(name)[1])
         ),
         "invocations": cells.column("invocations", lambda text: launch_cells.whole_number(text) or 1, "int64"),
-        "grid": cells.column("grid", launch_cells.shape),
-        "block": cells.column("block", launch_cells.shape),
+        **launch_cells.dimension_columns("grid", *cells.distinct("grid", str)),
+        **launch_cells.dimension_columns("block", *cells.distinct("block", str)),
         "stream": cells.column("stream", launch_cells.whole_number, "Int64"),
         "context": cells.column("context", launch_cells.whole_number, "Int64"),
         "process": cells.column("process", lambda text: _process(text)[0], "Int64"),
@@ -60,11 +62,11 @@ def launch_tables(strings: pa.Array, heads: Codes, state: ParseState) -> tuple[p
         "compute_capability": cells.column("cc", launch_cells.compute_capability),
         "device_name": cells.column("device", lambda text: launch_cells.device_parts(text)[0]),
         "device": cells.column("device", lambda text: launch_cells.device_parts(text)[1], "Int64"),
-        "ncu_id": _ids(strings.take(cells.codes["id"])),
+        FILE_ID: _ids(strings.take(cells.codes["id"])),
     }
     choices, choice = cells.distinct("pushed started domain kernel", _ranges)
     if cells.codes["invocations"].any() and len({found[0] for ranges in choices for found in ranges}) > 1:
-        state.warn("a per-NVTX summary lists a launch once in each domain that it is in, so totals may count it twice")
+        state.warn(problems.ONCE_PER_DOMAIN)
     return pd.DataFrame(launches, copy=False), nvtx_table(choices, choice)
 
 

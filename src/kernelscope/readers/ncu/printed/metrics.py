@@ -13,11 +13,12 @@ from kernelscope.catalog.labels.families import Names, Printed
 from kernelscope.catalog.labels.lookup import label_of, metrics_behind
 from kernelscope.catalog.name_units import type_from_name, unit_from_name
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
+from kernelscope.model import problems
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.schema import DURATION
 from kernelscope.readers.ncu.metric_rows import metrics_table
 from kernelscope.readers.text_tables.numbers import Codes, Column, Floats, matches, read_numbers
-from kernelscope.readers.text_tables.parse_state import ParseState, excerpt
+from kernelscope.readers.text_tables.parse_state import ParseState
 
 # A GPU has one timer, so each of these is the same number.
 DURATIONS = [DURATION, *(DURATION.replace("sum", rollup) for rollup in ("avg", "max", "min"))]
@@ -53,7 +54,7 @@ class Metrics(NamedTuple):
 
 
 def read_metrics(cells: Cells, capabilities: Sequence[float], state: ParseState) -> Metrics:
-    columns = [Column(excerpt(row.label), _is_whole(row)) for row in cells.printed]
+    columns = [Column(row.label, _is_whole(row)) for row in cells.printed]
     values, is_text = read_numbers(cells.strings, cells.codes, cells.printed_codes, columns, state)
     _scale(values, cells, state)
     namer = _Namer([row._replace(unit=base_unit(row.unit).unit) for row in cells.printed])
@@ -99,7 +100,7 @@ def _scale(values: Floats, cells: Cells, state: ParseState) -> None:
         if base_unit(row.unit).unit != "ns" and not set(DURATIONS).isdisjoint(metrics_behind(row)):
             factors[position] = np.nan
             if not np.isnan(values[cells.printed_codes == position]).all():
-                state.warn(f"durations in the unit {excerpt(row.unit)} are left out, since it is no unit of time")
+                state.warn(problems.NO_UNIT_OF_TIME, unit=row.unit)
     values *= factors[cells.printed_codes]
 
 
@@ -122,7 +123,7 @@ def _warn_of_words(cells: Cells, worded: NDArray[np.intp], state: ParseState) ->
     damaged = worded[has_unit[cells.printed_codes[worded]]]
     if len(damaged):
         label, text = cells.printed[cells.printed_codes[damaged[0]]].label, cells.strings[cells.codes[damaged[0]]]
-        state.no_numbers(len(damaged), text.as_py(), label)
+        state.warn(problems.NO_NUMBERS, count=len(damaged), first=text.as_py(), column=label)
 
 
 class _Namer:

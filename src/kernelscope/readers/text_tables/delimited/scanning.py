@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelscope.model import problems
 from kernelscope.readers.text_tables.cell_table import CellTable, column_key
 from kernelscope.readers.text_tables.delimited.row_splitting import RowSplitter, split_line
 from kernelscope.readers.text_tables.delimited.shifted_rows import realigned
 from kernelscope.readers.text_tables.forms import Form, RecognisedTable, form_of
-from kernelscope.readers.text_tables.parse_state import ParseState, excerpt
+from kernelscope.readers.text_tables.parse_state import ParseState
 from kernelscope.readers.text_tables.threads import map_pieces
 
 _DELIMITERS = ",;\t|"
@@ -92,7 +93,7 @@ def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, st
     if end == len(starts) - 1 and end > header.line + 1 and not data.endswith(b"\n"):
         last = data[starts[-2] :].decode()
         if _is_cut(last, splitter):
-            state.warn(f"the file is cut off, in the line {excerpt(last)}")
+            state.warn(problems.CUT_OFF_IN_A_LINE, line=last)
             end -= 1
     body, lines = data, starts[header.line + 1 : end + 1]
     if header.form is Form.NCU_LONG and header.delimiter == "," and "invocations" in keys:
@@ -102,8 +103,8 @@ def _table(data: bytes, starts: NDArray[np.int64], header: _Header, end: int, st
     # With --print-details all, ncu prints the NUMA section as a table of its own in the middle of the CSV.
     if any("NUMA ID" in line for line in damaged):
         damaged = [line for line in damaged if len(split_line(line, header.delimiter)[0]) != _NUMA_COLUMNS]
-    if damaged and header.form not in _UNREAD:
-        state.skipped(len(damaged), "damaged row", damaged[0])
+    if header.form not in _UNREAD:
+        state.warn_of_lines(problems.DAMAGED_ROWS, damaged)
     preamble = data[starts[max(header.line - _PREAMBLE_LINES, 0)] : starts[header.line]].decode()
     return CellTable(header.titles, strings, codes, preamble)
 
