@@ -28,11 +28,11 @@ _COLOURS = {
 
 def occupancy_chart(table: pd.DataFrame, *, top: int = 20) -> hv.Overlay:
     """A bar for each of the `top` longest rows of an `occupancy` table."""
-    known = table.dropna(subset=["theoretical_pct", "achieved_pct"], how="all")
-    if known.empty:
+    measured = table.dropna(subset=["theoretical_pct", "achieved_pct"], how="all")
+    if measured.empty:
         raise style.NothingToDrawError(f"No occupancy to draw. {table.attrs.get('missing', '')}")
     key = group_key(table)
-    shown = known.sort_values("duration_ns", ascending=False, kind="stable").head(top).reset_index(drop=True)
+    shown = measured.sort_values("duration_ns", ascending=False, kind="stable").head(top).reset_index(drop=True)
     achieved, theoretical = shown["achieved_pct"], shown["theoretical_pct"]
     # Achieved can pass theoretical by a little, since the two are not measured together.
     allowed = theoretical.clip(lower=achieved)
@@ -57,7 +57,7 @@ def occupancy_chart(table: pd.DataFrame, *, top: int = 20) -> hv.Overlay:
         ],
         ignore_index=True,
     )
-    left_out = f", the {len(shown)} longest of {len(known):,}" if len(known) > len(shown) else ""
+    left_out = f", the {len(shown)} longest of {len(measured):,}" if len(measured) > len(shown) else ""
     return stacked_bars(
         parts[parts["length"] >= 0],
         labels=row_labels(shown, key),

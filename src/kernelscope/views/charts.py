@@ -6,7 +6,6 @@ from typing import Any
 
 import holoviews as hv
 from bokeh.document import Document
-from bokeh.model import collect_models
 from bokeh.models import ColumnDataSource, Plot
 
 from kernelscope.plots.style import ANNOTATION_COLOUR, NothingToDrawError
@@ -36,14 +35,14 @@ def chart(
             figure = hv.render(draw(), backend="bokeh")
         except NothingToDrawError as reason:
             return notice(str(reason))
+    document = Document()
+    document.add_root(figure)
     # WebGL takes long to start, and pays only with many points.
-    models = collect_models(figure)
+    models = list(document.models)
     sources = (model for model in models if isinstance(model, ColumnDataSource))
     if all(len(values) < _WEBGL_FROM for source in sources for values in dict(source.data).values()):
         for part in (model for model in models if isinstance(model, Plot)):
             part.output_backend = "canvas"
-    document = Document()
-    document.add_root(figure)
     content = document.to_json(deferred=False)
     # These describe every Panel component that the process has imported, and no chart uses them.
     content.pop("defs", None)

@@ -30,7 +30,7 @@ class Run:
         self.whole = CachedProfile(profile)
         self.private = private
         self.cache = ResultCache(_RESULTS_KEPT)
-        self._single_launches = ResultCache(_SUBSETS_KEPT)
+        self._by_ids = ResultCache(_SUBSETS_KEPT)
         self._by_name = ResultCache(_SUBSETS_KEPT)
         self._by_region = ResultCache(_SUBSETS_KEPT)
 
@@ -61,13 +61,16 @@ class Run:
         named, region, fold = self.filtered_by_name(state), state[REGION], state[FOLD]
         if not region:
             return named
-        return self._by_region.get(
-            (state[INCLUDE], state[EXCLUDE], region, fold),
-            lambda: named.take(named.region_tree(fold=fold)["members"].get(region, ())),
-        )
 
-    def single_launch(self, launch: int) -> CachedProfile:
-        return self._single_launches.get(launch, lambda: self.whole.take([launch]))
+        def narrow() -> CachedProfile:
+            members = named.region_tree(fold=fold)["members"].get(region, ())
+            # A range around the whole run shares its results.
+            return named if len(members) == len(named.launches) else named.take(members)
+
+        return self._by_region.get((state[INCLUDE], state[EXCLUDE], region, fold), narrow)
+
+    def only(self, *launches: int) -> CachedProfile:
+        return self._by_ids.get(launches, lambda: self.whole.take(launches))
 
     def _patterns(self, typed: Iterable[str]) -> list[str]:
         """A term that is neither a `regex:` nor a kernel's name is searched for in the names."""

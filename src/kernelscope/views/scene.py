@@ -19,6 +19,8 @@ class Scene:
     source_text: bool = True
     brief: bool = False
     """Whether to leave out the costly cards, as a snapshot does for all but its main kernels and pairs."""
+    alongside: tuple[int, ...] = ()
+    """Launches of distinct kernels whose pages are built too. An analysis takes as long for all of them as for one."""
 
     @cached_property
     def baseline(self) -> Run:

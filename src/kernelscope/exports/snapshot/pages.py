@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kernelscope.catalog.quantities import counted
 from kernelscope.exports.snapshot.content import Content, HeldKernel, HeldRegion, Side, Stored
@@ -38,6 +38,10 @@ class Batch:
     brief: bool = False
     shortfall: Callable[[int], str] = lambda _: ""
     """What is left out if only so many of `states` fit."""
+
+    @property
+    def detailed_launches(self) -> tuple[int, ...]:
+        return () if self.brief else tuple(launch for state in self.states if (launch := state[LAUNCH]) is not None)
 
 
 @dataclass
@@ -76,18 +80,18 @@ class PageCollector:
     def _add_all(self, batches: list[Batch], progress: Progress | None) -> Iterator[str]:
         """Yields what each batch had to leave out. The first is held whatever its size."""
         for number, batch in enumerate(batches):
-            held = 0
+            added = 0
             for state in batch.states:
                 if number and self.store.compressed_bytes > DATA_BYTES:
                     break
                 if progress:
-                    progress("Writing the snapshot…", (number + held / len(batch.states)) / len(batches))
-                self._add(state, batch.brief)
-                held += 1
-            yield batch.shortfall(held)
+                    progress("Writing the snapshot…", (number + added / len(batch.states)) / len(batches))
+                self._add(state, batch.brief, batch.detailed_launches)
+                added += 1
+            yield batch.shortfall(added)
 
-    def _scene(self, state: State, brief: bool = False) -> Scene:
-        return Scene(self.runs, state, offline=True, source_text=self.source_text, brief=brief)
+    def _scene(self, state: State) -> Scene:
+        return Scene(self.runs, state, offline=True, source_text=self.source_text)
 
     def _sides(self) -> list[str]:
         return ["", "candidate"] if self.start[CANDIDATE] else [""]
@@ -104,11 +108,11 @@ class PageCollector:
         # Only the comparison is held by region. Elsewhere a snapshot narrows to one instead.
         return state.but(cleared(BY)) if state[BY] == "region" and view.name != "compare" else state
 
-    def _add(self, state: State, brief: bool) -> None:
+    def _add(self, state: State, brief: bool, alongside: tuple[int, ...]) -> None:
         view = VIEWS[state[VIEW_NAME]]
         key = (view.name, *map(state.text, page_parameters(view)))
         if key not in self.pages:
-            cards = view.cards(self._scene(state, brief))
+            cards = view.cards(replace(self._scene(state), brief=brief, alongside=alongside))
             self.pages[key] = self.store.share([card.payload(card.blocks()) for card in cards])
 
     def _regions(self, side: str) -> list[HeldRegion]:

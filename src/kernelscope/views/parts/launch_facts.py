@@ -19,9 +19,7 @@ from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.blocks import fact
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import (
-    REASON,
-)
+from kernelscope.views.parameters import REASON
 from kernelscope.views.parts.columns import cap_text
 from kernelscope.views.payloads import Block, Fact
 

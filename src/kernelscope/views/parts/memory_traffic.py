@@ -1,27 +1,27 @@
-"""The memory diagram and the table of its paths, for a run or for one launch."""
+"""The memory diagram and the table of its paths, from rows of `memory`."""
 
 from collections.abc import Iterator
 
-from kernelscope.analysis.kernel.memory import combine, memory
+import pandas as pd
+
+from kernelscope.analysis.kernel.memory import combine
 from kernelscope.catalog.memory_metrics import PATHS
 from kernelscope.plots.memory import memory_diagram
 from kernelscope.views import blocks
-from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
 from kernelscope.views.payloads import Block
 from kernelscope.views.tables import Column, table, with_values
 
 
-def diagram(launches: CachedProfile) -> Iterator[Block | None]:
-    rows = launches.result(memory, by="kernel")
+def diagram(rows: pd.DataFrame) -> Iterator[Block | None]:
     drawn = chart(lambda: memory_diagram(rows, height=420))
     yield drawn
     if drawn and drawn["kind"] == "chart":
         yield blocks.missing_metrics(rows)
 
 
-def path_table(launches: CachedProfile) -> Block | None:
-    rows = combine(launches.result(memory, by="kernel"), ["path"])
+def path_table(traffic: pd.DataFrame) -> Block | None:
+    rows = combine(traffic, ["path"])
     rows = rows.reindex([name for name in PATHS if name in rows.index]).reset_index()
     columns = with_values(
         rows,

@@ -8,9 +8,7 @@ from kernelscope.analysis.source.hotspots import SAMPLES_PREFIX, hotspots, place
 from kernelscope.model.profile import source_providers
 from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks, state
-from kernelscope.views.parameters import (
-    REASON,
-)
+from kernelscope.views.parameters import REASON
 from kernelscope.views.parts.columns import STALL_LABELS, stall_mix
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
@@ -25,7 +23,7 @@ _WITHHELD = "Source text and SASS were left out of this snapshot."
 
 
 def has_source(scene: Scene, launch: int) -> bool:
-    return launch in source_providers(scene.run.single_launch(launch).profile)
+    return launch in source_providers(scene.run.only(launch).profile)
 
 
 def card(scene: Scene, launch: int) -> Card:
@@ -38,7 +36,7 @@ def card(scene: Scene, launch: int) -> Card:
 
 
 def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | None]:
-    found = scene.run.single_launch(launch).result(hotspots, launch, by=by, reason=reason or None)
+    found = scene.run.only(launch).result(hotspots, launch, by=by, reason=reason or None)
     if found.empty:
         yield blocks.missing_metrics(found) or blocks.notice("No instruction holds a sample of this.")
         return

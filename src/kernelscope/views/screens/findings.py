@@ -8,12 +8,7 @@ from kernelscope.catalog import thresholds
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.bottlenecks import throughput_map
 from kernelscope.views import blocks
-from kernelscope.views.parameters import (
-    BY,
-    ONE_RUN,
-    THRESHOLDS,
-    threshold_texts,
-)
+from kernelscope.views.parameters import BY, ONE_RUN, THRESHOLDS, threshold_texts
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.columns import LIMITER, TIME
 from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice

@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.analysis.advice.flags import flags
 from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.kernel.memory import memory
 from kernelscope.analysis.roofline import roofline
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
 from kernelscope.catalog.quantities import counted, format_quantity
@@ -15,15 +16,7 @@ from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
 from kernelscope.views.kernel_choice import chosen_launch
-from kernelscope.views.parameters import (
-    CEILINGS,
-    COMPARISON,
-    KERNEL,
-    LAUNCH,
-    REASON,
-    SIDE,
-    THRESHOLDS,
-)
+from kernelscope.views.parameters import CEILINGS, COMPARISON, KERNEL, LAUNCH, REASON, SIDE, THRESHOLDS
 from kernelscope.views.parts import advice, launch_facts, memory_traffic, source_lines
 from kernelscope.views.parts.groups import longest_first
 from kernelscope.views.parts.roofline_notices import roofline_notices
@@ -38,7 +31,7 @@ _LAUNCHES_OFFERED = 200
 def cards(scene: Scene) -> Iterator[Card]:
     launch = chosen_launch(scene)
     # A snapshot needs the facts of every launch, and they are cheaper all at once.
-    among = scene.run.whole if scene.offline else scene.run.single_launch(launch)
+    among = scene.run.whole if scene.offline else scene.run.only(launch)
     facts = among.derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
     yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3)
@@ -52,8 +45,8 @@ def cards(scene: Scene) -> Iterator[Card]:
     )
     if scene.brief or facts.row["failed"]:
         return
-    single = scene.run.single_launch(launch)
-    yield Card("flags", "Findings", lambda: _advice(scene, single), span=7, slow=True)
+    single = scene.run.only(launch)
+    yield Card("flags", "Findings", lambda: _advice(scene, launch), span=7, slow=True)
     yield source_lines.card(scene, launch)
     yield Card("roofline", "Roofline", lambda: _roofline(scene, launch), span=6, slow=True)
     yield Card(
@@ -64,7 +57,7 @@ def cards(scene: Scene) -> Iterator[Card]:
         span=6,
         slow=True,
     )
-    yield Card("memory", "Memory", lambda: _memory(scene, single), slow=True)
+    yield Card("memory", "Memory", lambda: _memory(scene, launch), slow=True)
     yield Card("metrics", "All metrics", lambda: [_metrics(single)], slow=True)
 
 
@@ -91,11 +84,13 @@ def _launch_choice(siblings: pd.DataFrame, launch: int) -> Choice:
     return blocks.choice(LAUNCH, launch, {launch: f"#{launch}", **options}, label, menu=True)
 
 
-def _advice(scene: Scene, single: CachedProfile) -> Iterator[Block | None]:
+def _advice(scene: Scene, launch: int) -> Iterator[Block | None]:
     """The flags, after those of our opportunities that follow from the limiter and are no flag."""
-    thresholds = scene.state[THRESHOLDS]
-    found = single.result(flags, by="launch", thresholds=thresholds)
-    ranked = single.result(opportunities, thresholds=thresholds)
+    thresholds, among = scene.state[THRESHOLDS], _together(scene, launch)
+    if among.result(flags, thresholds=thresholds).attrs["missing"]:  # only on its own does a launch say what it lacks
+        among = scene.run.only(launch)
+    found, ranked = (among.result(analysis, thresholds=thresholds) for analysis in (flags, opportunities))
+    found, ranked = found[found["launch"] == launch], ranked[ranked["launch"] == launch]
     others = ranked[(ranked["source"] != "nvidia") & ~ranked["finding"].isin(found["flag"])]
     remarks = [
         *(_remark(row, _saving(row["estimated_cut"])) for row in others.to_dict("records")),
@@ -116,10 +111,15 @@ def _saving(cut: float) -> str:
     return f"could save an estimated {cut:.0%}" if cut > 0 else ""
 
 
-def _memory(scene: Scene, single: CachedProfile) -> Iterator[Block | None]:
+def _memory(scene: Scene, launch: int) -> Iterator[Block | None]:
+    traffic = _together(scene, launch).result(memory, by="launch")
     if not scene.offline:
-        yield from memory_traffic.diagram(single)
-    yield memory_traffic.path_table(single)
+        yield from memory_traffic.diagram(traffic)
+    yield memory_traffic.path_table(traffic[traffic["launch"] == launch])
+
+
+def _together(scene: Scene, launch: int) -> CachedProfile:
+    return scene.run.only(*scene.alongside) if launch in scene.alongside else scene.run.only(launch)
 
 
 def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
@@ -127,7 +127,7 @@ def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
         shared = scene.run.whole.derived(_every_launch)
         yield {**shared, "keep": [launch]} if shared and shared["kind"] == "chart" else shared
         return
-    result = scene.run.single_launch(launch).result(roofline, by="launch", ceilings=scene.state[CEILINGS])
+    result = scene.run.only(launch).result(roofline, by="launch", ceilings=scene.state[CEILINGS])
     yield chart(lambda: roofline_chart(result, levels="all", labels=False, height=380))
     yield from (
         blocks.notice(f"Not on the roofline: {reason}.")

@@ -9,11 +9,7 @@ from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import metric_values
 from kernelscope.views import blocks, state
-from kernelscope.views.parameters import (
-    BY,
-    ONE_RUN,
-    THRESHOLDS,
-)
+from kernelscope.views.parameters import BY, ONE_RUN, THRESHOLDS
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME, stall_mix_of_groups
 from kernelscope.views.parts.groups import group_table, grouping_choice

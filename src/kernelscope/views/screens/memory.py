@@ -1,13 +1,11 @@
 """Memory traffic across a run."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from kernelscope.analysis.groupings import By
 from kernelscope.analysis.kernel.memory import memory
-from kernelscope.views.parameters import (
-    BY,
-    ONE_RUN,
-)
+from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts import memory_traffic
 from kernelscope.views.parts.columns import TIME
 from kernelscope.views.parts.groups import group_table, grouping_choice, longest_first
@@ -21,13 +19,13 @@ _MEASURES = ["bytes", "bytes_per_s", "share_of_peak", "hit_rate", "sectors_per_r
 
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
-    launches = scene.filtered
+    whole = partial(scene.filtered.result, memory, by="kernel")
     yield Card(
-        "diagram", "Memory", lambda: memory_traffic.diagram(launches), note="all launches shown, summed", slow=True
+        "diagram", "Memory", lambda: memory_traffic.diagram(whole()), note="all launches shown, summed", slow=True
     )
     yield Card("traffic", "Traffic", lambda: [_traffic(scene, by)], controls=[switch], slow=True)
     yield Card(
-        "paths", "Paths", lambda: [memory_traffic.path_table(launches)], note="all launches shown, summed", slow=True
+        "paths", "Paths", lambda: [memory_traffic.path_table(whole())], note="all launches shown, summed", slow=True
     )
 
 

@@ -9,9 +9,7 @@ from kernelscope.plots.any_metric import histogram as histogram_chart
 from kernelscope.plots.any_metric import scatter
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import (
-    ONE_RUN,
-)
+from kernelscope.views.parameters import ONE_RUN
 from kernelscope.views.parts.groups import group_chart
 from kernelscope.views.parts.metric_names import metric_suggestions
 from kernelscope.views.payloads import Block

@@ -8,10 +8,7 @@ from kernelscope.analysis.groupings import By
 from kernelscope.analysis.kernel.occupancy import occupancy
 from kernelscope.plots.occupancy import occupancy_chart
 from kernelscope.views import blocks
-from kernelscope.views.parameters import (
-    BY,
-    ONE_RUN,
-)
+from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts.columns import TIME, cap_text
 from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
 from kernelscope.views.payloads import Block

@@ -9,13 +9,7 @@ from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import MISSING, counted, format_quantity
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.parameters import (
-    FOLD,
-    ONE_RUN,
-    REGION,
-    THRESHOLDS,
-    VIEW_NAME,
-)
+from kernelscope.views.parameters import FOLD, ONE_RUN, REGION, THRESHOLDS, VIEW_NAME
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME
 from kernelscope.views.parts.groups import group_table, longest_first, open_kernel

@@ -14,15 +14,7 @@ from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import (
-    COMPARISON,
-    MATCHES,
-    PAIR,
-    SIDE,
-    SIDES,
-    VIEW_NAME,
-    Match,
-)
+from kernelscope.views.parameters import COMPARISON, MATCHES, PAIR, SIDE, SIDES, VIEW_NAME, Match
 from kernelscope.views.parts import comparing
 from kernelscope.views.parts.comparing import CAUSE_TITLES, CHANGE_TONES, side_stats, speedup_stat, warning_notices
 from kernelscope.views.parts.groups import open_kernel

@@ -12,11 +12,7 @@ from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.plots.style import literal
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import (
-    FOLD,
-    ONE_RUN,
-    REGION,
-)
+from kernelscope.views.parameters import FOLD, ONE_RUN, REGION
 from kernelscope.views.parts.columns import SHARE, TIME, stall_mix
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
 from kernelscope.views.payloads import Block

@@ -8,11 +8,7 @@ from kernelscope.analysis.roofline import Roofline, roofline
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.views import blocks, state
-from kernelscope.views.parameters import (
-    BY,
-    CEILINGS,
-    ONE_RUN,
-)
+from kernelscope.views.parameters import BY, CEILINGS, ONE_RUN
 from kernelscope.views.parts.columns import TIME
 from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
 from kernelscope.views.parts.roofline_notices import roofline_notices

@@ -10,10 +10,7 @@ from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.stalls import STALL_COLOURS, stall_bars
 from kernelscope.views import blocks, state
-from kernelscope.views.parameters import (
-    BY,
-    ONE_RUN,
-)
+from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts.columns import STALL_LABELS, TIME, stall_mix_of_groups
 from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
 from kernelscope.views.payloads import Block
