@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from kernelscope.app.library import Sources
+from kernelscope.app.library import ServedPaths
 from kernelscope.app.page import page
 
 SAMPLES = Path(__file__).resolve().parents[1] / "sample_reports"
 TUNING_PAIR = (SAMPLES / "tuning_baseline.ncu-repz", SAMPLES / "tuning_fast.ncu-repz")
 
 given = tuple(map(Path, sys.argv[1:]))
-page(Sources(given) if given else Sources(TUNING_PAIR, (SAMPLES,))).servable(title="kernelscope")
+page(ServedPaths(given) if given else ServedPaths(TUNING_PAIR, (SAMPLES,))).servable(title="kernelscope")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kernelscope import ReportError
-from kernelscope.app.library import Library, Sources
+from kernelscope.app.library import Library, ServedPaths
 from kernelscope.app.page import page as served_page
 from kernelscope.app.visit import Visit
 from kernelscope.views.pages import page
@@ -30,28 +30,28 @@ def upload(visit, name, data):
 
 @pytest.fixture
 def library(tmp_path):
-    return Library(Sources((put(tmp_path / "run.ncu-repz"),)))
+    return Library(ServedPaths((put(tmp_path / "run.ncu-repz"),)))
 
 
 def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
-    library = Library(Sources((put(tmp_path / "old" / "p.ncu-repz"), put(tmp_path / "new" / "p.ncu-repz"))))
+    library = Library(ServedPaths((put(tmp_path / "old" / "p.ncu-repz"), put(tmp_path / "new" / "p.ncu-repz"))))
     assert library.start.query() == {"baseline": "old/p.ncu-repz", "candidate": "new/p.ncu-repz"}
 
 
 def test_a_folder_of_sections_is_one_run_and_a_folder_of_reports_is_picked_from(tmp_path):
-    assert Library(Sources((SAMPLES / "six_sections",))).start[BASELINE] == "six_sections/"
-    library = Library(Sources((put(tmp_path / "runs" / "a.ncu-repz").parent,)))
+    assert Library(ServedPaths((SAMPLES / "six_sections",))).start[BASELINE] == "six_sections/"
+    library = Library(ServedPaths((put(tmp_path / "runs" / "a.ncu-repz").parent,)))
     put(tmp_path / "runs" / "b.ncu-repz")
     library.rescan()
     assert library.names() == ["runs/", "runs/a.ncu-repz", "runs/b.ncu-repz"]
-    assert Library(Sources((tmp_path / "runs",))).start[BASELINE] == "runs/a.ncu-repz"
+    assert Library(ServedPaths((tmp_path / "runs",))).start[BASELINE] == "runs/a.ncu-repz"
 
 
 def test_nothing_outside_the_given_folders_can_be_opened(tmp_path):
     outside = put(tmp_path / "outside.ncu-repz", "nvtx_awkward")
     folder = put(tmp_path / "given" / "inside.ncu-repz").parent
     (folder / "link.ncu-repz").symlink_to(outside)
-    library = Library(Sources((folder,)))
+    library = Library(ServedPaths((folder,)))
     for name in ("given/link.ncu-repz", "given/../outside.ncu-repz", str(outside)):
         with pytest.raises(ReportError, match="not among"):
             library.open(name)
@@ -91,9 +91,11 @@ def test_a_bad_upload_is_one_line_without_the_servers_paths(library):
 
 
 def test_a_bad_path_under_panel_serve_is_one_line(tmp_path):
-    assert served_page(Sources((tmp_path / "gone",))).object == f"Error: {tmp_path / 'gone'}: no such file or folder"
+    assert (
+        served_page(ServedPaths((tmp_path / "gone",))).object == f"Error: {tmp_path / 'gone'}: no such file or folder"
+    )
 
 
 def test_the_section_files_of_a_folder_are_offered_as_one_run():
-    library = Library(Sources(offered=(SAMPLES,)))
+    library = Library(ServedPaths(offered=(SAMPLES,)))
     assert len(library.open("six_sections/").whole.launches) == 1

@@ -21,7 +21,7 @@ _WHOLE_RUNS = {".ncu-rep", ".ncu-repz", ".sqlite"}
 
 
 @dataclass(frozen=True)
-class Sources:
+class ServedPaths:
     """What a server was started with."""
 
     opened: tuple[Path, ...] = DEMO
@@ -33,12 +33,12 @@ class Sources:
 class Library:
     """Visitors name a run, never a path, so they can open only what is listed here."""
 
-    def __init__(self, sources: Sources) -> None:
-        for path in (*sources.opened, *sources.offered):
+    def __init__(self, served: ServedPaths) -> None:
+        for path in (*served.opened, *served.offered):
             if not path.exists():
                 raise ReportError(f"{path}: no such file or folder")
-        self._sources = sources
-        self._given = dict(zip(_shortest_names(sources.opened), sources.opened, strict=True))
+        self._served = served
+        self._given = dict(zip(_shortest_names(served.opened), served.opened, strict=True))
         self._paths: dict[str, Path] = {}
         self.rescan()
         self._opened = self._first_runs()
@@ -50,7 +50,7 @@ class Library:
         """Picks up the reports that were written to the folders since."""
         paths = dict(self._given)
         folders = [(path, name) for name, path in self._given.items() if path.is_dir()]
-        for folder, prefix in folders + [(folder, "") for folder in self._sources.offered]:
+        for folder, prefix in folders + [(folder, "") for folder in self._served.offered]:
             found = find_profiles(folder)
             # Text files that share a folder are often the sections of one run.
             parts = Counter(path.parent for path in found if ending(path.name) not in _WHOLE_RUNS)
@@ -88,9 +88,9 @@ class Library:
 
 
 @cache
-def shared_library(sources: Sources) -> Library:
+def shared_library(served: ServedPaths) -> Library:
     """`panel serve` runs its script again for each visitor, so the library is kept here."""
-    return Library(sources)
+    return Library(served)
 
 
 def read_run(path: Path, name: str, progress: Progress | None, *, private: bool = False) -> Run:

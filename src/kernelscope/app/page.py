@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import panel as pn
 
-from kernelscope.app.library import Sources, shared_library
+from kernelscope.app.library import ServedPaths, shared_library
 from kernelscope.app.visit import Visit
 from kernelscope.errors import ReportError
 from kernelscope.exports.snapshot import snapshot_html
@@ -40,10 +40,10 @@ class ServedDashboard(Dashboard):
         return Download(name=f"{'-vs-'.join(stems)}.html", html=html)
 
 
-def page(sources: Sources) -> pn.viewable.Viewable:
+def page(served: ServedPaths) -> pn.viewable.Viewable:
     """One visitor's page."""
     try:
-        library = shared_library(sources)
+        library = shared_library(served)
         library.rescan()
     except ReportError as error:
         logger.error("%s", error)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from panel.io.server import Server, get_server
 
-from kernelscope.app.library import Sources, shared_library
+from kernelscope.app.library import ServedPaths, shared_library
 from kernelscope.app.page import page
 from kernelscope.errors import ReportError
 
@@ -15,16 +15,16 @@ ALL_INTERFACES = "0.0.0.0"
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1")
 
 
-def create_server(sources: Sources, *, address: str, port: int, origins: Sequence[str] = ()) -> Server:
+def create_server(served: ServedPaths, *, address: str, port: int, origins: Sequence[str] = ()) -> Server:
     """Loads the reports, so that a bad one fails here, and binds the port."""
-    shared_library(sources).preload()
+    shared_library(served).preload()
     # What is loaded by now stays. Looking through it for garbage would hold up a click for a third of a second.
     gc.collect()
     gc.freeze()
     try:
         port = port or _free_port(address)
         return get_server(
-            {"/": lambda: page(sources)},
+            {"/": lambda: page(served)},
             address=address,
             port=port,
             title="kernelscope",

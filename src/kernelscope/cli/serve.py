@@ -28,11 +28,11 @@ def serve(
     Give one file or folder, a baseline and a candidate, or the steps of a tuning series. With none, it shows a demo.
     """
     # Imported here, so that `kernelscope --help` does not wait for Panel.
-    from kernelscope.app.library import DEMO, Sources
+    from kernelscope.app.library import DEMO, ServedPaths
     from kernelscope.app.server import ALL_INTERFACES, create_server
 
-    sources = Sources(paths or folders[:1] or DEMO, folders if paths else folders[1:])
-    server = create_server(sources, address=address, port=port, origins=origins)
+    served = ServedPaths(paths or folders[:1] or DEMO, folders if paths else folders[1:])
+    server = create_server(served, address=address, port=port, origins=origins)
     server.start()
     click.echo(f"The dashboard is at http://{'localhost' if address == ALL_INTERFACES else address}:{server.port}/")
     click.echo("Press Ctrl-C to stop.")
