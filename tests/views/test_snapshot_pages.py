@@ -1,13 +1,16 @@
-"""The pages that a snapshot holds, without a browser."""
+"""The pages that a snapshot holds, and which of them a link opens."""
 
 from dataclasses import replace
 
 import pytest
 
+import kernelscope as ks
 from kernelscope.exports.snapshot.pages import page_parameters
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.scene import Scene
 from kernelscope.views.screens import VIEWS
+from tests.browsing import Reader
+from tests.support import made_up
 
 
 @pytest.mark.parametrize(
@@ -33,3 +36,21 @@ def test_a_kernels_page_is_the_same_whether_built_alone_or_with_others(sample):
     ]
     assert [blocks[0]["kind"] for blocks in built[0].values()] == ["remarks", "table"]
     assert built[0] == built[1]
+
+
+def test_a_click_or_a_link_opens_the_pair_or_kernel_that_it_names(browser, tmp_path):
+    def run(time):
+        return made_up(*({"kernel": f"{name}()", "duration_ns": time, "path": (f"in_{name}",)} for name in "ab"))
+
+    def heading(reader):
+        return reader.page.get_by_role("heading", level=1).text_content()
+
+    url = ks.save_html(tmp_path / "pair.html", run(200), run(100)).as_uri()
+    reader = Reader(browser, url, offline=True).region("in_b")
+    assert heading(reader.click(reader.card("pairs").locator("tbody tr"))) == "b"
+    link = reader.click(reader.page.get_by_role("button", name="Baseline: b")).page.url
+    assert "launch=1" in link
+    for changed in (link.replace("launch=1", "launch=0"), f"{url}?view=kernel&kernel=b"):
+        reader.page.goto(changed)
+        assert heading(reader.settle()) == "b"
+    reader.leave()

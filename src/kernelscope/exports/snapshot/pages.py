@@ -145,7 +145,9 @@ class PageCollector:
         kernels = [self._kernel_batches(side) for side in self._sides()]
         yield from (full for full, _ in kernels)
         yield from (brief for _, brief in kernels)
-        yield self._region_batch()
+        yield (regions := self._region_batch())
+        if self.start[CANDIDATE]:
+            yield self._region_pair_batch(regions)
 
     def _whole_run_pages(self) -> Iterator[State]:
         for side in self._sides():
@@ -157,11 +159,14 @@ class PageCollector:
         if self.start[CANDIDATE]:
             yield self._at("compare", changes=BY.to("region"))
 
-    def _pair_batches(self) -> Iterator[Batch]:
-        rows = comparing.pair_rows(comparing.comparison(self._scene(self.start)))
+    def _pair_states(self, among: State) -> list[State]:
+        rows = comparing.pair_rows(comparing.comparison(self._scene(among)))
         # A regression is worth its page however small it is.
         ranked = rows.sort_values("verdict", key=lambda verdicts: verdicts != "slower", kind="stable")
-        states = [self._at("pair", changes=PAIR.to(pair)) for pair in ranked["pair"]]
+        return [self._at("pair", changes=REGION.to(among[REGION]) | PAIR.to(pair)) for pair in ranked["pair"]]
+
+    def _pair_batches(self) -> Iterator[Batch]:
+        states = self._pair_states(self.start)
         yield Batch(
             states[:FULL_PAIRS],
             False,
@@ -188,6 +193,12 @@ class PageCollector:
         states = [self._at(view, changes=REGION.to(key)) for key in regions["key"][:FULL_REGIONS]]
         what = f"Every region narrows the launch table, roofline and stalls. Its own {VIEWS[view].tab.lower()} pages"
         return Batch(states, True, _short_of(len(regions), "region", what))
+
+    def _region_pair_batch(self, regions: Batch) -> Batch:
+        """A region's comparison numbers its pairs afresh, so the whole run's pages cannot stand in for them."""
+        states = [pair for region in regions.states for pair in self._pair_states(region)]
+        what = "Within those regions, pages with the evidence"
+        return Batch(states[:BRIEF_PAIRS], True, _short_of(len(states), "pair", what))
 
 
 def _varied(parameters: Parameters) -> Parameters:
