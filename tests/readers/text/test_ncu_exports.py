@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import cells, read
+from tests.readers.writing import cells, read
 from tests.support import sample_path
 
 RANGES = ["launch", "domain", "kind", "depth", "range_name"]

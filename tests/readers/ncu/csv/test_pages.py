@@ -5,7 +5,7 @@ import math
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import (
+from tests.readers.writing import (
     BY_NAME,
     CYCLES,
     DRAM_BYTES,

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from kernelscope.catalog.scaling import base_unit
 from kernelscope.cli import main
-from tests.readers.text.writing import BY_NAME, CYCLES, DURATION, SM, details, durations, read, timed, values, warned
+from tests.readers.writing import BY_NAME, CYCLES, DURATION, SM, details, durations, read, timed, values, warned
 
 
 @pytest.mark.parametrize(

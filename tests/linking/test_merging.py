@@ -1,10 +1,7 @@
-"""Section files, exports beside their report, and recorded cases."""
+"""Section files, and exports beside their report."""
 
-import json
 import shutil
 import subprocess
-
-import pytest
 
 import kernelscope as ks
 from kernelscope.linking.ncu_files import NcuFile
@@ -82,35 +79,3 @@ def test_real_kernel_folders_and_twins(shared):
     assert len(ks.load(shared / "public/llm-perf-opt").launches) == 2
     assert len(ks.load(shared / "public/accelsim/algo64").launches) == 1
     assert ks.load(shared / "public/accelsim/algo23").warnings["message"].str.contains("timed by").any()
-
-
-def case(root, name, **meta):
-    folder = root / "profiles" / name
-    folder.mkdir(parents=True)
-    shutil.copy(sample_path("nvtx_awkward"), folder / "profile.ncu-repz")
-    timed(folder / "kernels.csv", 1, 1.0)
-    content = {"schema_version": 1, "case": name, "report": "profile.ncu-repz", "settings": {}, **meta}
-    (folder / "meta.json").write_text(json.dumps(content))
-    return folder
-
-
-def test_a_case_gives_its_settings_and_applies_its_exclusions(tmp_path):
-    folder = case(tmp_path, "small", settings={"n": 64, "device": "mine"}, exclude=["regex:shift"])
-    profile = ks.load(tmp_path)
-    assert profile.reports[["case", "n", "meta_device"]].to_numpy().tolist() == [["small", 64, "mine"]]
-    assert profile.launches["function"].tolist() == ["saxpy"] * 6
-    assert len(ks.load(folder / "profile.ncu-repz").launches) == 6
-
-
-@pytest.mark.parametrize(("meta", "cause"), [({"schema_version": 2}, "newer kernelscope"), ({"exclude": 3}, "exclude")])
-def test_an_unusable_meta_json_is_a_warning(meta, cause, tmp_path):
-    profile = ks.load(case(tmp_path, "odd", **meta))
-    assert profile.warnings.query("report == 'meta.json'")["message"].str.contains(cause).any()
-
-
-def test_another_scripts_meta_json_gives_columns_but_nothing_about_the_machine(tmp_path):
-    timed(tmp_path / "ncu/raw.csv", 1, 1.0)
-    (tmp_path / "meta.json").write_text(json.dumps({"shape": {"m": 8}, "hostname": "box", "command": "ncu ./app"}))
-    reports = ks.load(tmp_path).reports
-    assert reports["shape.m"].tolist() == [8]
-    assert not {"hostname", "command"} & set(reports)

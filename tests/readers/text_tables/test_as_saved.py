@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import (
+from tests.readers.writing import (
     BY_NAME,
     CYCLES,
     DURATION,
@@ -18,6 +18,7 @@ from tests.readers.text.writing import (
     details,
     raw,
     read,
+    timed,
     warned,
 )
 
@@ -52,6 +53,11 @@ SAVES = {
     "UTF-8 with a mark": lambda text: text.encode("utf-8-sig"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "UTF-16 in little-endian order without a mark": lambda text: text.encode("utf-16-le"),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "UTF-32 without a mark": lambda text: text.encode("utf-32-be"),
+    "PowerShell's >> onto a log": lambda text: b"run 2\r\n" + text.encode("utf-16-le"),
+    "padded with zeros": lambda text: text.encode() + b"\n" * 256 + bytes(40),
     "Windows-1252": lambda text: text.encode("cp1252"),
     "carriage returns": lambda text: text.replace("\n", "\r"),
     "no last line end": str.rstrip,
@@ -111,6 +117,17 @@ def test_spreadsheets(form, resave):
 def test_log_prefixes(form, prefix):
     lines = enumerate(FORMS[form].splitlines(keepends=True), 8)
     assert_is_the_launch(read("".join(prefix.format(n=n, level=["INFO", "WARNING"][n % 2]) + s for n, s in lines)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_any_script_survives_in_unicode(encoding):
+    assert read(details(timed("1", kernel="注意…()")).encode(encoding)).launches["kernel"].tolist() == ["注意…()"]
+
+
+@pytest.mark.parametrize("noise", [b"", b"x", b"\x81"])
+def test_one_windows_character_far_into_a_file(noise):
+    text = details(*[timed("1")] * 3000, timed("2", "µs"))
+    assert read(noise + b"\n" + text.encode("cp1252")).launches["duration_ns"].iloc[-1] == 2000
 
 
 def test_a_file_object_in_text_mode():

@@ -3,7 +3,9 @@
 import subprocess
 
 from kernelscope.catalog.legacy import LEGACY_METRICS
-from tests.readers.text.writing import DRAM_BYTES, cells, read, values, warned
+from kernelscope.model.profile import full_table
+from kernelscope.model.schema import LAUNCHES
+from tests.readers.writing import DRAM_BYTES, cells, read, values, warned
 
 
 def test_a_summary_has_a_unit_per_column_and_rows_that_are_no_kernels():
@@ -82,3 +84,8 @@ def test_ncu_knows_every_equivalent(ncu):
     listing = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     counters = {name.partition(".")[0] for equivalent in LEGACY_METRICS.values() for name in equivalent.metrics}
     assert counters - set(listing.split()) == set()
+
+
+def test_a_trace_keeps_its_start_times_and_correlation_ids():
+    profile = read('"Start","Duration","Grid X","Name","Correlation_ID"\ns,ms,,,\n14.682003,0.009167,1,"k",135\n')
+    assert cells(full_table(profile, LAUNCHES), "start_ns", "correlation") == [[14_682_003_000, 135]]

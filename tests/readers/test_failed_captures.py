@@ -3,7 +3,7 @@
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import DURATION, IDENTITY, METRIC, details, durations, quoted, read, timed, warned
+from tests.readers.writing import DURATION, IDENTITY, METRIC, details, durations, quoted, read, timed, warned
 from tests.support import SAMPLES
 
 CONNECTED = "==PROF== Connected to process 7 (/app)\n"

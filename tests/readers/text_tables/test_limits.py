@@ -10,7 +10,7 @@ import kernelscope as ks
 from kernelscope.readers import formats
 from kernelscope.readers.files import decoding
 from kernelscope.readers.text_tables.delimited import row_splitting
-from tests.readers.text.writing import BY_NAME, DURATION, Launch, console, details, durations, raw, read, timed, warned
+from tests.readers.writing import BY_NAME, DURATION, Launch, console, details, durations, raw, read, timed, warned
 
 
 def test_a_line_past_the_limit(monkeypatch):

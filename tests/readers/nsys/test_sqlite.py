@@ -4,9 +4,13 @@ import sqlite3
 import sys
 from contextlib import closing
 
+import pandas as pd
 import pytest
 
 import kernelscope as ks
+from kernelscope.model.profile import full_table
+from kernelscope.model.schema import LAUNCHES
+from tests.readers.writing import cells
 
 PROCESS = 41 << 24
 MAIN, OTHER = PROCESS + 1, PROCESS + 2
@@ -95,3 +99,21 @@ def test_an_nsys_rep_goes_through_nsys_or_prints_the_command(tmp_path, monkeypat
     stand_in.write_text(f"#!{sys.executable}\nimport shutil, sys\nshutil.copy({trace!r}, sys.argv[-2])")
     stand_in.chmod(0o755)
     assert ks.load(report).launches["duration_ns"].tolist() == [10, 30, 5]
+
+
+def test_start_times_are_exact_and_zero_stamps_are_untimed(tmp_path):
+    late = 1_790_000_000_123_456_789
+    changes = f"""
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET start = 0, end = 0 WHERE correlationId = 1;
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET start = {late}, end = {late + 5} WHERE correlationId = 3;
+        ALTER TABLE CUPTI_ACTIVITY_KIND_MEMCPY ADD deviceId DEFAULT 2;
+        ALTER TABLE CUPTI_ACTIVITY_KIND_MEMCPY ADD streamId DEFAULT 7;
+    """
+    profile = ks.load(database(tmp_path / "trace", TRACE + changes))
+    for read in (profile, ks.load(ks.export.parquet(profile, tmp_path / "out"))):
+        launches = full_table(read, LAUNCHES)
+        assert launches["start_ns"].tolist() == [pd.NA, 900, late]
+        assert launches["duration_ns"].fillna(-1).tolist() == [-1, 30, 5]
+        assert launches["correlation"].tolist() == [1, 2, 3]
+        assert cells(read.transfers, "start_ns", "device", "stream") == [[0, 2, 7], [2000, pd.NA, pd.NA]]
+    assert profile.warnings["code"].tolist() == ["untimed_records", "failed_launches"]

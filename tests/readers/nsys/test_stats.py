@@ -1,9 +1,12 @@
 """The reports of `nsys stats`."""
 
+import pandas as pd
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import DURATION, cells, durations, read, values, warned
+from kernelscope.model.profile import full_table
+from kernelscope.model.schema import LAUNCHES
+from tests.readers.writing import DURATION, cells, durations, read, values, warned
 
 KERNELS = """\
 Processing [run.sqlite] with [reports/cuda_gpu_kern_sum.py]...
@@ -90,3 +93,29 @@ def test_aligned_columns_under_the_titles_of_several_versions(total):
 def test_summaries_compare():
     faster = KERNELS.replace("9000,3,3000.0", "4500,3,1500.0")
     assert sorted(ks.compare(read(KERNELS), read(faster)).pairs["speedup"]) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("unit", "printed", "start"),
+    [
+        ("ns", "1790000000123456789", 1_790_000_000_123_456_789),
+        ("ns", '"1,149,776,304"', 1_149_776_304),
+        ("ms", "1149.776304", 1_149_776_304),
+        ("fortnights", "3", pd.NA),
+    ],
+)
+def test_a_trace_keeps_its_start_times_and_correlation_ids(unit, printed, start):
+    profile = read(
+        f"Start ({unit}),Duration (ns),CorrId,GrdX,GrdY,GrdZ,Bytes (MB),Device,Strm,Name\n"
+        f"{printed},20,931,4,2,1,,GPU (1),7,k\n{printed},30,932,,,,1.5,GPU (1),8,[CUDA memset]\n"
+    )
+    launches = full_table(profile, LAUNCHES)
+    assert cells(launches, "start_ns", "correlation", "grid_x", "grid") == [[start, 931, 4, "(4, 2, 1)"]]
+    assert cells(profile.transfers, "start_ns", "device", "stream") == [[start, 1, 8]]
+    assert not warned(profile)
+
+
+def test_a_row_that_starts_and_ends_at_zero_is_untimed():
+    profile = read("Start (ns),Duration (ns),GrdX,Name\n0,0,1,k\n0,7,1,k\n9,0,1,k\n")
+    assert profile.launches["duration_ns"].fillna(-1).tolist() == [-1, 7, 0]
+    assert profile.launches["start_ns"].tolist() == [pd.NA, 0, 9]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import kernelscope as ks
-from tests.readers.text.writing import cells, read, values
+from tests.readers.writing import cells, read, values
 from tests.support import need
 
 TIMES = {"ns": 1, "nsecond": 1, "us": 1e3, "usecond": 1e3, "ms": 1e6, "msecond": 1e6}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import kernelscope as ks
 from kernelscope.readers.text_tables.delimited import row_splitting
-from tests.readers.text.writing import (
+from tests.readers.writing import (
     BY_NAME,
     CYCLES,
     DRAM_BYTES,

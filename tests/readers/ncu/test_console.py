@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.readers.text.writing import (
+from tests.readers.writing import (
     CYCLES,
     DURATION,
     SM,
