@@ -5,6 +5,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.missing import missing_metrics, missing_text
 from kernelscope.catalog.needs import Needs
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile, metric_names, metric_values, require_profile
@@ -48,7 +49,8 @@ def resolve_metric(profile: Profile, name: str) -> str:
     if labelled:
         raise ReportError(f"{name!r} is the label of several metrics; name one of {', '.join(labelled)}")
     nearest = found["metric"].head(3).tolist() or get_close_matches(name, names)
-    advice = Needs(metrics=(name,)).advice([name]) if "__" in name else f"No metric is called {name!r}"
+    uncollected = missing_metrics("metric", [name], Needs(metrics=(name,)))
+    advice = missing_text(uncollected) if "__" in name else f"No metric is called {name!r}"
     raise ReportError(advice + (f". This profile has {', '.join(nearest)}" if nearest else ""))
 
 

@@ -7,9 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.analysis.groupings import GroupedLaunches
-from kernelscope.catalog.needs import Needs
-from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values
 
 Values = NDArray[np.float64]
@@ -38,14 +35,6 @@ def sum_known(parts: Iterable[Values]) -> Values:
 def ratio(top: Values, bottom: Values) -> Values:
     """NaN where `bottom` is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)
-
-
-def advice_by_group(grouped: GroupedLaunches, absent: pd.DataFrame, needs: Needs) -> pd.Series:
-    """`absent` is launches × metrics, true where a launch lacks one. Each distinct gap is worded once."""
-    lacking = grouped.any(absent)
-    gaps = [tuple(row) for row in lacking.to_numpy().tolist()]
-    sentences = {gap: needs.advice(absent.columns[list(gap)]) for gap in set(gaps)}
-    return pd.Series([sentences[gap] for gap in gaps], lacking.index, TEXT)
 
 
 class Counters:

@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from kernelscope.analysis import missing
 from kernelscope.analysis.aggregate import scope_rollup
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.region_tree import region_times
 from kernelscope.catalog.stall_reasons import ISSUING
 from kernelscope.model.dtypes import TEXT
@@ -37,8 +39,9 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
         top_stall=_first_keys(stall_mix),
         stall_mix=pd.Series(stall_mix, table.index, object),
     )
-    no_ranges = "" if len(profile.nvtx) or profile.launches.empty else "No NVTX ranges. Collect with: ncu --nvtx"
-    table.attrs["missing"] = no_ranges or limits.attrs["missing"]
+    if len(profile.launches) and profile.nvtx.empty:
+        return with_missing(table, [missing.NO_RANGES.of("regions")])
+    table.attrs["missing"] = limits.attrs["missing"]
     return table
 
 

@@ -1,9 +1,6 @@
-"""What an analysis needs from ncu, and the sentence that tells a user how to collect it."""
+"""What an analysis needs from ncu, and the flags that collect it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-
-_NAMED_AT_MOST = 6
 
 
 @dataclass(frozen=True)
@@ -23,10 +20,6 @@ class Needs:
         sections = [word for section in self.sections for word in ("--section", section)]
         return sections + (["--metrics", ",".join(self.metrics)] if self.metrics else [])
 
-    def advice(self, missing: Iterable[str]) -> str:
-        """Names the `missing` metrics and the flags that collect them. Empty if there are none."""
-        names = list(dict.fromkeys(missing))
-        if not names:
-            return ""
-        more = f" and {len(names) - _NAMED_AT_MOST} more" if len(names) > _NAMED_AT_MOST else ""
-        return f"Missing {', '.join(names[:_NAMED_AT_MOST])}{more}. Collect with: ncu {' '.join(self.arguments)}"
+    @property
+    def command(self) -> str:
+        return " ".join(["ncu", *self.arguments])

@@ -84,9 +84,10 @@ class _Wording(Formatter):
             case ["excerpt"]:  # a piece of a file, fit for a one-line message
                 text = value.strip()
                 return repr(text if len(text) <= _EXCERPT_LENGTH else f"{text[: _EXCERPT_LENGTH - 1]}…")
-            case ["list"]:
-                more = len(value) - _LISTED_AT_MOST
-                return ", ".join(value[:_LISTED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
+            case ["list", *limit]:
+                shown = int(*limit) or _LISTED_AT_MOST
+                more = len(value) - shown
+                return ", ".join(value[:shown]) + (f" and {more} more" if more > 0 else "")
             case ["counted", noun]:
                 return counted(value, noun)
             case ["quantity", *unit]:

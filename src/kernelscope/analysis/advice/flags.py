@@ -6,14 +6,17 @@ from operator import or_
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis import missing
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.analysis.kernel.bottlenecks import diagnose
+from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
@@ -51,17 +54,16 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
         evidence=pd.Series(describe(run, table), dtype=TEXT),
         remedy=remedies(raised),
     )
-    table.attrs["missing"] = unchecked_advice(run)
-    return table
+    return with_missing(table, unchecked_flags(run))
 
 
-def unchecked_advice(run: Checkup) -> str:
+def unchecked_flags(run: Checkup) -> list[Diagnostic]:
     """Which flags lack their metrics on some launch, and how to collect them."""
     kernels = run.launches["kind"] == "kernel"
     unchecked = [flag for flag in FLAG_METRICS if run[SYMPTOMS[flag]].value[kernels].hasnans]
     needs = reduce(or_, (FLAG_METRICS[flag][1] for flag in unchecked), Needs())
-    advice = needs.advice(metric for flag in unchecked for metric in FLAG_METRICS[flag][0])
-    return advice and f"Not checked on every launch: {', '.join(unchecked)}. {advice}"
+    metrics = missing_metrics("flags", (metric for flag in unchecked for metric in FLAG_METRICS[flag][0]), needs)
+    return [missing.UNCHECKED_FLAGS.of("flags", flags=unchecked), *metrics] if unchecked else []
 
 
 def _severity_rank(table: pd.DataFrame, limits: Thresholds) -> pd.Series:

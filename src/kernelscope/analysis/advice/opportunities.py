@@ -5,13 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.advice.flags import unchecked_advice
+from kernelscope.analysis.advice.flags import unchecked_flags
 from kernelscope.analysis.advice.nvidia_rules import nvidia_estimates
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.kernel.rule_facts import rule_results
+from kernelscope.analysis.missing import with_missing
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.model.dtypes import TEXT
@@ -46,8 +47,7 @@ def opportunities(profile: Profile, *, thresholds: Thresholds | None = None) -> 
     rows = _combine(ours, theirs, launches["waves"]).join(launches[_FACTS], "launch")
     table = _ranked(rows, launches["duration_ns"].sum())
     table = table.assign(**_wording(table, run))[_COLUMNS]
-    table.attrs["missing"] = unchecked_advice(run)
-    return table
+    return with_missing(table, unchecked_flags(run))
 
 
 def _with_small_grids_merged(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.analysis.kernel.limiters import limiter_evidence, limiters
 from kernelscope.analysis.kernel.measures import launch_measures
 from kernelscope.analysis.kernel.stalls import top_stalls
+from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
-from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
@@ -31,8 +31,8 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     limits = with_defaults(thresholds)
     grouped = GroupedLaunches(profile, by)
     launches = diagnose(profile, limits)
-    launches["missing"] = missing_advice(_gaps(launches).mul(~launches["failed"], axis=0), LIMITER_NEEDS)
-    advice = LIMITER_NEEDS.advice(_gaps(launches[~launches["failed"]]).any().loc[lambda gap: gap].index)
+    absent = _gaps(launches).mul(~launches["failed"], axis=0)
+    launches["missing"] = missing_by_row("bottlenecks", absent, LIMITER_NEEDS)
     if by == "launch":
         table = launches.rename(columns={"invocations": "launches"}).reset_index().assign(limiter_share=1.0)
         identity = ["launch", "kernel", "short_name", "region", "launches", "duration_ns"]
@@ -47,8 +47,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     table = table[
         [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
     ]
-    table.attrs["missing"] = advice
-    return table
+    return with_missing(table, missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS))
 
 
 def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
@@ -57,13 +56,6 @@ def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
     stall = top_stalls(profile).set_axis(["top_stall", "top_stall_share"], axis=1)
     identity = profile.launches.set_index("launch")[[*_IDENTITY, "kind", "failed", "compute_capability"]]
     return pd.concat([identity, measures, limiters(measures, thresholds), stall], axis=1)
-
-
-def missing_advice(gaps: pd.DataFrame, needs: Needs) -> pd.Series:
-    """Per row of a table of metrics, true where missing, the sentence that says how to collect them."""
-    patterns, which = np.unique(gaps.to_numpy(bool), axis=0, return_inverse=True)
-    sentences = pd.Index([needs.advice(gaps.columns[pattern]) for pattern in patterns], dtype=TEXT)
-    return pd.Series(sentences.take(which.ravel()), gaps.index)
 
 
 def _gaps(launches: pd.DataFrame) -> pd.DataFrame:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
-from kernelscope.analysis.counters import Counters, Values, advice_by_group, first_known, ratio, sum_known
+from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
 from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
@@ -51,11 +52,10 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     table = combine(rows, ["group", "order"]).reset_index()
     absent = _absent(counters, measures)
     names = identity.drop(columns=["launches", "duration_ns"])
-    advice = advice_by_group(grouped, absent, MEMORY_NEEDS).reset_index(drop=True).rename("missing")
+    advice = missing_by_row("memory", grouped.any(absent), MEMORY_NEEDS).reset_index(drop=True).rename("missing")
     result = table.join(names, on="group").join(_PATH_TABLE, on="order").join(advice, on="group")
     result = result[[*names.columns, "launches", "duration_ns", *_PATH_TABLE.columns, *_MEASURES, "missing"]]
-    result.attrs["missing"] = MEMORY_NEEDS.advice(absent.columns[absent.any()])
-    return result
+    return with_missing(result, missing_metrics("memory", absent.columns[absent.any()], MEMORY_NEEDS))
 
 
 def combine(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

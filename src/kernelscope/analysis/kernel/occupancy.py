@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.counters import advice_by_group
 from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog import occupancy_metrics as catalog
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, require_profile
@@ -32,9 +32,10 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     absent = launches[list(catalog.ESSENTIAL)].isna().rename(columns=catalog.ESSENTIAL)
     details = typical[["capped_by", *_SETTINGS]].assign(advice=_advice(typical)).set_axis(identity.index)
     table = pd.concat([identity, grouped.mean(launches[_RATES]), details], axis=1)
-    table = table.assign(missing=advice_by_group(grouped, absent, catalog.OCCUPANCY_NEEDS)).reset_index()
-    table.attrs["missing"] = catalog.OCCUPANCY_NEEDS.advice(absent.columns[absent.any()])
-    return table
+    table = table.assign(
+        missing=missing_by_row("occupancy", grouped.any(absent), catalog.OCCUPANCY_NEEDS)
+    ).reset_index()
+    return with_missing(table, missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS))
 
 
 def _per_launch(profile: Profile) -> pd.DataFrame:

@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis import missing
 from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.analysis.kernel.measures import largest
 from kernelscope.analysis.kernel.stall_shares import BASES, StallShares, stall_shares
+from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
 from kernelscope.errors import ReportError
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, once_per_profile, require_profile, take_launches
 
@@ -46,8 +49,7 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     issue = _issue_rates(profile).loc[grouped.launches.index]
     facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
     table = _rows(groups, facts.rename_axis(by).reset_index())
-    table.attrs["missing"] = _advice(found, issue, basis)
-    return table
+    return with_missing(table, _missing(found, issue, basis))
 
 
 def top_stalls(profile: Profile) -> pd.DataFrame:
@@ -122,16 +124,16 @@ def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _advice(found: dict[str, StallShares], issue: pd.DataFrame, basis: str) -> str:
+def _missing(found: dict[str, StallShares], issue: pd.DataFrame, basis: str) -> list[Diagnostic]:
     lacking = ~pd.DataFrame({name: one.complete for name, one in found.items()}).any(axis=1)
     rates = [metric for column, metric in _ISSUE_METRICS.items() if issue[column].hasnans]
     if not lacking.any():
-        return STALL_NEEDS.advice(rates)
+        return missing_metrics("stalls", rates, STALL_NEEDS)
     family = FAMILIES["sampling" if basis == "sampling" else "counters"][0]
     needs = SAMPLING_NEEDS | STALL_NEEDS if basis == "sampling" else STALL_NEEDS
-    notes = [f"{lacking.sum():,} of {len(lacking):,} launches lack some or all stall reasons."]
+    notes = [missing.SOME_STALLS.of("stalls", lacking=lacking.sum(), launches=len(lacking))]
     if any((one.totals["relative"] & (one.held > 0) & lacking).any() for one in found.values()):
-        notes.append("Their shares are of the collected reasons only.")
+        notes.append(missing.RELATIVE_STALLS.of("stalls"))
     if issue["warp_cycles"][lacking].notna().any():
-        notes.append("A details page leaves them out: open the report itself, or print it with --page raw.")
-    return " ".join([*notes, needs.advice([family.template.format("*"), *rates])])
+        notes.append(missing.DETAILS_PAGE.of("stalls"))
+    return notes + missing_metrics("stalls", [family.template.format("*"), *rates], needs)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.missing import missing_metrics, missing_text
 from kernelscope.analysis.roofline import nvprof
 from kernelscope.analysis.roofline.caveats import UNMEASURED, Caveat, holding, note_text, warning_texts
 from kernelscope.analysis.roofline.ceilings import ceiling_table, check_given, with_device_peak, with_given
@@ -95,7 +96,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         unplaced=unplaced,
         utilization=utilization,
         warnings=_warnings(points, caveats, by),
-        missing=needs.advice(name for part in parts for name in part.missing),
+        missing=missing_text(missing_metrics("roofline", (name for part in parts for name in part.missing), needs)),
         _caveats=frozenset(caveat for _, caveat in caveats),
     )
 

@@ -7,12 +7,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis import missing
 from kernelscope.analysis.kernel.measures import first_held, largest
+from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.analysis.source.sass_dependencies import SCOREBOARDS, opcode_of, producers
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import SOURCE_NEEDS
 from kernelscope.catalog.stall_reasons import ISSUING, PC_SAMPLES, REASONS, reason_named
 from kernelscope.errors import ReportError
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, launch_source, require_profile, source_providers
 from kernelscope.model.source import LaunchSource
@@ -41,7 +44,7 @@ def hotspots(
     source = _source(profile, launch)
     code = source.instructions
     samples = _samples(code)
-    advice = _advice(source, samples, has_provider=launch in source_providers(profile))
+    lacking = _missing(source, samples, has_provider=launch in source_providers(profile))
     if reason and not samples.columns.empty and wanted[0] not in samples:
         raise ReportError(f"launch {launch} has no samples of {wanted[0]}; it has {', '.join(samples.columns)}")
     samples = samples[[name for name in wanted if name in samples]]
@@ -50,8 +53,7 @@ def hotspots(
         rows = _by_line(rows, [*_COUNTS, *samples.columns])
     table = _ranked(rows, list(samples.columns), source.files, only_sampled=bool(reason))
     table.insert(0, "launch", launch)
-    table.attrs["missing"] = advice
-    return table
+    return with_missing(table, lacking)
 
 
 def _source(profile: Profile, launch: int) -> LaunchSource:
@@ -147,19 +149,18 @@ def _line_texts(rows: pd.DataFrame, files: Mapping[str, str]) -> pd.Series:
     return pd.Series(texts, rows.index, dtype=TEXT).str.strip()
 
 
-def _advice(source: LaunchSource, samples: pd.DataFrame, *, has_provider: bool) -> str:
+def _missing(source: LaunchSource, samples: pd.DataFrame, *, has_provider: bool) -> list[Diagnostic]:
     code = source.instructions
     if not has_provider:
-        return f"Only a .ncu-rep file holds per-instruction data. {SOURCE_NEEDS.advice([_ANY_SAMPLES])} -o REPORT"
+        return [missing.NOT_A_REPORT.of("hotspots", metrics=(_ANY_SAMPLES,), needs=SOURCE_NEEDS)]
     absent = [_ANY_SAMPLES] if samples.columns.empty else []
     absent += [names.SECTORS[0]] if _counts(code)["excess_sectors"].isna().all() else []
-    notes = []
-    if len(samples.columns) and not samples.to_numpy().any():
-        notes.append("The launch was too short to be sampled: try ncu --warp-sampling-interval 0.")
-    if len(code) and code["sass"].isna().all():
-        notes.append("The report stores no SASS: record without --import-sass no.")
-    if len(code) and code["line"].isna().all():
-        notes.append("There is no line information: build with nvcc -lineinfo.")
-    elif len(code) and not source.files:
-        notes.append("The source text is not embedded: record with ncu --import-source yes.")
-    return " ".join([*notes, SOURCE_NEEDS.advice(absent)]).strip()
+    has_lines = code["line"].notna().any()
+    problems = {
+        missing.NOT_SAMPLED: len(samples.columns) and not samples.to_numpy().any(),
+        missing.NO_SASS: len(code) and code["sass"].isna().all(),
+        missing.NO_LINES: len(code) and not has_lines,
+        missing.NO_SOURCE_TEXT: has_lines and not source.files,
+    }
+    found = [problem.of("hotspots") for problem, applies in problems.items() if applies]
+    return found + missing_metrics("hotspots", absent, SOURCE_NEEDS)

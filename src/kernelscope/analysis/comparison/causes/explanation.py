@@ -15,6 +15,7 @@ from kernelscope.analysis.causes.reasoning.side import GroupSignals, Side
 from kernelscope.analysis.causes.reasoning.signals import DRAM_READ, ESSENTIAL, LAUNCHES, OPERATIONS, TIME_NS
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes.ranking import Contribution, rank
+from kernelscope.analysis.missing import missing_metrics, missing_text, with_missing
 from kernelscope.catalog import comparison_metrics as names
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
@@ -83,7 +84,7 @@ def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages
                 causes.append((rows[0] if rows else named) | _cause_row(priority, part, missing))
             lacking |= dict.fromkeys(missing)
     table = conform(causes, _CAUSES) if causes else conform(dict.fromkeys(_CAUSES, ()), _CAUSES)
-    table.attrs["missing"] = names.COMPARE_NEEDS.advice(lacking)
+    table = with_missing(table, missing_metrics("compare", lacking, names.COMPARE_NEEDS))
     return table, conform(evidence or dict.fromkeys(_EVIDENCE, ()), _EVIDENCE)
 
 
@@ -154,5 +155,5 @@ def _cause_row(priority: int, part: Contribution, missing: list[str]) -> Row:
         "resource": part.resource,
         "consequence_of": part.consequence_of,
         "confidence": "" if part.cause is UNEXPLAINED else "inferred" if part.inferred else "measured",
-        "missing": names.COMPARE_NEEDS.advice(missing),
+        "missing": missing_text(missing_metrics("compare", missing, names.COMPARE_NEEDS)),
     }
