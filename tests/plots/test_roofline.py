@@ -59,8 +59,13 @@ def test_an_arrow_joins_the_two_sides_across_a_change_of_precision(sample):
     assert [*arrows["y0"], *arrows["y1"]] == rates
 
 
-def test_the_fallback_says_that_it_is_not_a_roofline(sample):
-    assert hv.render(roofline_chart(ks.roofline(sample("graph")))).title.text.startswith("Not a roofline")
+@pytest.mark.parametrize(
+    ("stem", "kernel", "why"),
+    [("graph", None, "counts are missing"), ("tuning_baseline", "copy_columns", "no operations to place")],
+)
+def test_the_fallback_says_why_it_is_not_a_roofline(sample, stem, kernel, why):
+    title = hv.render(roofline_chart(ks.roofline(sample(stem).select(include=kernel)))).title.text
+    assert title == f"Not a roofline: SM% against DRAM% ({why})"
 
 
 def test_with_nothing_to_draw_it_says_what_to_collect():

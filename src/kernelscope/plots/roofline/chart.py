@@ -9,6 +9,7 @@ import pandas as pd
 from bokeh.models import CustomJSTickFormatter
 
 from kernelscope.analysis.roofline import Roofline
+from kernelscope.analysis.roofline.result import lacks_counts
 from kernelscope.analysis.roofline.selection import Choice, chosen_levels, select_points
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
@@ -158,7 +159,7 @@ def _utilization_chart(result: Roofline, labels: bool, height: int) -> hv.Overla
     peaks = pd.DataFrame(
         [(0, 100, 100, 100, "SM peak"), (100, 0, 100, 100, "DRAM peak")], columns=["x0", "y0", "x1", "y1", "text"]
     ).assign(colour=style.ANNOTATION_COLOUR)
-    counted = not result.unplaced["reason"].str.contains("were not counted|no duration").any()
+    why = "counts are missing" if lacks_counts(result) else "no operations to place"
     return hv.Overlay(
         [
             layers.lines(peaks, line_width=1.8),
@@ -168,7 +169,7 @@ def _utilization_chart(result: Roofline, labels: bool, height: int) -> hv.Overla
         ]
     ).opts(
         **style.chart_options(height, **_GRID),
-        title=f"Not a roofline: SM% against DRAM% ({'no operations to place' if counted else 'counts are missing'})",
+        title=f"Not a roofline: SM% against DRAM% ({why})",
         fontsize={"title": "9pt"},
         xlim=(-4, 106),
         ylim=(-6, 108),
