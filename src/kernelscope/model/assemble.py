@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kernelscope.model import problems, schema
 from kernelscope.model.diagnostics import Diagnostic, warnings_table
@@ -101,6 +103,8 @@ def assemble(
 def _stacked(table: schema.Table, reports: Sequence[Report], firsts: Ids) -> pd.DataFrame:
     parts = [report[table] for report in reports]
     rows, lengths = table.stack(parts), [len(part) for part in parts]
+    if not len(rows):
+        return rows
     if "report" in table.columns:
         names = pd.array([report.name for report in reports], dtype=TEXT)
         rows["report"] = names.take(np.repeat(np.arange(len(reports)), lengths))
@@ -112,11 +116,9 @@ def _stacked(table: schema.Table, reports: Sequence[Report], firsts: Ids) -> pd.
 def _add_shape_texts(launches: pd.DataFrame) -> None:
     """As ncu prints a grid or block, for people. Logic reads the integers."""
     for shape, columns in schema.DIMENSIONS.items():
-        sizes = launches[columns]
-        codes = sizes.groupby(columns, sort=False, dropna=False).ngroup().to_numpy()
-        distinct = sizes.take(np.unique(codes, return_index=True)[1]).astype(TEXT)
-        x, y, z = (distinct[name] for name in columns)
-        launches[shape] = ("(" + x + ", " + y + ", " + z + ")").array.take(codes)
+        axes = (pc.cast(pa.array(launches[name]), pa.string()) for name in columns)
+        texts = pc.binary_join_element_wise("(", pc.binary_join_element_wise(*axes, ", "), ")", "")
+        launches[shape] = pd.array(texts, dtype=TEXT)
 
 
 def _add_names(launches: pd.DataFrame) -> None:
@@ -135,19 +137,26 @@ def _add_names(launches: pd.DataFrame) -> None:
 def _add_durations(launches: pd.DataFrame, store: MetricStore) -> None:
     measured = store.values(launches["launch"].to_numpy(), [schema.DURATION])[:, 0]
     duration = launches["duration_ns"].fillna(launches["invocations"] * measured)
-    # Where no launch of a report has a duration it was not collected, and the other metrics still count.
-    timed_report = duration.notna().groupby(launches["report"]).transform("any")
-    empty_grid = (launches["kind"] == "kernel") & (launches[schema.DIMENSIONS["grid"]].fillna(1) == 0).all(axis=1)
-    launches["failed"] = launches["failed"] | empty_grid.astype(bool) | (duration.isna() & timed_report)
+    # Where no launch of a report has a duration it was not collected, and the other metrics still count. A launch that
+    # a trace lists did run, whether or not it was timed.
+    reports = pd.factorize(launches["report"])[0]
+    timed, traced = (np.bincount(reports, has.notna())[reports] > 0 for has in (duration, launches["start_ns"]))
+    empty_grid = np.all([launches[name].to_numpy(float, na_value=np.nan) == 0 for name in schema.DIMENSIONS["grid"]], 0)
+    failed = (empty_grid & (launches["kind"] == "kernel")) | (duration.isna() & timed & ~traced)
+    launches["failed"] = launches["failed"] | failed
     launches["duration_ns"] = duration.mask(launches["failed"])
 
 
 def _timing_warnings(launches: pd.DataFrame) -> Iterator[Diagnostic]:
-    for (report, failed), group in launches[launches["duration_ns"].isna()].groupby(["report", "failed"], sort=False):
+    untimed = launches["duration_ns"].isna()
+    if not untimed.any():
+        return
+    timed = set(launches["report"][~untimed].unique())
+    for (report, failed), group in launches[untimed].groupby(["report", "failed"], sort=False):
         if failed:
             listed = list(map("{} ({})".format, group["launch"], group["short_name"]))
             yield problems.FAILED_LAUNCHES.of(str(report), launches=listed)
-        else:
+        elif report not in timed:
             yield problems.NO_DURATIONS.of(str(report))
 
 

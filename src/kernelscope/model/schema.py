@@ -49,7 +49,11 @@ class Table:
         return frames.conform(rows, *self._types)
 
     def stack(self, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-        return frames.stack(parts, *self._types)
+        return frames.stack(parts, *self._types) if any(map(len, parts)) else self._empty.copy()
+
+    @cached_property
+    def _empty(self) -> pd.DataFrame:
+        return self.conform(None)
 
     @cached_property
     def _types(self) -> tuple[frames.Dtypes, dict[str, Any]]:

@@ -167,6 +167,7 @@ def test_untimed_records_of_a_trace_are_a_loss(tmp_path):
     good, bad = trace(tmp_path / "good.sqlite", (0, 9), (10, 19)), trace(tmp_path / "bad.sqlite", (0, 0), (10, 19))
     assert_refused(good, bad, "candidate", "bad.sqlite")
     assert_refused(bad, good, "baseline", "bad.sqlite")
+    assert ks.compare(good, bad).total["verdict"] == "unknown"
 
 
 def test_a_trace_that_cannot_be_exported_is_no_loss_beside_its_database(tmp_path):

@@ -116,4 +116,5 @@ def test_start_times_are_exact_and_zero_stamps_are_untimed(tmp_path):
         assert launches["duration_ns"].fillna(-1).tolist() == [-1, 30, 5]
         assert launches["correlation"].tolist() == [1, 2, 3]
         assert cells(read.transfers, "start_ns", "device", "stream") == [[0, 2, 7], [2000, pd.NA, pd.NA]]
-    assert profile.warnings["code"].tolist() == ["untimed_records", "failed_launches"]
+    assert profile.warnings["code"].tolist() == ["untimed_records"]
+    assert not profile.launches["failed"].any()

@@ -17,16 +17,24 @@ _CHUNK_BYTES = 2**18
 _CONTROL_BYTES = bytes(set(range(1, 32)) - set(b"\a\b\t\n\v\f\r\x1b"))
 _EXCEL_97 = b"\xd0\xcf\x11\xe0"
 _LINE_END = re.compile(b"\r\r*\n?")
-# Padding, the marks of files that were joined, and spaces that do not break.
-_INVISIBLE = {"\0": "", "\ufeff": "", "\xa0": " ", "\u202f": " ", "\u2009": " "}
+# The byte-order marks within files that were joined, and spaces that do not break.
+_INVISIBLE = {"\ufeff": "", "\xa0": " ", "\u202f": " ", "\u2009": " "}
 _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|\([A-Z])")
 
 
 def read_clean_text(file: InputFile) -> bytes:
-    from bs4.dammit import UnicodeDammit  # Slow to import, and binary reports do without it.
+    data = _read_bytes(file)
+    # Nearly every file is ASCII, which is UTF-8 already. Copying it twice would take as long as parsing it.
+    return _cleaned(data if data.isascii() else _as_utf8(data))
 
-    text = UnicodeDammit(_read_bytes(file), user_encodings=_ENCODINGS).unicode_markup or ""
-    return _cleaned(text)
+
+def _as_utf8(data: bytes) -> bytes:
+    from bs4.dammit import UnicodeDammit  # slow to import
+
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    for character, plain in _INVISIBLE.items():
+        text = text.replace(character, plain)
+    return text.encode()
 
 
 def _read_bytes(file: InputFile) -> bytes:
@@ -51,11 +59,9 @@ def _refuse_binary(head: bytes, path: str) -> None:
         raise problems.BINARY_DATA.refusal(path)
 
 
-def _cleaned(text: str) -> bytes:
-    for character, plain in _INVISIBLE.items():
-        if character in text:
-            text = text.replace(character, plain)
-    lines = text.encode()
+def _cleaned(lines: bytes) -> bytes:
+    if b"\0" in lines:
+        lines = lines.replace(b"\0", b"")
     if b"\x1b" in lines:
         lines = _TERMINAL_CODE.sub(b"", lines)
     if b"\r" in lines and b"\r\r" not in lines:
