@@ -133,7 +133,7 @@ class Profile:
         table = metric_values(self, names)
         rows = self._metrics
         texts = rows[rows["text"].notna() & rows["metric"].isin(table.columns[table.isna().all()])]
-        for metric, group in texts.groupby("metric"):
+        for metric, group in texts.groupby("metric", observed=True):
             table[metric] = group.set_index("launch")["text"].astype(TEXT)
         return table
 

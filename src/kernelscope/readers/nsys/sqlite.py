@@ -155,8 +155,9 @@ def _metrics(kernels: pd.DataFrame) -> pd.DataFrame:
 
 def _transfers(trace: _Trace) -> pd.DataFrame:
     copies = trace.table(f"{_ACTIVITY}MEMCPY", [*_TRANSFER_COLUMNS, "copyKind"])
-    copies["direction"] = copies["copyKind"].map(_DIRECTIONS).astype(TEXT).fillna("other")
-    memsets = trace.table(f"{_ACTIVITY}MEMSET", _TRANSFER_COLUMNS).assign(direction="memset")
+    copies["direction"] = copies.pop("copyKind").map(_DIRECTIONS).astype(TEXT).fillna("other")
+    memsets = trace.table(f"{_ACTIVITY}MEMSET", _TRANSFER_COLUMNS)
+    memsets["direction"] = pd.Series("memset", memsets.index, TEXT)
     events = pd.concat([copies, memsets], ignore_index=True).sort_values("start", kind="stable")
     table = pd.DataFrame(
         {
