@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.advice.flags import flags
@@ -163,7 +164,8 @@ def _metrics(single: CachedProfile) -> Block:
     profile = single.profile
     rows = profile.metrics.astype({"metric": TEXT, "text": TEXT, "unit": TEXT})
     rows = rows[~rows["metric"].str.startswith(LISTS_OF_NAMES)].merge(profile.catalog.drop(columns="unit"), on="metric")
-    rows = rows.assign(value=rows["value"].astype(object).fillna(rows["text"].str[:60]), unit=rows["unit"].fillna(""))
+    values = np.where(rows["value"].isna(), rows["text"].str[:60].to_numpy(object, na_value=None), rows["value"])
+    rows = rows.assign(value=values, unit=rows["unit"].fillna(""))
     columns = [
         Column("metric", "Metric", style="name"),
         Column("value", "Value", "", units="unit"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kernelscope.analysis.aggregate import Rollup
 from kernelscope.views.parameters import SIDE
 from kernelscope.views.parts.groups import longest_first
 from kernelscope.views.payloads import Block
@@ -12,7 +13,8 @@ from kernelscope.views.view import Card, View
 
 def cards(scene: Scene) -> Iterator[Card]:
     transfers = scene.run.whole.profile.transfers
-    totals = transfers.groupby("direction")[["invocations", "bytes", "duration_ns"]].sum(skipna=False).reset_index()
+    by_direction = Rollup.of_rows(transfers, ["direction"], sort=True)
+    totals = by_direction.total(transfers[["invocations", "bytes", "duration_ns"]]).reset_index()
     totals = longest_first(totals.assign(bytes_per_s=1e9 * totals["bytes"] / totals["duration_ns"]))
     columns = [
         Column("direction", "Direction"),
