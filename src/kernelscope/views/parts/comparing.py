@@ -1,6 +1,6 @@
 """The comparison that a state stands for, and what the screens of two or more runs share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -95,8 +95,8 @@ def side_stats(row: pd.Series) -> Iterator[Stat]:
         yield blocks.stat(side.title(), time_text(row[f"{side}_ns"]), launches, colour=SIDE_COLOURS[side])
 
 
-def warning_notices(messages: pd.Series) -> Iterator[Block | None]:
-    shown = messages.drop_duplicates().tolist()
+def warning_notices(messages: Iterable[str]) -> Iterator[Block | None]:
+    shown = list(dict.fromkeys(messages))
     yield from (blocks.notice(message, "warn") for message in shown[:_WARNINGS_SHOWN])
     if len(shown) > _WARNINGS_SHOWN:
         yield blocks.notice(" ".join(shown[_WARNINGS_SHOWN:]), "warn")

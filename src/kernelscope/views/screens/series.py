@@ -93,7 +93,7 @@ def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
     ]
     go = VIEW_NAME.to("compare") | cleared(MATCHES, PAIR, LAUNCH) | STEPS.to(names)
     yield table(rows, columns, links={} if scene.offline else {BASELINE: "before", CANDIDATE: "after"}, go=go)
-    yield from warning_notices(result.warnings["name"] + ": " + result.warnings["message"])
+    yield from warning_notices(f"{row.name}: {row.message}" for row in result.warnings.itertuples())
 
 
 def _editor(scene: Scene, names: tuple[str, ...]) -> Block:
