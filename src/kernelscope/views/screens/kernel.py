@@ -164,7 +164,7 @@ def _metrics(single: CachedProfile) -> Block:
     profile = single.profile
     rows = profile.metrics.astype({"metric": TEXT, "text": TEXT, "unit": TEXT})
     rows = rows[~rows["metric"].str.startswith(LISTS_OF_NAMES)].merge(profile.catalog.drop(columns="unit"), on="metric")
-    values = np.where(rows["value"].isna(), rows["text"].str[:60].to_numpy(object, na_value=None), rows["value"])
+    values = np.where(rows["value"].isna(), rows["text"].str[:60].to_numpy(object, na_value=np.nan), rows["value"])
     rows = rows.assign(value=values, unit=rows["unit"].fillna(""))
     columns = [
         Column("metric", "Metric", style="name"),
