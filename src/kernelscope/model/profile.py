@@ -122,11 +122,13 @@ class Profile:
         """
         held, catalog = metric_names(self), self.catalog
         asked = held if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
-        known = set(catalog["metric"])
+        catalogued = set(catalog["metric"])
         names = [
-            found for name in asked for found in ([name] if name in known else fnmatch.filter(held, name) or [name])
+            found
+            for name in asked
+            for found in ([name] if name in catalogued else fnmatch.filter(held, name) or [name])
         ]
-        for name in (name for name in names if name not in known):
+        for name in (name for name in names if name not in catalogued):
             labelled = ", ".join(catalog.loc[catalog["label"] == name, "metric"])
             advice = f"It is the label of {labelled}" if labelled else f"Collect with ncu --metrics {name}"
             warnings.warn(f"not in this profile: {name}. {advice}", stacklevel=2)

@@ -60,7 +60,12 @@ LOSSES = {
     "case's report is gone": ("b/profile.ncu-rep", {"b/meta.json": meta("profile.ncu-rep")}),
 }
 # The first release did not notice these, so its exports cannot tell.
-UNKNOWN_TO_VERSION_1 = ["only a failed attempt", "recording failed after discovery", "case's report is gone"]
+UNKNOWN_TO_VERSION_1 = [
+    "emptied, archive",
+    "only a failed attempt",
+    "recording failed after discovery",
+    "case's report is gone",
+]
 HARMLESS = {
     "README": {"README.md": "# Runs\n", "README": "two runs\n"},
     "program's logs": {"run.log": "step 1\n", "b.txt": "done\n", "empty.out": ""},

@@ -131,8 +131,8 @@ def _clock(profile: Profile, unit: str) -> float:
     """Weighted by time, since a short kernel's clock is measured poorly."""
     counters = Counters(profile, rf"{unit}__cycles_elapsed")
     clocks, seconds = counters.clock(unit), counters.seconds
-    known = (clocks > 0) & (seconds > 0)
-    return float(np.average(clocks[known], weights=seconds[known])) if known.any() else np.nan
+    usable = (clocks > 0) & (seconds > 0)
+    return float(np.average(clocks[usable], weights=seconds[usable])) if usable.any() else np.nan
 
 
 def _hidden_by_noise(pairs: pd.DataFrame, threshold: float) -> Iterator[Diagnostic]:

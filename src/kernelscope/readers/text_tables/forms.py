@@ -11,26 +11,26 @@ KERNEL_NAME = ("kernelname", "originaldemangledname", "name", "kernel", "demangl
 
 
 class Form(Enum):
-    NCU_LONG = auto()
+    NCU_LONG = "ncu", auto()
     """A row per metric: the details page, and summaries."""
-    NCU_WIDE = auto()
+    NCU_WIDE = "ncu", auto()
     """A column per metric: the raw page, and the desktop tool's exports."""
-    NCU_SOURCE = auto()
-    NCU_SESSION = auto()
-    NSYS_TRACE = auto()
-    NSYS_KERNELS = auto()
-    NSYS_NVTX_KERNELS = auto()
-    NSYS_TRANSFERS = auto()
-    NSYS_OTHER = auto()
-    NVPROF_SUMMARY = auto()
-    NVPROF_TRACE = auto()
-    NVPROF_METRICS = auto()
-    NVPROF_METRIC_TRACE = auto()
-    NVPROF_UNIFIED_MEMORY = auto()
+    NCU_SOURCE = "ncu", auto()
+    NCU_SESSION = "ncu", auto()
+    NSYS_TRACE = "nsys", auto()
+    NSYS_KERNELS = "nsys", auto()
+    NSYS_NVTX_KERNELS = "nsys", auto()
+    NSYS_TRANSFERS = "nsys", auto()
+    NSYS_OTHER = "nsys", auto()
+    NVPROF_SUMMARY = "nvprof", auto()
+    NVPROF_TRACE = "nvprof", auto()
+    NVPROF_METRICS = "nvprof", auto()
+    NVPROF_METRIC_TRACE = "nvprof", auto()
+    NVPROF_UNIFIED_MEMORY = "nvprof", auto()
 
     @property
     def tool(self) -> str:
-        return self.name.partition("_")[0].lower()
+        return self.value[0]
 
 
 class RecognisedTable(NamedTuple):

@@ -128,8 +128,8 @@ def _stamps(table: CellTable, name: str, state: ParseState, kilobyte: int) -> An
 
 
 def _integers(numbers: pd.Series) -> Any:
-    known = (numbers.abs() < 2**63).to_numpy()
-    return pd.arrays.IntegerArray(np.where(known, numbers, 0).astype(np.int64), ~known)
+    fits = (numbers.abs() < 2**63).to_numpy()
+    return pd.arrays.IntegerArray(np.where(fits, numbers, 0).astype(np.int64), ~fits)
 
 
 def _quantities(table: CellTable, wanted: Mapping[str, _Quantity], state: ParseState, kilobyte: int) -> pd.DataFrame:

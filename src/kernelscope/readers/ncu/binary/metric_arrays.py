@@ -62,8 +62,8 @@ class MetricDecoder:
         return arrays
 
     def _decode_one(self, message: bytes) -> tuple[int, float, int]:
-        if known := self._text_messages.get(message):
-            return known
+        if decoded := self._text_messages.get(message):
+            return decoded
         metric = schema.parse("Metric", message)
         name_id = min(metric.name_id, _MAX_ID)
         for field, value in metric.value.ListFields():

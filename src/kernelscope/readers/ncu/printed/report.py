@@ -92,7 +92,7 @@ def _cells(page: Page, launch_of: Codes) -> Cells:
 
 
 def _rename(metrics: Metrics, names: dict[str, str]) -> None:
-    known = set(metrics.catalog["metric"])
-    if names := {old: new for old, new in names.items() if old in known and new not in known}:
+    held = set(metrics.catalog["metric"])
+    if names := {old: new for old, new in names.items() if old in held and new not in held}:
         metrics.catalog["metric"] = metrics.catalog["metric"].replace(names)
         metrics.table["metric"] = metrics.table["metric"].cat.rename_categories(names)
