@@ -96,7 +96,8 @@ def _last_cells(view: NDArray[np.uint8], ends: Offsets) -> Offsets:
     quotes, commas = (np.packbits(endings == byte).view(">u4").astype(np.uint32) for byte in (_QUOTE, _COMMA))
     closers = 1 + (commas >> 1 & 1)
     earlier = quotes >> (closers + 1)
-    openers = closers + 1 + np.bitwise_count((earlier & -earlier) - 1)
+    _, trailing_zeros = np.frexp((earlier & -earlier) - 1)  # The exponent is the number's length in bits.
+    openers = closers + 1 + trailing_zeros
     sound = (quotes >> closers & commas >> (openers + 1) & quotes >> (openers + 2) & 1).astype(bool)
     sound &= endings[:, -1] == ord("\n")
     return np.where(sound, [ends - openers, ends - closers - 1], ends)
