@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.typing import SeriesGroupBy
 
 from kernelscope.catalog.metric_trends import adds_up
 
@@ -115,6 +116,11 @@ def scope_rollup(members: Sequence[NDArray[np.int64]], rows: pd.DataFrame) -> Ro
     codes = np.repeat(np.arange(len(members)), [len(labels) for labels in members])
     labels = pd.Index(np.concatenate([np.zeros(0, np.int64), *members]))
     return Rollup(pd.RangeIndex(len(members)), codes, labels, weights=time_weights(rows).loc[labels])
+
+
+def complete_sums(groups: "SeriesGroupBy[Any, Any]") -> pd.Series:
+    """NaN where any member lacks its value. This is pandas 3's `sum(skipna=False)`."""
+    return groups.sum().where(groups.count() == groups.size())
 
 
 def _per_member(factors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.aggregate import complete_sums
 from kernelscope.analysis.comparison.matching import Pair
 from kernelscope.analysis.comparison.matching.launch_groups import launches_of
 from kernelscope.analysis.comparison.noise import pair_noise, verdicts
@@ -95,7 +96,7 @@ def judge(table: pd.DataFrame, threshold: float, time: str = "ns") -> tuple[pd.S
 def _describe_side(launches: pd.DataFrame, runs: list[int]) -> dict[str, pd.Series]:
     pairs = pd.RangeIndex(len(runs))
     groups = launches.groupby("pair")
-    total = groups["duration_ns"].sum(skipna=False).reindex(pairs, fill_value=0.0)
+    total = complete_sums(groups["duration_ns"]).reindex(pairs, fill_value=0.0)
     names: list[dict[str, str]] = [{} for _ in pairs]
     for pair, kernel, short in launches[["pair", "kernel", "short_name"]].drop_duplicates().to_numpy().tolist():
         names[pair][kernel] = short

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from kernelscope.analysis.aggregate import complete_sums
 from kernelscope.analysis.comparison import display
 from kernelscope.analysis.comparison.matching.regions import common_path
 from kernelscope.analysis.comparison.noise import verdicts
@@ -55,7 +56,7 @@ class TuningSeries:
             short_names=("short_name", _unique),
             launches=("invocations", "sum"),
         ).astype({"kernels": "object", "short_names": "object"})
-        table["duration_ns"] = groups["duration_ns"].sum(skipna=False)
+        table["duration_ns"] = complete_sums(groups["duration_ns"])
         rounds = launches.groupby(["track", "step", "kernel"])["invocations"].sum().groupby(["track", "step"]).min()
         table["per_launch_ns"] = table["duration_ns"] / rounds
         table = table.reset_index()
@@ -70,7 +71,7 @@ class TuningSeries:
         """One row per run: its total time, its speedup over the first and the previous run, and its verdict."""
         groups = self.kernels.groupby("step")
         steps = pd.RangeIndex(len(self._names), name="step")
-        time = groups[self._time].sum(skipna=False).reindex(steps, fill_value=0.0)
+        time = complete_sums(groups[self._time]).reindex(steps, fill_value=0.0)
         table = pd.DataFrame({"name": self._names, "launches": groups["launches"].sum()}, index=steps)
         return table.assign(
             launches=table["launches"].fillna(0).astype("int64"),
