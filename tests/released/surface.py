@@ -59,14 +59,17 @@ def commands():
 
 
 def columns():
-    for name, table in _tables():
+    for name, table in tables(*tuning_pair()):
         for column, dtype in table.dtypes.items():
             # pandas 2 has another name for the same type.
             yield f"{name} has {column}: {'str' if isinstance(dtype, pd.StringDtype) else dtype}"
 
 
-def _tables():
-    baseline, fast = (ks.load(SAMPLES / f"tuning_{name}.ncu-repz") for name in ("baseline", "fast"))
+def tuning_pair():
+    return [ks.load(SAMPLES / f"tuning_{name}.ncu-repz") for name in ("baseline", "fast")]
+
+
+def tables(baseline, fast):
     yield from ((f"Profile.{name}", getattr(baseline, name)) for name in PROFILE_TABLES)
     yield from ((name, getattr(ks, name)(baseline)) for name in ("summary", "regions", "opportunities"))
     yield "find_metrics", ks.find_metrics(baseline, "dram")

@@ -15,6 +15,7 @@ from kernelscope.analysis.comparison.metric_diff import metric_diff
 from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
 from kernelscope.analysis.comparison.side_by_side import paired_stalls, side_by_side
 from kernelscope.errors import ReportError
+from kernelscope.model.frames import detached
 from kernelscope.model.profile import Profile
 
 DEFAULT_THRESHOLD = 0.05
@@ -64,12 +65,12 @@ class Comparison:
     @property
     def pairs(self) -> pd.DataFrame:
         """One row per group of launches that do the same job, in the order in which they ran."""
-        return self._pairs.copy(deep=False)
+        return detached(self._pairs)
 
     @property
     def launches(self) -> pd.DataFrame:
         """One row per side and launch, with its `pair`."""
-        return self._members.copy(deep=False)
+        return detached(self._members)
 
     @property
     def total(self) -> pd.Series:
@@ -89,12 +90,12 @@ class Comparison:
     @property
     def causes(self) -> pd.DataFrame:
         """One row per changed pair and cause, ranked by `priority`."""
-        return self._explanation[0].copy(deep=False)
+        return detached(self._explanation[0])
 
     @property
     def evidence(self) -> pd.DataFrame:
         """One row per cause and metric that supports it."""
-        return self._explanation[1].copy(deep=False)
+        return detached(self._explanation[1])
 
     @property
     def missing(self) -> str:
