@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from kernelscope.model import problems, schema
 from kernelscope.model.diagnostics import Diagnostic, warnings_table
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.frames import Rows, as_frame
+from kernelscope.model.frames import Rows, as_frame, with_text_columns
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
@@ -161,7 +161,7 @@ def _timing_warnings(launches: pd.DataFrame) -> Iterator[Diagnostic]:
 
 
 def _report_table(reports: Sequence[Report], launches: pd.DataFrame) -> pd.DataFrame:
-    table = schema.REPORTS.conform([report.info for report in reports])
+    table = with_text_columns(schema.REPORTS.conform([report.info for report in reports]))
     devices = launches[["report", "device_name"]].dropna().drop_duplicates()
     names = devices.groupby("report")["device_name"].agg(", ".join)
     table["device"] = table["device"].fillna(table["report"].map(names).astype(TEXT))

@@ -23,6 +23,13 @@ def detached(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.copy(deep=not _COPIES_ON_WRITE)
 
 
+def with_text_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns of strings as `TEXT`. pandas 3 infers that, and pandas 2 leaves them objects."""
+    objects = [name for name, dtype in frame.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    texts = [name for name in objects if pd.api.types.infer_dtype(frame[name].dropna()) == "string"]
+    return frame.astype(dict.fromkeys(texts, TEXT)) if texts else frame
+
+
 def conform(rows: Rows | None, dtypes: Dtypes, defaults: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """`rows` with these columns first and in these types. Absent values get their default, or are missing."""
     frame, defaults = as_frame(rows).reset_index(drop=True), defaults or {}

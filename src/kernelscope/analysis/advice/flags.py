@@ -47,7 +47,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     table = table[list(dict.fromkeys([by, *groups.columns, "launch"]))].assign(
         flag=raised,
         label=labels(raised),
-        severity=pd.Index(SEVERITIES).take(table["rank"].to_numpy()),
+        severity=pd.Index(SEVERITIES, dtype=TEXT).take(table["rank"].to_numpy()),
         value=table["value"],
         threshold=raised.map(limits).astype(float),
         estimated_cut=table["cut"],

@@ -56,9 +56,8 @@ def _with_small_grids_merged(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFra
     follows = (symptom.isin(["partial_wave", "low_occupancy", "imbalance"]) & (own_waves < 1)) | (
         (symptom == "stalls") & (own_waves < _FAR_UNDER_A_WAVE)
     )
-    return pd.concat([rows[~follows], rows[follows].assign(symptom="small_grid")]).drop_duplicates(
-        ["launch", "symptom"]
-    )
+    merged = rows.assign(symptom=symptom.mask(follows, "small_grid"))
+    return merged.iloc[follows.argsort(kind="stable")].drop_duplicates(["launch", "symptom"])
 
 
 def _combine(detected: pd.DataFrame, theirs: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:

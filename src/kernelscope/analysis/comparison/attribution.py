@@ -84,4 +84,4 @@ def waterfall_table(
         for side, time in (("baseline", before), ("candidate", after))
     )
     columns = ["step", "kind", "start_ns", "end_ns", "delta_ns", "baseline_ns", "candidate_ns", "speedup", "verdict"]
-    return pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT})[[*columns, "pairs"]]
+    return pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT, "kind": TEXT})[[*columns, "pairs"]]

@@ -6,6 +6,7 @@ from kernelscope.analysis.comparison.attribution import kernel_table, region_tab
 from kernelscope.analysis.comparison.completeness import losses
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 from kernelscope.model.schema import DURATION
 
@@ -43,7 +44,7 @@ def regressions(pairs: pd.DataFrame, limit: float, by: str) -> pd.DataFrame:
         parts.append(kernel_table(pairs, limit).rename(columns={"label": "name"}))
     elif by == "region":
         parts.append(region_table(pairs, limit).rename(columns={"region": "name"}))
-    table = pd.concat(parts, ignore_index=True)
+    table = pd.concat(parts, ignore_index=True).astype({"name": TEXT, "verdict": TEXT})
     added = (table["verdict"] == "added") & (table["delta_ns"] > limit * total["baseline_ns"])
     table = table.assign(slowdown=1 / table["speedup"] - 1)[(table["verdict"] == "slower") | added]
     return table.sort_values("delta_ns", ascending=False, kind="stable", ignore_index=True)[_COLUMNS]

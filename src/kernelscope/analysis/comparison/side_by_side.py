@@ -11,6 +11,7 @@ from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
 from kernelscope.catalog.metric_trends import better_direction
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.frames import with_text_columns
 
 _SHAPES_AT_MOST = 3
 _VALUES = ["baseline_value", "candidate_value"]
@@ -40,7 +41,7 @@ def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], thre
         | {name: _shapes(side, column) for name, side in zip(SIDES, sides, strict=True)}
         for column in ("grid", "block")
     )
-    return pd.concat([table.iloc[:3], shapes, table.iloc[3:]], ignore_index=True)
+    return with_text_columns(pd.concat([table.iloc[:3], shapes, table.iloc[3:]], ignore_index=True))
 
 
 def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
@@ -51,7 +52,7 @@ def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
         shares = rows.astype({"reason": TEXT}).pivot(index="launch", columns="reason", values="share").fillna(0)
         by_pair = side.mean(shares).rename_axis(index="pair").reset_index()
         parts.append(by_pair.melt("pair", var_name="reason", value_name="share").assign(side=name))
-    table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]]
+    table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]].astype({"side": TEXT})
     table = table.sort_values(["pair", "side", "share"], ascending=[True, True, False], ignore_index=True)
     table.attrs["missing"] = advice
     return table

@@ -15,6 +15,7 @@ from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Comparison, compare
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.frames import with_text_columns
 from kernelscope.model.profile import Profile, launch_paths
 from kernelscope.model.scopes import path_text, scope_names
 
@@ -62,7 +63,7 @@ class TuningSeries:
         table = table.reset_index()
         time = table[self._time]
         table["speedup"] = time.groupby(table["track"]).transform("first") / time
-        table.insert(1, "label", table["track"].map(self._labels(launches, table)))
+        table.insert(1, "label", table["track"].map(self._labels(launches, table)).astype(TEXT))
         table.insert(3, "name", table["step"].map(dict(enumerate(self._names))).astype(TEXT))
         return table.join(self._changes(launches, table), on=["track", "step"]).fillna({"verdict": "", "cause": ""})
 
@@ -73,13 +74,14 @@ class TuningSeries:
         steps = pd.RangeIndex(len(self._names), name="step")
         time = complete_sums(groups[self._time]).reindex(steps, fill_value=0.0)
         table = pd.DataFrame({"name": self._names, "launches": groups["launches"].sum()}, index=steps)
-        return table.assign(
+        table = table.assign(
             launches=table["launches"].fillna(0).astype("int64"),
             duration_ns=time,
             speedup=time.iloc[0] / time,
             step_speedup=time.shift() / time,
             verdict=["", *(comparison.total["verdict"] for comparison in self.comparisons)],
-        ).reset_index()
+        )
+        return with_text_columns(table.reset_index())
 
     @cached_property
     def warnings(self) -> pd.DataFrame:
@@ -88,7 +90,7 @@ class TuningSeries:
             comparison.warnings.assign(step=step, name=self._names[step])
             for step, comparison in enumerate(self.comparisons, start=1)
         ]
-        return pd.concat(parts, ignore_index=True)[["step", "name", "kind", "message"]]
+        return pd.concat(parts, ignore_index=True)[["step", "name", "kind", "message"]].astype({"name": TEXT})
 
     def wide(self) -> pd.DataFrame:
         """Tracks × steps, in nanoseconds. NaN where a track did not run."""

@@ -118,7 +118,7 @@ def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
         top=(reason == top[group]) & (share > 0),
         **{name: facts[name] for name in rates},
         **{
-            text: pd.Categorical([getattr(one, text) for one in REASONS.values()]).take(reason)
+            text: pd.Categorical(pd.array([getattr(one, text) for one in REASONS.values()], TEXT)).take(reason)
             for text in ("label", "explanation", "remedy")
         },
     )

@@ -114,7 +114,7 @@ def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, floa
         for flows in (operation_flows(counters), traffic_flows(counters))
     )
     gaps = Gaps(counters, operations, traffic)
-    identity = groups.identity.reset_index().assign(device=device)
+    identity = groups.identity.reset_index().assign(device=device).astype({"device": TEXT})
     placed = place(groups, operations, traffic)
     points = pd.concat([identity.drop(columns="duration_ns").loc[placed.index], placed], axis=1)
     of_groups = {caveat: applies[placed.index] for caveat, applies in gaps.caveats(groups).items()}

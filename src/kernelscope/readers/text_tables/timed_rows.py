@@ -215,9 +215,9 @@ def _metrics(kernels: pd.DataFrame) -> Mapping[str, object]:
     names, units = zip(*_METRICS.values(), strict=True)
     return {
         "launch": launch,
-        "metric": pd.Categorical(names).take(column).remove_unused_categories(),
+        "metric": pd.Categorical(pd.array(names, TEXT)).take(column).remove_unused_categories(),
         "value": values[launch, column],
-        "unit": pd.Categorical(units).take(column),
+        "unit": pd.Categorical(pd.array(units, TEXT)).take(column),
     }
 
 
