@@ -35,14 +35,14 @@ def metrics_table(
     texts: Sequence[str],
 ) -> pd.DataFrame:
     """`counts` are the rows per launch, `codes` positions in `catalog`, and `text_codes` positions in `texts` or -1."""
-    unit_codes, units = pd.factorize(catalog["unit"])
+    unit_codes, units = pd.factorize(catalog["unit"].astype(TEXT))
     # Different bytes can decode to the same text, and categories must differ.
     text_index, distinct_texts = pd.factorize(pd.Index(list(texts), dtype=TEXT))
     if len(distinct_texts) < len(texts):
         text_codes = np.append(text_index, -1)[text_codes]
     columns = {
         "launch": np.repeat(np.arange(len(counts), dtype=np.int32), counts),
-        "metric": pd.Categorical.from_codes(codes, pd.Index(catalog["metric"].array), validate=False),
+        "metric": pd.Categorical.from_codes(codes, pd.Index(catalog["metric"].array, dtype=TEXT), validate=False),
         "value": values,
         "text": pd.Categorical.from_codes(text_codes, distinct_texts, validate=False),
         "unit": pd.Categorical.from_codes(unit_codes.astype(np.int16)[codes], units, validate=False),

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from kernelscope.catalog.scaling import base_unit, counts_whole_things
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP, START_END
 from kernelscope.model.schema import DIMENSION_COLUMNS, DIMENSIONS, DURATION
 from kernelscope.readers.text_tables import launch_cells
