@@ -1,5 +1,6 @@
 """Building DataFrames with stated columns and types."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -46,10 +47,18 @@ def stack(parts: Sequence[pd.DataFrame], dtypes: Dtypes, defaults: Mapping[str, 
     # pd.concat would turn categories that differ into millions of strings.
     categorical = [name for name, dtype in dtypes.items() if dtype == "category"]
     plain = [part.drop(columns=categorical, errors="ignore") for part in parts] if categorical else parts
-    table = pd.concat(plain, ignore_index=True)
+    table = pd.concat(_without_untyped_blanks(plain), ignore_index=True)
     for name in categorical:
         table[name] = _joined_categories([_typed(part, name, "category", None).array for part in parts])
     return conform(table, dtypes, defaults)
+
+
+def _without_untyped_blanks(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Leaves out a column with no value where other parts give it another type. pandas 2 would warn of it."""
+    typed_names = {pair for part in parts for pair in part.dtypes.items()}
+    disputed = {name for name, count in Counter(name for name, _ in typed_names).items() if count > 1}
+    blanks = ([name for name in disputed.intersection(part.columns) if not part[name].count()] for part in parts)
+    return [part.drop(columns=blank) if blank else part for part, blank in zip(parts, blanks, strict=True)]
 
 
 def _joined_categories(columns: list[Any]) -> pd.Categorical:
