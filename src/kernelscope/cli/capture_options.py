@@ -28,6 +28,12 @@ _Record = TypeVar("_Record")
 PROGRAM_LAST = {"allow_interspersed_args": False}
 
 
+class _Program(click.Argument):
+    def consume_value(self, ctx: click.Context, opts: Mapping[str, Any]) -> Any:
+        """click 8.2 takes no words for a value, and so would never look in the file of defaults."""
+        return super().consume_value(ctx, {name: words for name, words in opts.items() if words != ()})
+
+
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def add(command: Command) -> Command:
         for option in reversed(options):
@@ -82,7 +88,9 @@ program_options = _together(
     config_option,
     click.option("--dry-run", is_flag=True, help="Print the commands and write nothing. Needs no NVIDIA tool."),
     click.option("-q", "--quiet", is_flag=True, help="Do not show the output of the tools and the program."),
-    click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- PROGRAM [ARGS]..."),
+    click.argument(
+        "program", cls=_Program, nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- PROGRAM [ARGS]..."
+    ),
 )
 
 tool_option = click.option(
