@@ -46,7 +46,8 @@ def test_every_sample_is_in_one_row(sample, by):
 
 def test_instructions_match_nvidias_source_page(ncu, sample):
     page = printed(ncu, "tuning_baseline", "--page", "source", "--csv", "--kernel-name", "transpose")
-    theirs = pd.read_csv(io.StringIO(page), skiprows=1, thousands=",").query("`# Samples` > 0")
+    theirs = pd.read_csv(io.StringIO(page), skiprows=1, thousands=",")
+    theirs = theirs[theirs["# Samples"] > 0]
     ours = ks.hotspots(sample("tuning_baseline"), TRANSPOSE, by="instruction").query("samples > 0")
     ours = ours.sort_values("offset")
     assert ours["samples"].tolist() == theirs["# Samples"].tolist()
