@@ -7,7 +7,7 @@ WORKERS := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 # uv leaves compiling to the first import. Unless that is kept, each of the tests' processes compiles pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve lab dev test lint install-check bench
+.PHONY: serve lab dev test test-lowest lint install-check bench
 
 REPORTS ?= sample_reports/tuning_baseline.ncu-repz sample_reports/tuning_fast.ncu-repz --folder sample_reports
 
@@ -21,6 +21,15 @@ dev: $(VENV)/.installed-dev
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest $(WORKERS)
+
+# The library on the lowest versions that pyproject.toml allows. With LOWEST_TESTS= it runs the whole suite there.
+LOWEST := $(VENV)/lowest
+LOWEST_TESTS ?= -m 'not outside and not hypothesis' -k 'not agreement and not against_nvidia and not any_wrapping' \
+	$(addprefix tests/,analysis exports linking model plots readers released test_edited_results.py test_plot.py) \
+	--ignore=tests/exports/test_snapshot.py
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest $(WORKERS) -p no:cacheprovider $(LOWEST_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -52,3 +61,11 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+# The versions are chosen first, so that the test tools can neither raise them nor be lowered themselves.
+$(LOWEST)/.installed: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --extra hatchet pyproject.toml \
+		--output-file $(LOWEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable '.[test]'
+	touch $@

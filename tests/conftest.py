@@ -13,6 +13,13 @@ from tests.browsing import launched
 from tests.support import SHARED, need, sample_path
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "ncu", "shared"}.intersection(item.fixturenames):
+            item.add_marker("outside")
+
+
 def pytest_collection_finish():
     # Each full collection would otherwise walk every object of pandas, Bokeh and Panel again.
     gc.freeze()
