@@ -22,14 +22,16 @@ dev: $(VENV)/.installed-dev
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest $(WORKERS)
 
-# The library on the lowest versions that pyproject.toml allows. With LOWEST_TESTS= it runs the whole suite there.
+# The library on the lowest versions that pyproject.toml allows: every reader, analysis, chart and stored format, without
+# the long sweeps over samples and inputs. `make test-lowest LOWEST_TESTS=` runs the whole suite there.
 LOWEST := $(VENV)/lowest
-LOWEST_TESTS ?= -m 'not outside and not hypothesis' -k 'not agreement and not against_nvidia and not any_wrapping' \
-	$(addprefix tests/,analysis exports linking model plots readers released test_edited_results.py test_plot.py) \
-	--ignore=tests/exports/test_snapshot.py
+LOWEST_SWEEPS := agreement engines as_saved test_limits limiters bottlenecks advice causes matching completeness \
+	snapshot prompt
+LOWEST_TESTS ?= -m 'not outside and not hypothesis' -k 'test_ $(LOWEST_SWEEPS:%=and not %)' \
+	$(addprefix tests/,analysis exports linking model readers released test_edited_results.py test_plot.py)
 
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/pytest $(WORKERS) -p no:cacheprovider $(LOWEST_TESTS)
+	$(LOWEST)/bin/pytest -p no:cacheprovider $(LOWEST_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -56,7 +58,7 @@ $(VENV)/.installed-lab: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[lab]'
 	touch $@ $(VENV)/.installed
 
-# uv installs the tests' 150 packages in a tenth of pip's time.
+# uv installs the tests' many packages in seconds, where pip takes minutes.
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
