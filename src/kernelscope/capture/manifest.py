@@ -9,11 +9,11 @@ from typing import Any
 
 from kernelscope.capture.filters import REGEX
 from kernelscope.capture.metric_lookup import without_nvprof_names
-from kernelscope.capture.toml_files import as_table, check_names, read_toml
 from kernelscope.catalog.metric_sets import BUILT_IN_SETS, DEFAULT_SET, TIMING, MetricSet
 from kernelscope.catalog.needs import Needs
 from kernelscope.errors import ReportError
 from kernelscope.model.selection import as_patterns
+from kernelscope.readers.files.toml_files import as_table, check_names, read_toml
 
 _LISTS = ("extends", "sections", "metrics")
 

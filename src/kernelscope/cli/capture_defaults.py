@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from kernelscope.capture.toml_files import as_table, check_names, read_toml
 from kernelscope.errors import ReportError
-
-CONFIG_NAME = "kernelscope.toml"
+from kernelscope.readers.files.toml_files import CONFIG_NAME, as_table, check_names, read_toml
+from kernelscope.readers.own_titles import KERNELS_TABLE
 
 _COMMANDS = ("record", "discover", "metrics")
 _SETTINGS = f"{__name__}.settings"
@@ -51,7 +50,11 @@ def _parameters(command: click.Command) -> dict[str, click.Parameter]:
 
 def _top_level_keys() -> list[str]:
     commands = [getattr(import_module(f"{__package__}.{name}"), name) for name in _COMMANDS]
-    return list(dict.fromkeys([*_COMMANDS, "sets", *(key for command in commands for key in _parameters(command))]))
+    return list(
+        dict.fromkeys(
+            [*_COMMANDS, "sets", KERNELS_TABLE, *(key for command in commands for key in _parameters(command))]
+        )
+    )
 
 
 def _default(context: click.Context, parameter: click.Parameter, value: Any, path: Path, key: str) -> Any:

@@ -18,6 +18,7 @@ from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
+from kernelscope.model.titles import with_titles
 
 _NO_ROWS = pd.DataFrame()
 _SOURCE_FOLDER = r" at (?:[A-Za-z]:)?[/\\](?:[^:\n]*[/\\])?([^:/\\\n]+:\d+)"
@@ -80,6 +81,7 @@ def assemble(
     paths = range_paths(nvtx)
     launches["region"] = pd.Series([region_text(paths.get(launch)) for launch in range(len(launches))], dtype=TEXT)
     _add_names(launches)
+    launches = with_titles(launches)
     _add_shape_texts(launches)
     _add_durations(launches, store)
     own_warnings = [replace(warning, subject=report.name) for report in reports for warning in report.warnings]

@@ -4,7 +4,10 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
+
+import pycxxfilt
 
 SHORT_NAME_LENGTH = 56
 
@@ -18,6 +21,22 @@ _ASCII_PIECE = re.compile(_PIECE.pattern, re.ASCII)
 _MANGLED_START = re.compile(r"_Z(N?)")
 _LENGTH = re.compile(r"L?(\d{1,4})")
 _MEANINGFUL_LENGTH = 12
+# In turn, these take the spellings of ncu, nsys, nvprof, GCC's demangler and LLVM's to one.
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\[v\d+,[^\]]*\]| \[clone [^\]]*\]|\.kd$| \[\d+\]$", ""),
+        (r"[\[{]?lambda ?(\([^()]*\))?(?: ?\(instance \d+\)\]|#\d+\})", r"λ\1"),
+        (r"'lambda\d*'", "λ"),
+        (r"(?<=[^:])λ", "::λ"),
+        (r"(\w)(?<! const)::λ", r"\1()::λ"),
+        (r"\bconst::λ", "const ::λ"),
+        (r"(?<=[<, ])(?:unsigned )?(?:int|bool|long)=", ""),
+        (r"\btrue\b", "1"),
+        (r"\bfalse\b", "0"),
+        (r"(?<=\b\d)(\d*)(?:ull|ul|ll|u|l)\b", r"\1"),
+    )
+]
 _KEY_STEM_LENGTH = 40
 
 
@@ -65,6 +84,22 @@ def mangled_function(kernel: str) -> str:
 def canonical_name(kernel: str) -> str:
     """One spelling for a kernel that a report, its CSV and nsys each print in their own way."""
     return "".join(_parts(kernel))
+
+
+def common_spelling(kernel: str) -> str:
+    """The function and its template arguments as `f<1,λ(float)>`, without what the tools print differently."""
+    name = kernel.removesuffix(".kd")
+    if name.startswith("_Z"):
+        with suppress(ValueError):  # cut off by the tool that printed it, so only its start can be read
+            name = pycxxfilt.demangle(name) or name
+        name = mangled_function(name) or name
+    for pattern, replacement in _RESPELLINGS:
+        name = pattern.sub(replacement, name)
+    function, template, _ = _parts(name)
+    template = re.sub(r"\bvoid (?=\w)|\bconst\b", "", template)
+    # The wrappers' own lambdas take an index, which ncu leaves out.
+    template = re.sub(r"λ\(int(?:, bool)?\)(?=\s*>$)", "λ", template)
+    return function + re.sub(r"(?<!\w) +| +(?!\w)", "", template)
 
 
 @lru_cache(maxsize=16384)
@@ -137,15 +172,15 @@ def _shorten_all(names: Iterable[str]) -> dict[str, str]:
     """Library kernels share long beginnings and ends, so names that would be cut alike keep what differs instead."""
     alike = defaultdict(list)
     for name in dict.fromkeys(names):
-        alike[_shorten(name, SHORT_NAME_LENGTH)].append(name)
+        alike[shorten(name, SHORT_NAME_LENGTH)].append(name)
     result = {group[0]: cut for cut, group in alike.items() if len(group) == 1}
     for group in (group for group in alike.values() if len(group) > 1):
         for name, chosen in zip(group, _telling_words([_PIECE.findall(name) for name in group]), strict=True):
-            differs = _shorten("…".join(chosen), SHORT_NAME_LENGTH // 2)
+            differs = shorten("…".join(chosen), SHORT_NAME_LENGTH // 2)
             result[name] = f"{name[: SHORT_NAME_LENGTH - len(differs) - 2]}…{differs}…"
     return result
 
 
-def _shorten(name: str, length: int) -> str:
+def shorten(name: str, length: int) -> str:
     tail = length // 3
     return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"

@@ -26,6 +26,7 @@ class Code(StrEnum):
     OTHER_DATA = auto()
     NO_LAUNCHES = auto()
     BAD_META = auto()
+    BAD_CONFIG = auto()
     FAILED_LAUNCHES = auto()
     NO_DURATIONS = auto()
     PROFILER_WARNING = auto()
@@ -81,6 +82,7 @@ RANGES_TOO_DEEP = _loss(
 
 CASE_FAILED = _loss(Code.CAPTURE_FAILED, "the capture of this case failed and left no report. Record it again")
 CASE_REPORT_GONE = _loss(Code.MISSING_FILE, "the case's meta.json names this report, but it is gone")
+CONFIG_UNREAD = Problem(Code.BAD_CONFIG, "any titles in it are left out: {cause}")
 META_NOT_JSON = Problem(Code.BAD_META, "not valid JSON ({cause})")
 META_NO_OBJECT = Problem(Code.BAD_META, "holds no JSON object")
 META_TOO_NEW = Problem(Code.BAD_META, "schema version {version} needs a newer kernelscope")

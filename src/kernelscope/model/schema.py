@@ -107,6 +107,13 @@ LAUNCHES = Table(
         "function": _TEXT,
         "mangled": _TEXT,
         "start_ns": _INTEGER,  # on the clock of its own trace
+        "title": _TEXT,
+        "category": _TEXT,
+        "library": _TEXT,
+        "operator": _TEXT,
+        "shapes": _TEXT,
+        "module": _TEXT,
+        "site": _TEXT,
         **dict.fromkeys(DIMENSION_COLUMNS, _PRIVATE_INTEGER),
         "correlation": _PRIVATE_INTEGER,  # within its process, the id of the call that launched it
         "replay": _PRIVATE_INTEGER,  # for a traced launch, the launch in which ncu replayed it

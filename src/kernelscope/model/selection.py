@@ -17,7 +17,7 @@ from kernelscope.model.scopes import ScopePath, path_text, scope_names
 NameFilter = str | Iterable[str] | None
 RegionFilter = str | Iterable[str | tuple[str, ...]] | None
 
-NAME_COLUMNS = {"demangled": "kernel", "function": "function", "mangled": "mangled"}
+NAME_COLUMNS = {"demangled": "kernel", "function": "function", "mangled": "mangled", "title": "title"}
 _REGEX = "regex:"
 
 
@@ -69,8 +69,11 @@ def match_names(launches: pd.DataFrame, patterns: list[str], name_base: str) -> 
 
 def _match_exact(launches: pd.DataFrame, name: str) -> NDArray[np.bool_]:
     mask = (launches[["function", "kernel", "short_name", "mangled"]] == name).any(axis=1).to_numpy()
-    if mask.any() or not name.endswith(")"):
+    if mask.any():
         return mask
+    # Only now a title, so that a kernel called `gather` does not bring a library's gathers along.
+    if (titled := (launches["title"] == name).to_numpy()).any() or not name.endswith(")"):
+        return titled
     # A full name copied from ncu's text output lacks the casts and namespaces that the report stores.
     return _where(launches["kernel"], lambda kernel: canonical_name(kernel) == canonical_name(name))
 

@@ -16,6 +16,7 @@ from kernelscope.readers.files.named_inputs import PathOrStream, named_inputs
 from kernelscope.readers.files.skipped import SkippedFile
 from kernelscope.readers.many_files import FilesRead, read_files
 from kernelscope.readers.ncu.binary.engines import ENGINES
+from kernelscope.readers.own_titles import apply_own_titles
 from kernelscope.readers.parquet.restoring import restore_export
 
 
@@ -54,7 +55,7 @@ def load(
             raise _nothing_read(skipped, described)
         profile = _link_and_assemble(read, skipped)
         kept = _apply_cases(profile, {name: origin.case for name, origin in read.origins.items() if origin.case})
-    selected = kept.select(include=include, exclude=exclude, nvtx=nvtx, name_base=name_base)
+    selected = apply_own_titles(kept).select(include=include, exclude=exclude, nvtx=nvtx, name_base=name_base)
     if selected.launches.empty and not profile.launches.empty:
         raise _nothing_selected(profile, described, {"include": include, "exclude": exclude, "nvtx": nvtx})
     return selected

@@ -1,4 +1,4 @@
-"""Reads the TOML files that users write: defaults and manifests."""
+"""Reads the TOML files that users write: defaults, titles and manifests."""
 
 import tomllib
 from collections.abc import Collection, Iterable
@@ -8,6 +8,7 @@ from typing import Any
 
 from kernelscope.errors import ReportError
 
+CONFIG_NAME = "kernelscope.toml"
 _VERSION = 1
 
 

@@ -1,0 +1,76 @@
+"""What libraries' kernels do, told by their names. The knowledge is in the TOML files, a line to a family of kernels.
+
+docs/models.md has the format of a line.
+"""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+CATEGORY_LABELS = {
+    "matmul": "Matrix products",
+    "convolution": "Convolutions",
+    "attention": "Attention",
+    "normalization": "Normalization",
+    "softmax": "Softmax",
+    "reduction": "Reductions",
+    "elementwise": "Elementwise",
+    "copy": "Copies and casts",
+    "layout": "Layout conversions",
+    "indexing": "Indexing and sorting",
+    "pooling": "Pooling",
+    "optimizer": "Optimizer",
+    "communication": "Communication",
+    "other": "Other",
+}
+OTHER = "other"
+
+# The first line that matches wins, so a library comes before those that it builds on.
+_LIBRARY_FILES = (
+    *("communication", "inductor", "attention", "inference", "pytorch", "recommenders", "cudnn", "cublas", "cutlass"),
+    *("rocm", "cub", "arrays", "portability"),
+)
+
+
+class Family(NamedTuple):
+    pattern: re.Pattern[str]
+    category: str
+    title: str
+    library: str
+
+
+class Vocabulary(NamedTuple):
+    types: dict[str, str]
+    """By each spelling of a data type, what titles call it."""
+    phrases: dict[str, list[tuple[re.Pattern[str], str]]]
+    """By placeholder, the texts that it can stand for and when."""
+    categories: list[tuple[re.Pattern[str], str]]
+    """For kernels of no known family, by the words of their names."""
+    silent_operators: re.Pattern[str]
+
+
+@cache
+def families() -> list[Family]:
+    return [
+        Family(re.compile(pattern), category, title, library)
+        for name in _LIBRARY_FILES
+        for library, lines in _read(name).items()
+        for pattern, category, title in lines
+    ]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    words = _read("vocabulary")
+    return Vocabulary(
+        types={spelling: name for name, spellings in words["types"].items() for spelling in spellings},
+        phrases={name: [(re.compile(when), text) for when, text in texts] for name, texts in words["phrases"].items()},
+        categories=[(re.compile(rf"\b(?:{pattern})\b"), category) for pattern, category in words["categories"]],
+        silent_operators=re.compile(rf"(?<![a-z])(?:{'|'.join(words['silent_operators'])})(?![a-z])"),
+    )
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__name__) / f"{name}.toml").read_text(encoding="utf-8"))
