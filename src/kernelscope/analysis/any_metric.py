@@ -58,7 +58,7 @@ def metric_by_launch(profile: Profile, *metrics: str) -> pd.DataFrame:
     """A row per launch with a column per metric, under its name. `attrs` has their `metrics`, `labels` and `units`."""
     require_profile(profile)
     names = list(dict.fromkeys(resolve_metric(profile, metric) for metric in metrics))
-    launches = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns"]]
+    launches = profile.launches[["launch", "kernel", "short_name", "title", "region", "duration_ns"]]
     table = launches.join(metric_values(profile, names), on="launch")
     catalog = profile.catalog.set_index("metric").loc[names]
     table.attrs.update(

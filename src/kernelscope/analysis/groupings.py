@@ -1,17 +1,20 @@
 """What `by=` can name. Analyses, commands, charts and views all take their groupings from here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup, time_weights
+from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 
 By = str
-"""The name of a grouping: `launch`, `kernel` or `region`."""
+"""One of `launch`, `kernel`, `region`, `category`, `library`, `operator`, `module`, `site` or `report`."""
 
 OUTSIDE_RANGES = "(outside ranges)"
+_FOR_PYTORCH = "kernelscope record --pytorch, or the PyTorch profiler"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Grouping:
     """Further columns that are the same throughout a group, and that results hold too."""
     blank: str = "(none)"
     """What to call the launches whose value is empty."""
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What to call the values that are identifiers."""
+    collect: str = ""
+    """How to record a profile that has the column, if not every one has."""
 
     def keys(self, launches: pd.DataFrame) -> pd.Series:
         """Each launch's group. A launch with no value still counts, in the group of the empty text."""
@@ -34,17 +41,28 @@ class Grouping:
 
     def labels(self, rows: pd.DataFrame) -> pd.Series:
         """What to call each row of a result."""
-        return rows[self.label_column].replace("", self.blank)
+        return rows[self.label_column].replace({"": self.blank, **self.names})
 
 
 GROUPINGS = {
     grouping.name: grouping
     for grouping in (
-        Grouping("launch", "launches", "short_name", "Kernel", details=("kernel", "short_name", "region")),
-        Grouping("kernel", "kernels", "short_name", "Kernel", details=("short_name",)),
+        Grouping("launch", "launches", "title", "Kernel", details=("kernel", "short_name", "region", "title")),
+        Grouping("kernel", "kernels", "title", "Kernel", details=("short_name", "title")),
         Grouping("region", "regions", "region", "Region", blank=OUTSIDE_RANGES),
+        Grouping("category", "categories", "category", "Kind of work", names=CATEGORY_LABELS),
+        Grouping("library", "libraries", "library", "Library", blank="(no known library)"),
+        Grouping("operator", "operators", "operator", "Operator", blank="(no operator)", collect=_FOR_PYTORCH),
+        Grouping("module", "modules", "module", "Module", blank="(outside modules)", collect=_FOR_PYTORCH),
+        Grouping("site", "lines", "site", "Line", blank="(no call stack)", collect="ncu --call-stack-type python"),
+        Grouping("report", "reports", "report", "Report"),
     )
 }
+
+
+def title_last(result: pd.DataFrame) -> pd.DataFrame:
+    """Scripts read the columns of a CSV by position, so the others keep their places."""
+    return result[sorted(result.columns, key=lambda name: name == "title")]
 
 
 def grouping_named(by: By) -> Grouping:

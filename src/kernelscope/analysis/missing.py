@@ -13,6 +13,7 @@ _COLLECT = "Missing {metrics:list 6}. Collect with: {needs.command}"
 
 METRICS = Problem("missing_metrics", _COLLECT)
 UNCHECKED_FLAGS = Problem("unchecked_flags", "Not checked on every launch: {flags:list 99}.")
+NOT_RECORDED = Problem("not_recorded", "The profile holds no {what}. Collect with: {how}")
 NO_RANGES = Problem("no_ranges", "No NVTX ranges. Collect with: ncu --nvtx")
 
 SOME_STALLS = Problem("missing_stalls", "{lacking:,} of {launches:,} launches lack some or all stall reasons.")

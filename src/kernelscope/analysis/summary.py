@@ -3,7 +3,8 @@
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
-from kernelscope.analysis.groupings import By, grouping_named
+from kernelscope.analysis.groupings import By, grouping_named, title_last
+from kernelscope.analysis.missing import NOT_RECORDED, with_missing
 from kernelscope.model.profile import Profile, require_profile
 
 
@@ -30,7 +31,9 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
             "failed": groups["failed"].sum(),
         }
     )
-    return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()
+    table = title_last(table.sort_values("duration_ns", ascending=False, kind="stable").reset_index())
+    unknown = len(launches) and grouping.collect and launches[by].isna().all()
+    return with_missing(table, [NOT_RECORDED.of(by, what=grouping.plural, how=grouping.collect)] if unknown else [])
 
 
 def transfer_summary(profile: Profile) -> pd.DataFrame:

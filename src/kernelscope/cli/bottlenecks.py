@@ -33,7 +33,7 @@ _FLAG_COLUMNS: Columns = {
 
 @click.command(epilog=THRESHOLD_HELP)
 @with_profile
-@prose.by_option
+@prose.by_option()
 @click.option("--flags", "only_flags", is_flag=True, help="List the raised flags instead of the limiters.")
 @threshold_option
 @prose.top_option(_GROUPS, "N longest launches, kernels or regions")

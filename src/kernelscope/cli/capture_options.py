@@ -15,11 +15,12 @@ import click
 from kernelscope.capture.case import Case
 from kernelscope.capture.commands import Program, Scope, Tools
 from kernelscope.capture.job import Job
-from kernelscope.cli.capture_defaults import CONFIG_NAME, apply_defaults, default_settings
+from kernelscope.cli.capture_defaults import apply_defaults, default_settings
 from kernelscope.cli.options import Command
 from kernelscope.cli.output import printable
 from kernelscope.errors import ReportError
 from kernelscope.model.selection import NAME_COLUMNS
+from kernelscope.readers.files.toml_files import CONFIG_NAME
 
 Options = Mapping[str, Any]
 _Record = TypeVar("_Record")

@@ -27,7 +27,7 @@ _FIGURES: Columns = {
 
 @click.command()
 @with_profile
-@prose.by_option
+@prose.by_option()
 @prose.top_option(_GROUPS, "N longest launches, kernels or regions")
 @format_option
 def memory(profile: Profile, by: By, top: int | None, output_format: str) -> None:

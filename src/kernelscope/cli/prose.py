@@ -11,13 +11,10 @@ from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.cli.options import Command
 from kernelscope.cli.output import Columns, printable
 
-by_option = click.option(
-    "--by",
-    type=click.Choice(list(GROUPINGS)),
-    default="launch",
-    show_default=True,
-    help="What a row stands for.",
-)
+
+def by_option(default: By = "launch") -> Command:
+    choices = click.Choice(list(GROUPINGS))
+    return click.option("--by", type=choices, default=default, show_default=True, help="What a row stands for.")
 
 
 def top_option(default: int, what: str) -> Command:

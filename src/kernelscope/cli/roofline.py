@@ -38,7 +38,7 @@ _CEILINGS: Columns = {
 
 @click.command()
 @with_profile
-@prose.by_option
+@prose.by_option()
 @click.option(
     "--level",
     "levels",

@@ -21,7 +21,7 @@ _SAMPLED_COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "shar
 
 @click.command()
 @with_profile
-@prose.by_option
+@prose.by_option()
 @click.option("--basis", type=click.Choice(["auto", *BASES]), default="auto", show_default=True, help="What to read.")
 @click.option("--all-reasons", is_flag=True, help=f"In a table, also list reasons under {_SMALL_SHARE:.0%}.")
 @prose.top_option(_GROUPS, "N longest launches, kernels or regions")

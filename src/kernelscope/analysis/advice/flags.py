@@ -10,7 +10,7 @@ from kernelscope.analysis import missing
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
@@ -54,7 +54,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
         evidence=pd.Series(describe(run, table), dtype=TEXT),
         remedy=remedies(raised),
     )
-    return with_missing(table, unchecked_flags(run))
+    return with_missing(title_last(table), unchecked_flags(run))
 
 
 def unchecked_flags(run: Checkup) -> list[Diagnostic]:

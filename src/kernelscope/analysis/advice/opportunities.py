@@ -20,11 +20,11 @@ from kernelscope.model.profile import Profile, require_profile
 
 ESTIMATE_NOTE = "Savings are estimates and can be far off. Findings on one kernel overlap, so they do not add up."
 
-_FACTS = ["kernel", "short_name", "invocations", "duration_ns", "limiter", "top_stall"]
+_FACTS = ["kernel", "short_name", "title", "invocations", "duration_ns", "limiter", "top_stall"]
 _COLUMNS = [
     *("priority", "kernel", "short_name", "launch", "launches", "duration_ns", "finding", "label", "source"),
     *("estimated_saving_ns", "estimated_share", "estimated_cut", "nvidia_estimate", "limiter"),
-    *("evidence", "remedy", "nvidia_message"),
+    *("evidence", "remedy", "nvidia_message", "title"),
 ]
 _FAR_UNDER_A_WAVE = 0.25
 _SENTENCE_END = re.compile(r"(?<=\.)\s+(?=[A-Z])")

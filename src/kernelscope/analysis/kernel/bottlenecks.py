@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.limiters import limiter_evidence, limiters
 from kernelscope.analysis.kernel.measures import launch_measures
 from kernelscope.analysis.kernel.stalls import top_stalls
@@ -15,7 +15,7 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 _PERCENTS = ["busiest_pct", "sm_pct", "memory_pct", "dram_pct", "l2_pct", "l1_pct"]
-_IDENTITY = ["kernel", "short_name", "region", "invocations", "duration_ns"]
+_IDENTITY = ["kernel", "short_name", "title", "region", "invocations", "duration_ns"]
 
 
 def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None = None) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     `limiter` is the unit at 60% of peak or more (`dram`, `l2`, `l1`, `shared_memory`, a pipe such as `fp64_pipe`,
     or `issue`), else `small_grid` or `latency`, or `unknown`. `bound` is a rule of thumb from SM% against DRAM%.
 
-    With `by="kernel"` or `"region"`, rows come longest first, percentages are weighted by time, and `limiter` is the
+    With any other `by`, rows come longest first, percentages are weighted by time, and `limiter` is the
     one that holds the most time: `limiter_share` of it. `launch` is then the longest launch with that limiter.
     """
     require_profile(profile)
@@ -35,7 +35,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     launches["missing"] = missing_by_row("bottlenecks", absent, LIMITER_NEEDS)
     if by == "launch":
         table = launches.rename(columns={"invocations": "launches"}).reset_index().assign(limiter_share=1.0)
-        identity = ["launch", "kernel", "short_name", "region", "launches", "duration_ns"]
+        identity = [by, *grouped.grouping.details, "launches", "duration_ns"]
     else:
         table = _roll_up(grouped, launches)
         identity = [by, *grouped.identity().columns, "launch"]
@@ -47,7 +47,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     table = table[
         [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
     ]
-    return with_missing(table, missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS))
+    return with_missing(title_last(table), missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS))
 
 
 def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog.memory_metrics import ESSENTIAL, MEMORY_NEEDS, PATHS, SECTOR_BYTES, Choices, Path
 from kernelscope.model.dtypes import TEXT
@@ -55,7 +55,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     advice = missing_by_row("memory", grouped.any(absent), MEMORY_NEEDS).reset_index(drop=True).rename("missing")
     result = table.join(names, on="group").join(_PATH_TABLE, on="order").join(advice, on="group")
     result = result[[*names.columns, "launches", "duration_ns", *_PATH_TABLE.columns, *_MEASURES, "missing"]]
-    return with_missing(result, missing_metrics("memory", absent.columns[absent.any()], MEMORY_NEEDS))
+    return with_missing(title_last(result), missing_metrics("memory", absent.columns[absent.any()], MEMORY_NEEDS))
 
 
 def combine(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog import occupancy_metrics as catalog
 from kernelscope.model.dtypes import TEXT
@@ -35,7 +35,9 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     table = table.assign(
         missing=missing_by_row("occupancy", grouped.any(absent), catalog.OCCUPANCY_NEEDS)
     ).reset_index()
-    return with_missing(table, missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS))
+    return with_missing(
+        title_last(table), missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS)
+    )
 
 
 def _per_launch(profile: Profile) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis import missing
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.measures import largest
 from kernelscope.analysis.kernel.stall_shares import BASES, StallShares, stall_shares
 from kernelscope.analysis.missing import missing_metrics, with_missing
@@ -49,7 +49,7 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     issue = _issue_rates(profile).loc[grouped.launches.index]
     facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
     table = _rows(groups, facts.rename_axis(by).reset_index())
-    return with_missing(table, _missing(found, issue, basis))
+    return with_missing(title_last(table), _missing(found, issue, basis))
 
 
 def top_stalls(profile: Profile) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counters import Counters, first_known
-from kernelscope.analysis.groupings import By, GroupedLaunches
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_metrics, missing_text
 from kernelscope.analysis.roofline import nvprof
 from kernelscope.analysis.roofline.caveats import UNMEASURED, Caveat, holding, note_text, warning_texts
@@ -102,7 +102,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
 
 
 def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True)
+    return title_last(pd.concat(tables, ignore_index=True))
 
 
 def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, float], seconds: pd.Series) -> _Part:

@@ -1,6 +1,6 @@
 """What libraries' kernels do, told by their names. The knowledge is in the TOML files, a line to a family of kernels.
 
-docs/models.md has the format of a line.
+docs/titles.md has the format of a line.
 """
 
 import re
