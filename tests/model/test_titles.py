@@ -41,6 +41,7 @@ NAMES = [
     ("void mul_mat_vec_q<(ggml_type)12, (int)1>(const void *)", "quantized GEMV type 12, 1 columns", "matmul", "llama.cpp"),
     ("void k_bin_bcast<&op_add, float, float, float>(const T2 *)", "add fp32", "elementwise", "llama.cpp"),
     ("void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<md::Force<Kokkos::Cuda>, Kokkos::RangePolicy<Kokkos::Cuda, md::TagHalf>, Kokkos::Cuda>>(T1)", "parallel for Force TagHalf", "other", "Kokkos"),
+    ("void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<loop<Kokkos::Cuda, mhd::Solver::fluxes()::{lambda(int, int)#3}>(int)::{lambda(int)#1}, Kokkos::RangePolicy<>>>(T1)", "parallel for in fluxes", "other", "Kokkos"),
     ("void RAJA::policy::cuda::impl::forall_cuda_kernel<256ul, RAJA::Iterators::numeric_iterator<long>, hydro::advect(double*)::{lambda(long)#1}, long>(T2)", "for all in advect", "other", "RAJA"),
     ("void demo::fused_rmsnorm<(int)128>(float *)", "fused_rmsnorm<128>", "normalization", None),
     ("jacobi(float *)", "jacobi", "other", None),
