@@ -16,7 +16,11 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     require_profile(profile)
     grouping, launches = grouping_named(by), profile.launches
     succeeded = launches["invocations"].where(~launches["failed"], 0)
-    launches = launches.assign(succeeded=succeeded, each_ns=launches["duration_ns"] / launches["invocations"])
+    launches = launches.assign(
+        succeeded=succeeded,
+        timed=succeeded.where(launches["duration_ns"].notna(), 0),
+        each_ns=launches["duration_ns"] / launches["invocations"],
+    )
     groups = launches.groupby(grouping.keys(launches), sort=False)
     total = groups["duration_ns"].sum(min_count=1)
     table = pd.DataFrame(
@@ -25,7 +29,7 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
             "launches": groups["succeeded"].sum(),
             "duration_ns": total,
             "share": total / total.sum(),
-            "mean_ns": total / groups["succeeded"].sum(),
+            "mean_ns": total / groups["timed"].sum(),
             "min_ns": groups["each_ns"].min(),
             "max_ns": groups["each_ns"].max(),
             "failed": groups["failed"].sum(),

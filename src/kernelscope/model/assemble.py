@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelscope.model import problems, schema
+from kernelscope.model.callers import with_callers
 from kernelscope.model.diagnostics import Diagnostic, warnings_table
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import Rows, as_frame, with_text_columns
@@ -18,7 +19,6 @@ from kernelscope.model.names import function_name, mangled_function, short_names
 from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
-from kernelscope.model.titles import with_titles
 
 _NO_ROWS = pd.DataFrame()
 _SOURCE_FOLDER = r" at (?:[A-Za-z]:)?[/\\](?:[^:\n]*[/\\])?([^:/\\\n]+:\d+)"
@@ -81,7 +81,6 @@ def assemble(
     paths = range_paths(nvtx)
     launches["region"] = pd.Series([region_text(paths.get(launch)) for launch in range(len(launches))], dtype=TEXT)
     _add_names(launches)
-    launches = with_titles(launches)
     _add_shape_texts(launches)
     _add_durations(launches, store)
     own_warnings = [replace(warning, subject=report.name) for report in reports for warning in report.warnings]
@@ -99,7 +98,7 @@ def assemble(
         if report.source
         for position in range(len(report[schema.LAUNCHES]))
     }
-    return Profile(Record(tables, store, paths, sources))
+    return Profile(Record(with_callers(tables), store, paths, sources))
 
 
 def _stacked(table: schema.Table, reports: Sequence[Report], firsts: Ids) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from kernelscope.model.range_names import parse_range_name
 from kernelscope.model.scopes import Scope, ScopePath, path_text, scope_names
 
 DEFAULT_DOMAIN = "<default domain>"
@@ -15,14 +16,18 @@ START_END = "start_end"
 MAX_DEPTH = 256
 
 
-def range_paths(nvtx: pd.DataFrame) -> dict[int, list[ScopePath]]:
+def range_paths(nvtx: pd.DataFrame, *, exact: bool = False) -> dict[int, list[ScopePath]]:
     """Every path around each launch, its main one first.
 
-    Launches outside every range are absent. Those in the same ranges share one list.
+    Launches outside every range are absent. Those in the same ranges share one list. Unless `exact`, names lose the
+    counters and shapes that PyTorch adds, which would make a region of each call.
     """
     if nvtx.empty:
         return {}
     ordered = nvtx.take(np.lexsort((nvtx["depth"], nvtx["launch"])))
+    if not exact:
+        plain = {name: parse_range_name(name).plain for name in ordered["range_name"].dropna().unique()}
+        ordered = ordered.assign(range_name=ordered["range_name"].map(plain))
     # Many launches lie in the same ranges, so each distinct set of ranges is worked out once.
     columns = ["domain", "kind", "range_name"]
     codes = ordered.groupby(columns, sort=False, dropna=False).ngroup().to_numpy()

@@ -15,6 +15,7 @@ from kernelscope.model.display import profile_html
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import detached
 from kernelscope.model.metric_store import Ids, MetricStore
+from kernelscope.model.nvtx import range_paths
 from kernelscope.model.scopes import ScopePath
 from kernelscope.model.selection import (
     NameFilter,
@@ -37,6 +38,10 @@ class Record:
     metrics: MetricStore
     paths: Mapping[int, list[ScopePath]]
     sources: Mapping[int, tuple[SourceProvider, int]] = field(default_factory=dict)
+
+    @cached_property
+    def exact_paths(self) -> Mapping[int, list[ScopePath]]:
+        return range_paths(self.tables["nvtx"], exact=True)
 
 
 class Profile:
@@ -75,6 +80,11 @@ class Profile:
         return public_table(self, schema.NVTX)
 
     @property
+    def frames(self) -> pd.DataFrame:
+        """One row per frame of a launch's call stack."""
+        return public_table(self, schema.FRAMES)
+
+    @property
     def findings(self) -> pd.DataFrame:
         """One row per result of one of NVIDIA's rules."""
         return public_table(self, schema.FINDINGS)
@@ -110,7 +120,7 @@ class Profile:
         if included := as_patterns(include):
             keep &= match_names(self._launches, included, name_base)
         if selectors := as_selectors(nvtx):
-            keep &= match_regions(self._launches, self._record.paths, selectors)
+            keep &= match_regions(self._launches, self._record.exact_paths, self._record.paths, selectors)
         if launches is not None:
             keep &= np.isin(self._ids, list(launches))
         return Profile(self._record, self._launches[keep], name_base)

@@ -117,6 +117,7 @@ LAUNCHES = Table(
         **dict.fromkeys(DIMENSION_COLUMNS, _PRIVATE_INTEGER),
         "correlation": _PRIVATE_INTEGER,  # within its process, the id of the call that launched it
         "replay": _PRIVATE_INTEGER,  # for a traced launch, the launch in which ncu replayed it
+        "forward": _PRIVATE_INTEGER,  # for a launch of a backward pass, one of the operator that it differentiates
     },
 )
 METRICS = Table(
@@ -128,6 +129,36 @@ METRICS = Table(
 CATALOG = Table("catalog", None, dict.fromkeys(["metric", "label", "section", "unit", "type", "description"], _TEXT))
 NVTX = Table(
     "nvtx", "launch", {"launch": _LAUNCH, "domain": _TEXT, "kind": _TEXT, "depth": Column("int64"), "range_name": _TEXT}
+)
+FRAMES = Table(
+    "frames",
+    "launch",
+    {
+        "launch": _LAUNCH,
+        "depth": Column("int64"),  # 0 is the outermost, and Python's frames come before native ones
+        "file": Column(TEXT, paths="whole"),
+        "line": _INTEGER,
+        "function": _TEXT,
+        "native": Column("bool", False, public=False),
+    },
+    since=2,
+)
+# PyTorch's operators and modules around a launch, outermost first.
+CALLERS = Table(
+    "callers",
+    "launch",
+    {
+        "launch": _LAUNCH,
+        "depth": Column("int64"),
+        "kind": _TEXT,  # operator or module
+        "name": _TEXT,
+        "shapes": _TEXT,  # of the inputs, as JSON
+        "types": _TEXT,  # likewise, and only from the PyTorch profiler
+        "arguments": _TEXT,  # likewise: the inputs that are no tensors
+        "sequence": _INTEGER,  # autograd's number, which a backward operator shares with its forward one
+    },
+    since=2,
+    public=False,
 )
 FINDINGS = Table(
     "findings",
@@ -175,5 +206,17 @@ PASSED_OVER = Table("passed_over", "report", {"report": _TEXT}, since=2, public=
 
 TABLES = {
     table.name: table
-    for table in (REPORTS, LAUNCHES, METRICS, CATALOG, NVTX, FINDINGS, TRANSFERS, WARNINGS, PASSED_OVER)
+    for table in (
+        REPORTS,
+        LAUNCHES,
+        METRICS,
+        CATALOG,
+        NVTX,
+        FRAMES,
+        CALLERS,
+        FINDINGS,
+        TRANSFERS,
+        WARNINGS,
+        PASSED_OVER,
+    )
 }

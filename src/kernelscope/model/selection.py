@@ -17,6 +17,8 @@ from kernelscope.model.scopes import ScopePath, path_text, scope_names
 NameFilter = str | Iterable[str] | None
 RegionFilter = str | Iterable[str | tuple[str, ...]] | None
 
+Paths = Mapping[int, list[ScopePath]]
+
 NAME_COLUMNS = {"demangled": "kernel", "function": "function", "mangled": "mangled", "title": "title"}
 _REGEX = "regex:"
 
@@ -83,14 +85,19 @@ def _where(names: pd.Series, accepts: Callable[[str], object]) -> NDArray[np.boo
 
 
 def match_regions(
-    launches: pd.DataFrame, paths: Mapping[int, list[ScopePath]], selectors: list[str | tuple[str, ...]]
+    launches: pd.DataFrame, exact: Paths, plain: Paths, selectors: list[str | tuple[str, ...]]
 ) -> NDArray[np.bool_]:
+    """A selector that no range matches by its exact name is tried on the names without PyTorch's counters."""
+    inside = [launch for selector in selectors for launch in _inside(exact, selector) or _inside(plain, selector)]
+    return launches["launch"].isin(inside).to_numpy()
+
+
+def _inside(paths: Paths, selector: str | tuple[str, ...]) -> list[int]:
     @cache
     def accepts(path: ScopePath) -> bool:
-        return any(_path_matches(scope_names(path), selector) for selector in selectors)
+        return _path_matches(scope_names(path), selector)
 
-    inside = [launch for launch, around in paths.items() if any(map(accepts, around))]
-    return launches["launch"].isin(inside).to_numpy()
+    return [launch for launch, around in paths.items() if any(map(accepts, around))]
 
 
 def _path_matches(path: tuple[str, ...], selector: str | tuple[str, ...]) -> bool:

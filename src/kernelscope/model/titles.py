@@ -35,9 +35,12 @@ def kernel_title(kernel: str) -> KernelTitle:
         if found := family.pattern.search(name):
             text = _Title(name).format(family.title, found[0], *found.groups(""))
             return KernelTitle(shorten(" ".join(text.split()), TITLE_LENGTH), family.category, family.library)
-    words = _words(function_name(name))
-    category = next((category for pattern, category in vocabulary().categories if pattern.search(words)), OTHER)
-    return KernelTitle(_own_name(name), category, None)
+    return KernelTitle(_own_name(name), category_of_words(function_name(name)), None)
+
+
+def category_of_words(identifier: str) -> str:
+    words = _words(identifier)
+    return next((category for pattern, category in vocabulary().categories if pattern.search(words)), OTHER)
 
 
 def with_titles(launches: pd.DataFrame) -> pd.DataFrame:

@@ -7,10 +7,12 @@ from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 from kernelscope.readers.files.input_file import InputFile, ReadMeter
 from kernelscope.readers.files.limits import MAX_TEXT_BYTES
+from kernelscope.readers.files.trace_signature import is_trace
 from kernelscope.readers.ncu.binary.container import MAGIC as NCU_MAGIC
 from kernelscope.readers.ncu.binary.engines import read_ncu_rep
 from kernelscope.readers.nsys import sqlite
 from kernelscope.readers.nsys.nsys_rep import is_nsys_rep, read_nsys_rep
+from kernelscope.readers.pytorch.trace import read_trace
 from kernelscope.readers.text_formats import read_text
 
 
@@ -29,6 +31,8 @@ def read_file(file: InputFile, *, engine: str, decimal: str | None, on_progress:
         raise (problems.COMPRESSION_EMPTY if file.size else problems.EMPTY_FILE).refusal(file.path)
     elif b"\0\0\0\0" in head[:256]:
         raise problems.UNKNOWN_BINARY.refusal(file.path)
+    elif is_trace(file):
+        report = read_trace(replace(file, limit=MAX_TEXT_BYTES))
     else:
         report = read_text(replace(file, limit=MAX_TEXT_BYTES), decimal=decimal)
     cut_off = [problems.COMPRESSION_CUT_OFF.of(file.path)] if meter.cut_short else []

@@ -10,11 +10,12 @@ from kernelscope.model import problems
 from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.readers.files.archives import is_archive, list_archive
 from kernelscope.readers.files.cases import META_NAME, Case, read_case
-from kernelscope.readers.files.file_names import may_be_a_profile, named_like_a_profile
+from kernelscope.readers.files.file_names import ending, may_be_a_profile, named_like_a_profile
 from kernelscope.readers.files.folders import list_folder
 from kernelscope.readers.files.input_file import InputFile, system_error
 from kernelscope.readers.files.limits import MAX_ARCHIVE_DEPTH
 from kernelscope.readers.files.skipped import SkippedFile, skip
+from kernelscope.readers.files.trace_signature import may_be_a_trace
 from kernelscope.readers.parquet.layout import is_export
 
 
@@ -96,12 +97,15 @@ def _among(files: list[InputFile], failed: list[_FailedAttempt], depth: int) -> 
             name = (PurePath(file.name).parent / meta.report).as_posix()
             yield SkippedFile(name, problems.CASE_REPORT_GONE.of(str(report)))
     yield from _failed_cases(failed, paths, cases)
+    # A trace beside other profiles most often holds their launches again.
+    only_traces = not any(named_like_a_profile(file.name) for file in files)
     for file, path in zip(files, paths, strict=True):
         folder = next((parent for parent in path.parents if parent in cases), None)
         # A case's other files are exports of its report, and stand in for it only when it is gone.
         if folder in reports and path != reports[folder]:
             continue
-        if may_be_a_profile(file.name) or file.is_folder:
+        wanted_trace = only_traces and ending(file.name) == ".json" and path.name != META_NAME
+        if may_be_a_profile(file.name) or file.is_folder or (wanted_trace and may_be_a_trace(file)):
             yield from _unpacked(FileToRead(file, named_by_user=False, case=cases[folder] if folder else None), depth)
 
 

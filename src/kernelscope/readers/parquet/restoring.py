@@ -15,7 +15,6 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.nvtx import range_paths
 from kernelscope.model.profile import Profile, Record
-from kernelscope.model.titles import with_titles
 from kernelscope.readers.parquet.layout import STAMP_KEY, VERSION, export_folder, file_name, open_table
 from kernelscope.readers.parquet.version_1 import from_version_1
 
@@ -33,7 +32,6 @@ class ExportParts(NamedTuple):
 def restore_export(path: Path) -> Profile:
     """The Profile that was exported. Nothing is derived again, so ids, names, order and warnings are as they were."""
     stored = _read_tables(export_folder(path))
-    stored["launches"] = with_titles(stored["launches"])  # version 1 holds none
     ids = stored["launches"]["launch"]
     store = MetricStore(stored.pop("metrics"), int(ids.max()) + 1 if len(ids) else 0)
     return Profile(Record(stored, store, range_paths(stored["nvtx"])))

@@ -5,7 +5,9 @@ import re
 import pandas as pd
 
 from kernelscope.model import schema
+from kernelscope.model.callers import with_callers
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.nvtx import range_paths, region_text
 from kernelscope.model.problems import Code
 from kernelscope.readers.files.cases import META_NAME
 from kernelscope.readers.files.skipped import loses_launches
@@ -55,7 +57,7 @@ _WARNINGS = [
 
 
 def from_version_1(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Start times, correlation ids and replays were not stored, and stay missing."""
+    """Start times, correlation ids and replays were not stored, and stay missing. Titles and operators are derived."""
     launches, warnings = tables["launches"], tables["warnings"]
     for shape, columns in schema.DIMENSIONS.items():
         sizes = launches[shape].str.extract(r"^\((\d{1,18}), (\d{1,18}), (\d{1,18})\)$")
@@ -66,7 +68,9 @@ def from_version_1(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         code=pd.Series([code for code, _ in meanings], dtype=TEXT),
         launches_lost=pd.Series([lost for _, lost in meanings], dtype=bool),
     )
-    return {**tables, "launches": launches, "warnings": warnings}
+    paths = range_paths(tables["nvtx"])
+    launches = launches.assign(region=pd.array([region_text(paths.get(one)) for one in launches["launch"]], TEXT))
+    return with_callers({**tables, "launches": launches, "warnings": warnings})
 
 
 def _meaning(name: str, message: str, read: set[str]) -> tuple[Code, bool]:

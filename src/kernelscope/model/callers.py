@@ -1,0 +1,80 @@
+"""Who asked for each launch: its operator, with that operator's shapes, its module, and its line of the model."""
+
+import re
+from collections import defaultdict
+
+import pandas as pd
+
+from kernelscope.catalog.kernel_titles import OTHER
+from kernelscope.model import schema
+from kernelscope.model.call_stacks import sites
+from kernelscope.model.dtypes import TEXT
+from kernelscope.model.nvtx import PUSH_POP
+from kernelscope.model.range_names import MODULE, OPERATOR, RangeName, parse_range_name
+from kernelscope.model.titles import category_of_words, with_titles
+
+_BACKWARD = re.compile(r"(\w+)Backward\d*$")
+_CONVOLUTION = r"aten::_?(?:\w+_)?conv(?:olution|[123]d|_transpose)"
+
+
+def with_callers(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Fills in what the launches' names, ranges and call stacks say. A launch that has its title keeps its category."""
+    untitled = tables["launches"]["title"].isna()
+    launches, callers = with_titles(tables["launches"]), tables["callers"]
+    ranges = tables["nvtx"][~tables["nvtx"]["launch"].isin(callers["launch"])]
+    callers = schema.CALLERS.stack([callers, _from_ranges(ranges)]).sort_values(["launch", "depth"], ignore_index=True)
+    operators, modules = (callers[callers["kind"] == kind] for kind in (OPERATOR, MODULE))
+    innermost = operators.drop_duplicates("launch", keep="last").set_index("launch")
+    forward = _forward_launches(operators, launches)
+    places = {"module": modules.groupby("launch")["name"].agg("/".join), "site": sites(tables["frames"])}
+    ids = launches["launch"]
+    launches = launches.assign(
+        operator=ids.map(innermost["name"]).astype(TEXT),
+        shapes=ids.map(innermost["shapes"]).astype(TEXT),
+        forward=ids.map(forward).astype("Int64"),
+        # The backward pass runs on a thread of its own, far from the model's code.
+        **{name: ids.map(forward).fillna(ids).map(values).astype(TEXT) for name, values in places.items()},
+    )
+    launches["category"] = launches["category"].mask(untitled, _categories(launches, operators))
+    return tables | {"launches": launches, "callers": callers}
+
+
+def _from_ranges(nvtx: pd.DataFrame) -> pd.DataFrame:
+    pushed = nvtx[nvtx["kind"] == PUSH_POP]
+    codes, names = pd.factorize(pushed["range_name"].fillna(""))
+    parsed = pd.DataFrame(list(map(parse_range_name, names.tolist())), columns=RangeName._fields, dtype=object)
+    rows = parsed.take(codes).rename(columns={"plain": "name"}).set_axis(pushed.index)
+    return schema.CALLERS.conform(rows.join(pushed[["launch", "depth"]]).dropna(subset="kind"))
+
+
+def _forward_launches(operators: pd.DataFrame, launches: pd.DataFrame) -> pd.Series:
+    """By each launch of a backward operator, the last launch of the forward operator that has its number.
+
+    Operators that record no gradient carry the number of the next one that does, so the names must agree too.
+    """
+    numbered = operators.dropna(subset="sequence").merge(launches[["launch", "report", "process"]], on="launch")
+    numbered["process"] = numbered["process"].fillna(-1)
+    earlier: dict[tuple[object, ...], list[tuple[str, int]]] = defaultdict(list)
+    forward: dict[int, int] = {}
+    for launch, name, *number in numbered[["launch", "name", "report", "process", "sequence"]].to_numpy().tolist():
+        if backward := _BACKWARD.search(name):
+            stem = _letters(backward[1])
+            namesakes = (other for own, other in reversed(earlier[tuple(number)]) if stem in own and other != launch)
+            if (found := next(namesakes, None)) is not None:
+                forward.setdefault(launch, found)
+        else:
+            earlier[tuple(number)].append((_letters(name), launch))
+    return pd.Series(forward, dtype="float64")
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _categories(launches: pd.DataFrame, operators: pd.DataFrame) -> pd.Series:
+    """The name decides where it can. A product may yet be a convolution, and an unknown kernel is its operator's."""
+    category = launches["category"]
+    convolutions = operators.loc[operators["name"].str.match(_CONVOLUTION), "launch"]
+    category = category.mask((category == "matmul") & launches["launch"].isin(convolutions), "convolution")
+    named = {name: category_of_words(name.rpartition("::")[2]) for name in launches["operator"].dropna().unique()}
+    return category.mask(category == OTHER, launches["operator"].map(named).astype(TEXT).fillna(OTHER))
