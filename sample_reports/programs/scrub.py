@@ -1,8 +1,9 @@
-"""Copies recorded reports as .ncu-repz, without the recording machine's details or third-party source text.
+"""Copies recorded reports as .ncu-repz and traces as .json.gz, without the machine's details or others' source text.
 
 Usage: python scrub.py RECORDED_DIR OUTPUT_DIR
 """
 
+import gzip
 import re
 import sys
 from pathlib import Path
@@ -21,6 +22,9 @@ MESSAGES = message_classes(
         "Source": "8 embedded Files",
         "Files": "1 files File*",
         "File": "1 name bytes, 2 text bytes",
+        "Kernel": "28 native Stack, 32 python Stack",
+        "Stack": "1 frames Frame*",
+        "Frame": "1 module bytes, 3 file bytes",
     }
 )
 
@@ -43,7 +47,28 @@ def scrub_session(data: bytes) -> bytes:
     return session.SerializeToString()
 
 
+def neutral_paths(text: bytes) -> bytes:
+    """Python's installation and the checkout lie in folders that say nothing about the machine."""
+    text = re.sub(rb'(?<![^"\s])/[^"\s]*/((?:site|dist)-packages/)', rb"/python/\1", text)
+    text = re.sub(rb'(?<![^"\s])/[^"\s]*/(kernelscope/capture/|torchinductor_)', rb"/python/site-packages/\1", text)
+    return re.sub(rb"torchinductor_\w+", b"torchinductor_cache", text)
+
+
+def scrub_stacks(data: bytes) -> bytes:
+    kernel = MESSAGES["Kernel"].FromString(data)
+    for frame in (*kernel.native.frames, *kernel.python.frames):
+        frame.module, frame.file = base_names(frame.module), neutral_paths(frame.file)
+    return kernel.SerializeToString()
+
+
+def scrub_trace(recorded: Path, output: Path) -> None:
+    text = re.sub(rb'"(host_name|traceName|trace_id)": "[^"]*"', rb'"\1": ""', neutral_paths(recorded.read_bytes()))
+    output.write_bytes(gzip.compress(text, mtime=0))
+
+
 def scrub_entry(entry: container.Entry) -> container.Entry:
+    if entry.message == "Kernel":
+        return entry._replace(data=scrub_stacks(entry.data))
     if entry.message != container.SOURCE:
         return entry
     source = MESSAGES["Source"].FromString(entry.data)
@@ -71,3 +96,5 @@ def scrub(recorded: Path, output: Path) -> None:
 if __name__ == "__main__":
     for path in sorted(Path(sys.argv[1]).glob("*.ncu-rep")):
         scrub(path, Path(sys.argv[2], f"{path.stem}.ncu-repz"))
+    for path in sorted(Path(sys.argv[1]).glob("*.json")):
+        scrub_trace(path, Path(sys.argv[2], f"{path.name}.gz"))

@@ -24,6 +24,7 @@ _EXPORTS = {
     "details.csv": ("--page", "details", "--csv", "--print-units", "base"),
     "details.txt": ("--page", "details"),
 }
+_PYTORCH_RANGES = Path(__file__).with_name("pytorch_ranges")
 _REDIRECTS = re.compile(r"-[oi].*|--(?:export|output|import|log-file)(?:=.*)?", re.DOTALL)
 _ARCHITECTURE = re.compile(r"--?(?:arch|gpu-architecture|gencode|generate-code)\b")
 _SHELL_SYNTAX = re.compile(r'[$`"\\\n]')
@@ -35,10 +36,22 @@ class Step:
 
     arguments: tuple[str, ...]
     output: Path
+    python_path: Path | None = None
+    """A folder to put first on PYTHONPATH."""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        paths = [str(self.python_path), *filter(None, [os.environ.get("PYTHONPATH")])]
+        return {**os.environ, **({"PYTHONPATH": os.pathsep.join(paths)} if self.python_path else {})}
 
     def __str__(self) -> str:
         errors = " 2>&1" if self.output.suffix == ".log" else ""
-        return f"{shlex.join(self.arguments)} > {shlex.quote(str(self.output))}{errors}"
+        path = (
+            f'PYTHONPATH={shlex.quote(str(self.python_path))}"${{PYTHONPATH:+:$PYTHONPATH}}" '
+            if self.python_path
+            else ""
+        )
+        return f"{path}{shlex.join(self.arguments)} > {shlex.quote(str(self.output))}{errors}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +104,7 @@ class Collection:
     clock_control: str | None = None
     cache_control: str | None = None
     import_source: bool | None = None
+    pytorch: bool = False
     ncu_arguments: tuple[str, ...] = ()
 
 
@@ -176,6 +190,7 @@ def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collecti
         "--clock-control": collection.clock_control,
         "--cache-control": collection.cache_control,
         "--import-source": "yes" if import_source else None,
+        "--call-stack-type": "python" if collection.pytorch else None,
         # A range starts at cudaProfilerStart anyway.
         "--profile-from-start": None if scope.from_start or ranges else "off",
         # With --per-kernel, the skip is counted for each kernel, in --kernel-id.
@@ -192,7 +207,7 @@ def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collecti
         *collection.ncu_arguments,
         *program.command(report.parent),
     )
-    return Step(arguments, log)
+    return Step(arguments, log, _PYTORCH_RANGES if collection.pytorch else None)
 
 
 def scope_arguments(scope: Scope, *, invocations: Sequence[int] = ()) -> list[str]:

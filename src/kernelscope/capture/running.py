@@ -71,7 +71,7 @@ def run(step: Step, echo: Echo | None = None) -> Outcome:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     with step.output.open("wb") as sink, step.output.open("rb") as written:
         try:
-            process = subprocess.Popen(step.arguments, stdout=sink, stderr=subprocess.STDOUT)
+            process = subprocess.Popen(step.arguments, stdout=sink, stderr=subprocess.STDOUT, env=step.environment)
         except OSError as error:
             raise ReportError(f"cannot start {step.arguments[0]}: {error.strerror}") from error
         try:

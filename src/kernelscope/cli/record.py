@@ -44,6 +44,7 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--import-source/--no-import-source", default=None, help="Store source files in the report. On for a .cu file."
 )
+@click.option("--pytorch", is_flag=True, help="Also record each launch's operator, shapes, module and Python stack.")
 @repeated("--ncu-arg", "ncu_arguments", metavar="ARG", text="A further argument: --ncu-arg=--graph-profiling=graph.")
 @shared.program_options
 def record(**options: Any) -> None:

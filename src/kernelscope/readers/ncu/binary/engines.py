@@ -3,7 +3,7 @@
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 from kernelscope.model.diagnostics import FileRefusedError
-from kernelscope.model.schema import CATALOG, LAUNCHES
+from kernelscope.model.schema import CATALOG, FRAMES, LAUNCHES
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.ncu.binary import fast_engine, nvidia_engine
 from kernelscope.readers.ncu.binary.container import KNOWN_VERSION, DamageError, read_version
@@ -32,7 +32,7 @@ def read_ncu_rep(file: InputFile, *, engine: str = "kernelscope") -> Report:
 
 
 def _completed(theirs: Report, ours: Report, path: str) -> Report:
-    """Adds what NVIDIA's module does not expose: the run's settings, processes, labels, and that a file is cut off."""
+    """Adds what NVIDIA's module does not expose: the run's settings, processes, labels, stacks and a cut."""
     launches, our_launches = theirs[LAUNCHES], ours[LAUNCHES]
     if launches["kernel"].tolist() != our_launches["kernel"].tolist():
         note = problems.MODULE_DISAGREES.of(path, theirs=len(launches), ours=len(our_launches))
@@ -42,6 +42,7 @@ def _completed(theirs: Report, ours: Report, path: str) -> Report:
         info=ours.info,
         launches=launches.assign(process=our_launches["process"], process_name=our_launches["process_name"]),
         catalog=theirs[CATALOG].drop(columns=["label", "section"]).merge(labels, how="left"),
+        frames=ours[FRAMES],
         warnings=ours.warnings,
         source=ours.source,
     )

@@ -14,6 +14,7 @@ from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.model.schema import DIMENSION_COLUMNS, NVTX
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.ncu.binary import native, schema
+from kernelscope.readers.ncu.binary.call_stacks import FRAME_COLUMNS, stack_frames
 from kernelscope.readers.ncu.binary.container import SOURCE, DamageError, Entry
 from kernelscope.readers.ncu.binary.meanings import ask_nvidia, catalog_table
 from kernelscope.readers.ncu.binary.metric_arrays import MetricArrays, MetricDecoder
@@ -69,6 +70,7 @@ class _Collector:
         self._decoder = MetricDecoder()
         self._arrays: list[MetricArrays] = []
         self._ranges: list[tuple[Any, ...]] = []
+        self._frames: list[tuple[Any, ...]] = []
         self._rules: list[list[Any]] = []
         self._labels: dict[str, Label] = {}
         self._examples: list[Entry] = []
@@ -80,6 +82,7 @@ class _Collector:
         result = schema.parse(entry.message, entry.data)
         arrays = self._decoder.decode(result.metrics[:])
         ranges = ranges_around(result.nvtx, result.thread) if result.nvtx else ()
+        frames = stack_frames(result.python_stack, result.native_stack)
         layout = self._layouts.setdefault(arrays.name_ids.tobytes(), arrays.name_ids)
         if layout is arrays.name_ids and not self._seen_ids.issuperset(ids := layout.tolist()):
             self._labels = metric_labels(result.sections) | self._labels
@@ -88,6 +91,7 @@ class _Collector:
         launch = len(self.launches)
         self._arrays.append(arrays._replace(name_ids=layout))
         self._ranges += [(launch, *row) for row in ranges]
+        self._frames += [(launch, depth, *frame) for depth, frame in enumerate(frames)]
         self._rules += rule_rows(launch, result.rules)
         self.launches.append(self._identity(entry.message, result))
 
@@ -161,6 +165,7 @@ class _Collector:
             metrics=metrics,
             catalog=catalog,
             nvtx=pd.DataFrame(self._ranges, columns=list(NVTX.columns)),
+            frames=pd.DataFrame(self._frames, columns=FRAME_COLUMNS),
             findings=findings_table(self._rules),
             warnings=warnings,
             source=source_provider(file, self.walk, self.binaries, self.places, mangled),

@@ -23,10 +23,15 @@ _MESSAGES = {
     "Settings": "8 clock_control bytes, 11 replay_mode bytes",
     "Shape": "1 x uint64, 2 y uint64, 3 z uint64",
     "Kernel": "1 thread uint32, 5 mangled bytes, 6 function bytes, 7 demangled bytes, 10 grid Shape, 11 block Shape, "
-    "13 metrics bytes*, 17 sections bytes*, 19 rules Rule*, 21 nvtx bytes, 22 context uint32, 23 stream uint32",
-    "Range": f"1 thread uint32, {_RESULT}, 20 rules Rule*",
-    "CommandList": f"1 thread uint32, {_RESULT}, 12 stream uint32, 18 display_name bytes, 21 rules Rule*",
-    "Graph": f"1 thread uint32, {_RESULT}, 12 stream uint32, 22 rules Rule*",
+    "13 metrics bytes*, 17 sections bytes*, 19 rules Rule*, 21 nvtx bytes, 22 context uint32, 23 stream uint32, "
+    "28 native_stack bytes, 32 python_stack bytes",
+    "Range": f"1 thread uint32, {_RESULT}, 20 rules Rule*, 14 native_stack bytes, 17 python_stack bytes",
+    "CommandList": f"1 thread uint32, {_RESULT}, 12 stream uint32, 18 display_name bytes, 21 rules Rule*, "
+    "16 native_stack bytes, 22 python_stack bytes",
+    "Graph": f"1 thread uint32, {_RESULT}, 12 stream uint32, 22 rules Rule*, "
+    "16 native_stack bytes, 19 python_stack bytes",
+    "CallStack": "1 frames Frame*",
+    "Frame": "1 module bytes, 3 file bytes, 4 function bytes, 5 line uint32",
     "Metric": "1 name_id uint32, 2 value Value",
     "Value": "1 text bytes, 2 single float, 3 double double, 4 uint32 uint32, 5 uint64 uint64",
     "Rule": "1 identifier bytes, 2 name bytes, 3 body RuleBody, 4 section bytes",
