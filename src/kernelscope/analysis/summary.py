@@ -5,13 +5,15 @@ import pandas as pd
 from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.groupings import By, grouping_named, title_last
 from kernelscope.analysis.missing import NOT_RECORDED, with_missing
+from kernelscope.analysis.operators import grouped_work
 from kernelscope.model.profile import Profile, require_profile
 
 
 def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     """One row per kernel, longest first: its launches, total time, share of all kernel time and time per launch.
 
-    `by` picks another grouping. Failed launches are counted in `failed` and nowhere else.
+    `by` picks another grouping. Failed launches are counted in `failed` and nowhere else. A profile with
+    operators' shapes adds `useful_ops` and `derived_ops_per_s`, and with counters too, `padding_waste`.
     """
     require_profile(profile)
     grouping, launches = grouping_named(by), profile.launches
@@ -21,7 +23,8 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
         timed=succeeded.where(launches["duration_ns"].notna(), 0),
         each_ns=launches["duration_ns"] / launches["invocations"],
     )
-    groups = launches.groupby(grouping.keys(launches), sort=False)
+    keys = grouping.keys(launches)
+    groups = launches.groupby(keys, sort=False)
     total = groups["duration_ns"].sum(min_count=1)
     table = pd.DataFrame(
         {
@@ -36,6 +39,8 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
         }
     )
     table = title_last(table.sort_values("duration_ns", ascending=False, kind="stable").reset_index())
+    if launches["shapes"].notna().any():
+        table = table.join(grouped_work(profile, keys), on=by)
     unknown = len(launches) and grouping.collect and launches[by].isna().all()
     return with_missing(table, [NOT_RECORDED.of(by, what=grouping.plural, how=grouping.collect)] if unknown else [])
 

@@ -10,6 +10,7 @@ from kernelscope.model import schema
 from kernelscope.model.call_stacks import sites
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import PUSH_POP
+from kernelscope.model.operator_calls import call_shares
 from kernelscope.model.range_names import MODULE, OPERATOR, RangeName, parse_range_name
 from kernelscope.model.titles import category_of_words, with_titles
 
@@ -36,6 +37,7 @@ def with_callers(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         **{name: ids.map(forward).fillna(ids).map(values).astype(TEXT) for name, values in places.items()},
     )
     launches["category"] = launches["category"].mask(untitled, _categories(launches, operators))
+    callers["share"] = callers["share"].fillna(call_shares(operators, launches))
     return tables | {"launches": launches, "callers": callers}
 
 

@@ -156,6 +156,8 @@ CALLERS = Table(
         "types": _TEXT,  # likewise, and only from the PyTorch profiler
         "arguments": _TEXT,  # likewise: the inputs that are no tensors
         "sequence": _INTEGER,  # autograd's number, which a backward operator shares with its forward one
+        "call": _INTEGER,  # the same for the launches of one call of an operator, within a process
+        "share": Column("float64"),  # of that call's arithmetic, for its main kernels
     },
     since=2,
     public=False,

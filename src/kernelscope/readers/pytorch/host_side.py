@@ -22,9 +22,10 @@ def host_tables(events: Mapping[str, list[Event]], calls: Calls) -> dict[str, li
     """The rows of `nvtx`, `callers` and `frames`."""
     operators = _enclosing(events["cpu_op"], calls)
     python = _enclosing(events["python_function"], calls)
+    numbers = {id(event): number for number, event in enumerate(events["cpu_op"])}
     return {
         "nvtx": list(_annotations(events["user_annotation"], calls, operators)),
-        "callers": [row for launch in calls for row in _callers(launch, python[launch], operators[launch])],
+        "callers": [row for launch in calls for row in _callers(launch, python[launch], operators[launch], numbers)],
         "frames": [row for launch in calls for row in _frames(launch, python[launch])],
     }
 
@@ -63,13 +64,16 @@ def _annotations(annotations: list[Event], calls: Calls, operators: Mapping[int,
             }
 
 
-def _callers(launch: int, python: list[Event], operators: list[Event]) -> Iterator[Row]:
+def _callers(launch: int, python: list[Event], operators: list[Event], numbers: Mapping[int, int]) -> Iterator[Row]:
     modules = [event.name.removeprefix(MODULE_PREFIX) for event in python if event.name.startswith(MODULE_PREFIX)]
-    rows = [*({"kind": MODULE, "name": name} for name in modules), *map(_operator, operators)]
+    rows = [
+        *({"kind": MODULE, "name": name} for name in modules),
+        *(_operator(one, numbers[id(one)]) for one in operators),
+    ]
     return ({"launch": launch, "depth": depth, **row} for depth, row in enumerate(rows))
 
 
-def _operator(event: Event) -> Row:
+def _operator(event: Event, call: int) -> Row:
     def as_json(*keys: str) -> str | None:
         return next((json.dumps(event.args[key], default=float) for key in keys if event.args.get(key)), None)
 
@@ -81,6 +85,7 @@ def _operator(event: Event) -> Row:
         "types": as_json("Input type"),
         "arguments": as_json("Concrete Inputs"),
         "sequence": sequence if isinstance(sequence, int) and 0 <= sequence < 2**63 else None,
+        "call": call,
     }
 
 
