@@ -5,7 +5,8 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.missing import missing_metrics, missing_text
+from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
+from kernelscope.analysis.missing import missing_metrics, missing_text, with_missing
 from kernelscope.catalog.needs import Needs
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile, metric_names, metric_values, require_profile
@@ -59,7 +60,7 @@ def metric_by_launch(profile: Profile, *metrics: str) -> pd.DataFrame:
     require_profile(profile)
     names = list(dict.fromkeys(resolve_metric(profile, metric) for metric in metrics))
     launches = profile.launches[["launch", "kernel", "short_name", "title", "region", "duration_ns"]]
-    table = launches.join(metric_values(profile, names), on="launch")
+    table = title_last(launches.join(metric_values(profile, names), on="launch"))
     catalog = profile.catalog.set_index("metric").loc[names]
     table.attrs.update(
         metrics=names,
@@ -67,6 +68,14 @@ def metric_by_launch(profile: Profile, *metrics: str) -> pd.DataFrame:
         units=catalog["unit"].fillna("").to_dict(),
     )
     return table
+
+
+def metric_by_group(profile: Profile, names: list[str], by: By) -> pd.DataFrame:
+    """A row per group, longest first. Counts are totals, and rates are means weighted by time."""
+    grouped = GroupedLaunches(profile, by)
+    table = grouped.identity().join(grouped.metrics(metric_values(profile, names)))
+    table = table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()
+    return with_missing(title_last(table), grouped.unrecorded)
 
 
 def histogram(values: pd.DataFrame, *, bins: int = 20) -> pd.DataFrame:

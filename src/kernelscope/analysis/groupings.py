@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup, time_weights
+from kernelscope.analysis.missing import NOT_RECORDED
 from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
 from kernelscope.errors import ReportError
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.profile import Profile
 
 By = str
@@ -43,13 +45,18 @@ class Grouping:
         """What to call each row of a result."""
         return rows[self.label_column].replace({"": self.blank, **self.names})
 
+    def unrecorded(self, launches: pd.DataFrame) -> list[Diagnostic]:
+        """How to collect the groups, if no launch is in one."""
+        unknown = len(launches) and self.collect and (self.keys(launches) == "").all()
+        return [NOT_RECORDED.of(self.name, what=self.plural, how=self.collect)] if unknown else []
+
 
 GROUPINGS = {
     grouping.name: grouping
     for grouping in (
         Grouping("launch", "launches", "title", "Kernel", details=("kernel", "short_name", "region", "title")),
         Grouping("kernel", "kernels", "title", "Kernel", details=("short_name", "title")),
-        Grouping("region", "regions", "region", "Region", blank=OUTSIDE_RANGES),
+        Grouping("region", "regions", "region", "Region", blank=OUTSIDE_RANGES, collect="ncu --nvtx"),
         Grouping("category", "categories", "category", "Kind of work", names=CATEGORY_LABELS),
         Grouping("library", "libraries", "library", "Library", blank="(no known library)"),
         Grouping("operator", "operators", "operator", "Operator", blank="(no operator)", collect=_FOR_PYTORCH),
@@ -58,6 +65,13 @@ GROUPINGS = {
         Grouping("report", "reports", "report", "Report"),
     )
 }
+
+
+def distinct_titles(rows: pd.DataFrame) -> pd.Series:
+    """Each row's `title`, followed by its `short_name` where another kernel among the rows has that title too."""
+    title, name = rows["title"], rows["short_name"]
+    shared = (name.groupby(title.to_numpy()).transform("nunique") > 1) & (name != title)
+    return title.mask(shared, title + " [" + name + "]")
 
 
 def title_last(result: pd.DataFrame) -> pd.DataFrame:
@@ -84,6 +98,7 @@ class GroupedLaunches(Rollup):
         launches = profile.launches
         self.launches = launches[~launches["failed"]].set_index("launch", drop=False).rename_axis(None)
         self.keys = self.grouping.keys(self.launches)
+        self.unrecorded = self.grouping.unrecorded(self.launches)
         codes, groups = pd.factorize(self.keys)
         weights, repeats = time_weights(self.launches), self.launches["invocations"]
         super().__init__(groups.rename(by), codes, self.launches.index, weights=weights, repeats=repeats)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.groupings import By, grouping_named, title_last
-from kernelscope.analysis.missing import NOT_RECORDED, with_missing
+from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.operators import grouped_work
 from kernelscope.model.profile import Profile, require_profile
 
@@ -41,8 +41,7 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     table = title_last(table.sort_values("duration_ns", ascending=False, kind="stable").reset_index())
     if launches["shapes"].notna().any():
         table = table.join(grouped_work(profile, keys), on=by)
-    unknown = len(launches) and grouping.collect and launches[by].isna().all()
-    return with_missing(table, [NOT_RECORDED.of(by, what=grouping.plural, how=grouping.collect)] if unknown else [])
+    return with_missing(table, grouping.unrecorded(launches))
 
 
 def transfer_summary(profile: Profile) -> pd.DataFrame:

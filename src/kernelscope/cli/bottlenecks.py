@@ -4,8 +4,9 @@ import click
 import pandas as pd
 
 from kernelscope.analysis.advice.flags import flags as find_flags
-from kernelscope.analysis.groupings import By
+from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks as find_bottlenecks
+from kernelscope.analysis.missing import missing_text
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.thresholds import Thresholds
 from kernelscope.cli import prose
@@ -36,7 +37,7 @@ _FLAG_COLUMNS: Columns = {
 @prose.by_option()
 @click.option("--flags", "only_flags", is_flag=True, help="List the raised flags instead of the limiters.")
 @threshold_option
-@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@prose.top_option(_GROUPS, "N longest launches or groups")
 @format_option
 def bottlenecks(
     profile: Profile, by: By, only_flags: bool, thresholds: Thresholds, top: int | None, output_format: str
@@ -46,7 +47,7 @@ def bottlenecks(
     A table shows limiters and then flags. CSV and JSON hold the limiters, or with --flags the flags.
     """
     limiters = find_bottlenecks(profile, by=by, thresholds=thresholds)
-    shown = prose.keep_longest(limiters, by, prose.row_limit(top, _GROUPS, output_format))
+    shown = prose.keep_longest(limiters, by, prose.row_limit(top, _GROUPS, output_format, lines_each=3))
     notes = [prose.groups_cut_note(shown, limiters, by)]
     if not only_flags:
         _print(_with_limiter_labels(shown) if output_format == "table" else shown, by, output_format, _LIMITER_COLUMNS)
@@ -60,7 +61,8 @@ def bottlenecks(
             click.echo("No flag is raised.")
         else:
             _print(raised, by, output_format, _FLAG_COLUMNS)
-        notes.append(flags.attrs["missing"])
+        said = "" if only_flags else missing_text(GROUPINGS[by].unrecorded(profile.launches))
+        notes.append(flags.attrs["missing"].removeprefix(said).strip())
     prose.print_notes(notes, output_format)
 
 

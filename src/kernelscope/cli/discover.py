@@ -4,12 +4,14 @@ from typing import Any
 
 import click
 
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.regions import region_times
 from kernelscope.analysis.summary import summary
 from kernelscope.capture.commands import Tracing
 from kernelscope.capture.discovery import discover as run_discovery
 from kernelscope.capture.discovery import discovery_commands, in_scope
 from kernelscope.cli import capture_options as shared
+from kernelscope.cli import prose
 from kernelscope.cli.capture_options import filled, note, repeated
 from kernelscope.cli.options import format_option
 from kernelscope.cli.output import Columns, print_table
@@ -18,7 +20,7 @@ from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.model.profile import Profile
 
 _TIMES: Columns = {"launches": ("Launches", ""), "duration_ns": ("Kernel time", "ns"), "share": ("Share", "share")}
-_KERNELS: Columns = {"short_name": ("Kernel", None), **_TIMES, "running_share": ("Running share", "share")}
+_RUNNING: Columns = {**_TIMES, "running_share": ("Running share", "share")}
 _REGIONS: Columns = {"filter": ("Region", None), **_TIMES}
 _SHOWN = 20
 
@@ -33,10 +35,8 @@ _SHOWN = 20
 @repeated("--nsys-arg", "nsys_arguments", metavar="ARG", text="A further argument: --nsys-arg=--delay=5.")
 @repeated("--ncu-arg", "ncu_arguments", metavar="ARG", text="A further argument for the pass with ncu.")
 @shared.scope_options
-@click.option(
-    "--by", type=click.Choice(["kernel", "region"]), help="One list only. CSV and JSON hold kernels by default."
-)
-@click.option("--top", type=click.IntRange(min=1), metavar="N", help=f"Rows per list.  [default: {_SHOWN} in a table]")
+@click.option("--by", type=click.Choice(list(GROUPINGS)), help="One list only. CSV and JSON hold kernels by default.")
+@prose.top_option(_SHOWN, "first N rows of each list")
 @format_option
 @shared.program_options
 def discover(**options: Any) -> None:
@@ -71,15 +71,20 @@ def _is_on_command_line(*names: str) -> bool:
 def _print_lists(profile: Profile, by: str | None, top: int | None, output_format: str) -> None:
     lists = {}
     if by != "region":
-        kernels = summary(profile)
-        lists["kernels"] = kernels.assign(running_share=kernels["share"].cumsum()), _KERNELS
+        grouping = GROUPINGS[by or "kernel"]
+        groups = summary(profile, by=grouping.name)
+        groups.insert(list(groups).index("failed") + 1, "running_share", groups["share"].cumsum())
+        if groups.attrs["missing"]:
+            note(groups.attrs["missing"])
+        named_groups = prose.with_labels(groups, grouping.name) if output_format == "table" else groups
+        lists[grouping.plural] = named_groups, {**prose.group_columns(grouping.name), **_RUNNING}
     if by == "region" or (by is None and output_format == "table" and not profile.nvtx.empty):
         regions = region_times(profile)[0].sort_values("duration_ns", ascending=False, kind="stable")
         # As --nvtx-include takes it.
         in_default = (regions["domain"] == DEFAULT_DOMAIN) | (regions["path"].map(len) == 0)
         named = regions["region"].where(in_default, regions["domain"] + "@" + regions["region"])
         lists["regions"] = regions.assign(filter=named), _REGIONS
-    limit = top or (_SHOWN if output_format == "table" else None)
+    limit = prose.row_limit(top, _SHOWN, output_format, lines_each=len(lists))
     for index, (what, (table, columns)) in enumerate(lists.items()):
         if index:
             click.echo()

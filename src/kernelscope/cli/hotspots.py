@@ -45,7 +45,7 @@ def hotspots(
     table = find_hotspots(profile, launch, by="line" if by == "line" else "instruction", reason=reason)
     shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
     if output_format == "table":
-        name, duration = launches["short_name"][launch], format_quantity(launches["duration_ns"][launch], "ns")
+        name, duration = launches["title"][launch], format_quantity(launches["duration_ns"][launch], "ns")
         click.echo(printable(f"Launch {launch}: {name}, {duration}"))
         _print_readable(shown)
     else:

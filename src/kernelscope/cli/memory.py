@@ -28,12 +28,12 @@ _FIGURES: Columns = {
 @click.command()
 @with_profile
 @prose.by_option()
-@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@prose.top_option(_GROUPS, "N longest launches or groups")
 @format_option
 def memory(profile: Profile, by: By, top: int | None, output_format: str) -> None:
     """Show the traffic between SM, shared memory, L1, L2 and DRAM."""
     whole = analyse(profile, by=by)
-    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format))
+    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format, lines_each=8))
     if output_format == "table":
         click.echo(_text(table, by))
     else:

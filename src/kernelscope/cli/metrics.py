@@ -13,6 +13,7 @@ from kernelscope.capture.coverage import UNKNOWN, coverage, lacking
 from kernelscope.capture.manifest import chosen_set, metric_sets, set_names
 from kernelscope.capture.metric_index import MetricIndex
 from kernelscope.catalog.metric_sets import MetricSet
+from kernelscope.cli import prose
 from kernelscope.cli.capture_options import config_option, manifest_option, ncu_option, note, repeated
 from kernelscope.cli.options import Loader, format_option, with_loader
 from kernelscope.cli.output import Columns, print_table, printable
@@ -36,6 +37,7 @@ _MEANING_LENGTH = 70
 @ncu_option
 @config_option
 @with_loader
+@prose.top_option(None, "first N metrics of a report or a search")
 @format_option
 def metrics(
     words: Sequence[str],
@@ -46,6 +48,7 @@ def metrics(
     ncu: str,
     config: Path | None,
     loader: Loader,
+    top: int | None,
     output_format: str,
 ) -> None:
     """List and search metric sets and metrics, and look up names.
@@ -71,9 +74,9 @@ def metrics(
     elif names:
         _print_contents(chosen_set(sets, set_names(names)), output_format)
     elif profile:
-        _print_found(find_metrics(profile, search or ""), search, "the report", output_format)
+        _print_found(find_metrics(profile, search or ""), search, "the report", top, output_format)
     elif search is not None:
-        _print_search(search, sets, MetricIndex(ncu, chip), output_format)
+        _print_search(search, sets, MetricIndex(ncu, chip), top, output_format)
     else:
         print_table(_set_table(sets), output_format, _SETS)
 
@@ -106,15 +109,18 @@ def _print_coverage(profile: Profile, sets: Mapping[str, MetricSet], names: list
     raise click.exceptions.Exit(1)
 
 
-def _print_search(query: str, sets: Mapping[str, MetricSet], index: MetricIndex, output_format: str) -> None:
+def _print_search(
+    query: str, sets: Mapping[str, MetricSet], index: MetricIndex, top: int | None, output_format: str
+) -> None:
     words = query.lower().split()
     matching = [row[0] for row in _set_table(sets).to_numpy() if all(word in " ".join(row).lower() for word in words)]
-    _print_found(metric_lookup.search_all(index, query), query, index.origin, output_format)
+    _print_found(metric_lookup.search_all(index, query), query, index.origin, top, output_format)
     if matching:
         _say(f"Sets that match: {', '.join(matching)}", output_format)
 
 
-def _print_found(table: pd.DataFrame, query: str | None, origin: str, output_format: str) -> None:
+def _print_found(found: pd.DataFrame, query: str | None, origin: str, top: int | None, output_format: str) -> None:
+    table = found.iloc[: prose.row_limit(top, None, output_format)]
     if output_format != "table":
         print_table(table, output_format, _FOUND)
     elif len(table):
@@ -123,7 +129,7 @@ def _print_found(table: pd.DataFrame, query: str | None, origin: str, output_for
         short = meaning.where(meaning.str.len() <= _MEANING_LENGTH, meaning.str[: _MEANING_LENGTH - 1] + "…")
         print_table(table.assign(meaning=short), output_format, _FOUND)
     matched = f" for {query!r}" if query else ""
-    note(f"{len(table):,} found{matched} in {origin}.")
+    note(f"{len(found):,} found{matched} in {origin}. {prose.cut_note(len(table), len(found), 'metrics')}".strip())
 
 
 def _print_answers(names: Sequence[str], index: MetricIndex, output_format: str) -> None:

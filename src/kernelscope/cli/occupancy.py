@@ -26,16 +26,16 @@ _COLUMNS: Columns = {
 @click.command()
 @with_profile
 @prose.by_option()
-@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@prose.top_option(_GROUPS, "N longest launches or groups")
 @format_option
 def occupancy(profile: Profile, by: By, top: int | None, output_format: str) -> None:
     """Show theoretical and achieved occupancy, and what caps it."""
     whole = analyse(profile, by=by)
-    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format))
+    table, cut = longest_groups(whole, by, prose.row_limit(top, _GROUPS, output_format, lines_each=2))
     if output_format == "table":
         click.echo(grouped_text(table.assign(capped_by=table["capped_by"].map(cap_label)), by, _COLUMNS))
-        advised = table[table["advice"] != ""]
-        lines = dict.fromkeys(map("{}: {}".format, GROUPINGS[by].labels(advised), advised["advice"]))
+        advised = prose.with_labels(table, by)[table["advice"] != ""]
+        lines = dict.fromkeys(map("{}: {}".format, advised[GROUPINGS[by].label_column], advised["advice"]))
         click.echo("".join(f"\n{printable(line)}" for line in lines), nl=bool(lines))
     else:
         print_table(table, output_format, {})

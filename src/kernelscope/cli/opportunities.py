@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from kernelscope.analysis.advice.opportunities import ESTIMATE_NOTE
+from kernelscope.analysis.advice.opportunities import ESTIMATE_NOTE, GROUPED_NOTE
 from kernelscope.analysis.advice.opportunities import opportunities as find_opportunities
+from kernelscope.analysis.groupings import GROUPINGS, By, distinct_titles
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.thresholds import Thresholds
@@ -21,24 +22,30 @@ _INDENT = " " * 4
 
 @click.command(epilog=THRESHOLD_HELP)
 @with_profile
+@prose.by_option("kernel")
 @threshold_option
 @prose.top_option(_ROWS, "first N findings")
 @format_option
-def opportunities(profile: Profile, thresholds: Thresholds, top: int | None, output_format: str) -> None:
+def opportunities(profile: Profile, by: By, thresholds: Thresholds, top: int | None, output_format: str) -> None:
     """Say where to start: all findings, ranked by the time they might save."""
-    table = find_opportunities(profile, thresholds=thresholds)
-    shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
+    table = find_opportunities(profile, by=by, thresholds=thresholds)
+    shown = table.iloc[: prose.row_limit(top, _ROWS, output_format, lines_each=6)]
     if output_format == "table":
-        click.echo("\n\n".join(map(_entry, shown.itertuples())) or "There are no findings.")
+        grouping, titles = GROUPINGS[by], distinct_titles(shown)
+        of_kernels = grouping.label_column == "title"
+        named = shown.assign(name=titles if of_kernels else grouping.labels(shown), title="" if of_kernels else titles)
+        click.echo("\n\n".join(map(_entry, named.itertuples())) or "There are no findings.")
     else:
         print_table(shown, output_format, {})
-    notes = [ESTIMATE_NOTE if len(shown) else "", prose.cut_note(len(shown), len(table), "findings")]
+    caveat = ESTIMATE_NOTE if by == "kernel" else GROUPED_NOTE
+    notes = [caveat if len(shown) else "", prose.cut_note(len(shown), len(table), "findings")]
     prose.print_notes([*notes, table.attrs["missing"]], output_format)
 
 
 def _entry(row: Any) -> str:
-    launches = f"launch {row.launch}" + (f" and {row.launches - 1:,} more" if row.launches > 1 else "")
-    title = f"{row.priority:>2}. {row.short_name}: {row.label} ({launches}; limiter: {LIMITER_LABELS[row.limiter]})"
+    launches = f"launch {row.launch}" + (f", {row.title}," if row.title else "")
+    launches = f"{launches} and {row.launches - 1:,} more" if row.launches > 1 else launches.removesuffix(",")
+    title = f"{row.priority:>2}. {row.name}: {row.label} ({launches}; limiter: {LIMITER_LABELS[row.limiter]})"
     evidence = f"NVIDIA's rule: {row.evidence}" if row.source == "nvidia" else f"{row.evidence.rstrip('.')}."
     lines = [prose.wrapped(text, _INDENT) for text in (_estimate(row), evidence, row.remedy) if text]
     return "\n".join([printable(title), *lines])

@@ -7,9 +7,12 @@ from collections.abc import Iterable
 import click
 import pandas as pd
 
-from kernelscope.analysis.groupings import GROUPINGS, By
+from kernelscope.analysis.groupings import GROUPINGS, By, distinct_titles
 from kernelscope.cli.options import Command
-from kernelscope.cli.output import Columns, printable
+from kernelscope.cli.output import Columns, printable, screen
+
+_LINES_AROUND_A_TABLE = 8  # headings, notes and the prompt
+_FEWEST_ROWS = 3
 
 
 def by_option(default: By = "launch") -> Command:
@@ -17,17 +20,22 @@ def by_option(default: By = "launch") -> Command:
     return click.option("--by", type=choices, default=default, show_default=True, help="What a row stands for.")
 
 
-def top_option(default: int, what: str) -> Command:
+def top_option(piped: int | None, what: str) -> Command:
+    in_a_pipe = f"{piped} in a piped table, all in csv and json" if piped else "else all"
     return click.option(
         "--top",
         type=click.IntRange(min=1),
         metavar="N",
-        help=f"Only the {what}. [default: {default} in a table, all in csv and json]",
+        help=f"Only the {what}. [default: a screenful in a terminal, {in_a_pipe}]",
     )
 
 
-def row_limit(top: int | None, default: int, output_format: str) -> int | None:
-    return top or (default if output_format == "table" else None)
+def row_limit(top: int | None, piped: int | None, output_format: str, *, lines_each: float = 1) -> int | None:
+    """How many rows to print, or None for all: `--top`, else a screenful in a terminal, else `piped` in a table."""
+    if top or output_format != "table":
+        return top
+    size = screen()
+    return max(int((size.lines - _LINES_AROUND_A_TABLE) / lines_each), _FEWEST_ROWS) if size else piped
 
 
 def keep_longest(table: pd.DataFrame, by: str, count: int | None) -> pd.DataFrame:
@@ -51,8 +59,10 @@ def group_columns(by: By) -> Columns:
 
 
 def with_labels(table: pd.DataFrame, by: By) -> pd.DataFrame:
-    """With a name also for the group of the launches that have no value."""
-    return table.assign(**{GROUPINGS[by].label_column: GROUPINGS[by].labels(table)})
+    """With the names that people read: one for the launches that have no value, and no two kernels alike."""
+    grouping = GROUPINGS[by]
+    labels = distinct_titles(table) if grouping.label_column == "title" else grouping.labels(table)
+    return table.assign(**{grouping.label_column: labels})
 
 
 def wrapped(text: str, indent: str = "") -> str:

@@ -5,7 +5,7 @@ import re
 import click
 import pandas as pd
 
-from kernelscope.analysis.groupings import By
+from kernelscope.analysis.groupings import By, title_last
 from kernelscope.analysis.roofline import Roofline, select_points
 from kernelscope.analysis.roofline import roofline as analyse
 from kernelscope.catalog.quantities import format_quantity
@@ -18,6 +18,7 @@ from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 
 _GROUPS = 30
+_ROOF_LINES_PER_GROUP = 0.5
 _CEILING = re.compile(r"(\w+)=(\d*\.?\d+(?:[eE][+-]?\d+)?)([kMGTP]?)")
 _POINTS: Columns = {
     "work": ("Work", None),
@@ -61,7 +62,7 @@ _CEILINGS: Columns = {
     help="Set a roof in operations or bytes per second, such as fp32=19.5T or dram=1555G. Repeatable.",
 )
 @click.option("--list-ceilings", is_flag=True, help="Print every roof in place of the points.")
-@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@prose.top_option(_GROUPS, "N longest launches or groups")
 @format_option
 def roofline(
     profile: Profile,
@@ -77,7 +78,9 @@ def roofline(
     result = analyse(profile, by=by, ceilings=dict(map(_parse_ceiling, given)))
     default = None if output_format == "table" else "all"
     points = select_points(result.points, levels or default, precisions or default)
-    rows, cut = longest_groups(_every_group(result, points), by, prose.row_limit(top, _GROUPS, output_format))
+    every = _every_group(result, points)
+    lines_each = len(every) / every[by].nunique() + _ROOF_LINES_PER_GROUP if len(every) else 1
+    rows, cut = longest_groups(every, by, prose.row_limit(top, _GROUPS, output_format, lines_each=lines_each))
     if list_ceilings:
         print_table(_with_peaks(result.ceilings) if default is None else result.ceilings, output_format, _CEILINGS)
     elif output_format == "table":
@@ -100,7 +103,7 @@ def _every_group(result: Roofline, points: pd.DataFrame) -> pd.DataFrame:
     """The points, then the groups without one, whose `note` says why."""
     rows = pd.concat([points.astype({"main": "boolean"}), result.unplaced.rename(columns={"reason": "note"})])
     keys = [result.by, "device"]
-    return rows.merge(result.utilization[[*keys, *_UTILIZATION]], on=keys, how="left")
+    return title_last(rows.merge(result.utilization[[*keys, *_UTILIZATION]], on=keys, how="left"))
 
 
 def _sections(result: Roofline, rows: pd.DataFrame) -> list[str]:

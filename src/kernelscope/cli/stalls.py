@@ -24,12 +24,12 @@ _SAMPLED_COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "shar
 @prose.by_option()
 @click.option("--basis", type=click.Choice(["auto", *BASES]), default="auto", show_default=True, help="What to read.")
 @click.option("--all-reasons", is_flag=True, help=f"In a table, also list reasons under {_SMALL_SHARE:.0%}.")
-@prose.top_option(_GROUPS, "N longest launches, kernels or regions")
+@prose.top_option(_GROUPS, "N longest launches or groups")
 @format_option
 def stalls(profile: Profile, by: By, basis: str, all_reasons: bool, top: int | None, output_format: str) -> None:
     """Show why warps wait, and what usually helps."""
     table = find_stalls(profile, by=by, basis=basis)
-    shown = prose.keep_longest(table, by, prose.row_limit(top, _GROUPS, output_format))
+    shown = prose.keep_longest(table, by, prose.row_limit(top, _GROUPS, output_format, lines_each=12))
     if output_format != "table":
         print_table(shown, output_format, _COLUMNS)
     elif len(shown):

@@ -19,10 +19,13 @@ _COLUMNS: Columns = {
 
 @click.command()
 @with_profile
+@prose.top_option(None, "N longest directions")
 @format_option
-def transfers(profile: Profile, output_format: str) -> None:
+def transfers(profile: Profile, top: int | None, output_format: str) -> None:
     """Sum a trace's copies and memsets by direction."""
     table = transfer_summary(profile)
-    print_table(table, output_format, _COLUMNS)
+    shown = table.iloc[: prose.row_limit(top, None, output_format)]
+    print_table(shown, output_format, _COLUMNS)
+    prose.print_notes([prose.cut_note(len(shown), len(table), "directions, the longest")], output_format)
     if table.empty:
         prose.print_notes(["No copies or memsets. Only traces hold them: nsys profile --trace cuda"], output_format)

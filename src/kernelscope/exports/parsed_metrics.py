@@ -23,27 +23,19 @@ from kernelscope.model.profile import Profile, metric_names, require_profile
 SCHEMA_VERSION = 1
 
 # Named one by one, so that a change to an analysis cannot change the stored format unnoticed.
-_KERNEL = ["kernel", "short_name", "launches", "duration_ns", "share"]
+_KERNEL = ["kernel", "short_name", "launches", "duration_ns", "share", "title"]
 _LAUNCH = [
-    "launch",
-    "report",
-    "kernel",
-    "short_name",
-    "region",
-    "grid",
-    "block",
-    "duration_ns",
-    "invocations",
-    "failed",
+    *("launch", "report", "kernel", "short_name", "region", "grid", "block", "duration_ns", "invocations", "failed"),
+    *("title", "category", "library", "operator", "shapes", "module", "site"),
 ]
 _BOTTLENECK = [
     *("launch", "short_name", "type", "utilization", "severity", "bound", "sm_pct", "dram_pct", "top_stall"),
-    *("evidence", "flags", "missing"),
+    *("evidence", "flags", "missing", "title"),
 ]
 _FLAG = ["flag", "severity", "value", "threshold", "evidence"]
 _RECOMMENDATION = [
     *("priority", "kernel", "short_name", "launch", "finding", "label", "source", "estimated_saving_ns"),
-    *("estimated_share", "evidence", "remedy"),
+    *("estimated_share", "evidence", "remedy", "title"),
 ]
 _IDLE_LIMITERS = ("latency", "small_grid")
 

@@ -54,7 +54,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
         evidence=pd.Series(describe(run, table), dtype=TEXT),
         remedy=remedies(raised),
     )
-    return with_missing(title_last(table), unchecked_flags(run))
+    return with_missing(title_last(table), [*grouped.unrecorded, *unchecked_flags(run)])
 
 
 def unchecked_flags(run: Checkup) -> list[Diagnostic]:

@@ -10,6 +10,7 @@ from kernelscope.analysis.advice.nvidia_rules import nvidia_estimates
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
+from kernelscope.analysis.groupings import By, grouping_named
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.kernel.rule_facts import rule_results
 from kernelscope.analysis.missing import with_missing
@@ -19,6 +20,7 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
 ESTIMATE_NOTE = "Savings are estimates and can be far off. Findings on one kernel overlap, so they do not add up."
+GROUPED_NOTE = "Savings are estimates and can be far off. Each launch counts once, for its most promising finding."
 
 _FACTS = ["kernel", "short_name", "title", "invocations", "duration_ns", "limiter", "top_stall"]
 _COLUMNS = [
@@ -30,24 +32,31 @@ _FAR_UNDER_A_WAVE = 0.25
 _SENTENCE_END = re.compile(r"(?<=\.)\s+(?=[A-Z])")
 
 
-def opportunities(profile: Profile, *, thresholds: Thresholds | None = None) -> pd.DataFrame:
+def opportunities(profile: Profile, *, by: By = "kernel", thresholds: Thresholds | None = None) -> pd.DataFrame:
     """One row per kernel and finding, ranked by `estimated_saving_ns` over all of the kernel's launches.
 
     `estimated_share` is of the whole run, and `estimated_cut` of the launches concerned. Every estimate is held to
     what the launch's other units allow, so a finding on a unit that is not the limiter ranks low; NVIDIA's own
     figure is in `nvidia_estimate`. `launch` is the one with the most to gain. Findings with no estimate follow
     those that might save something.
+
+    With another `by`, a row is a group and a finding. Each launch then counts only for its most promising finding,
+    so that the savings add up. `kernel` and `title` are those of `launch`.
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
-    launches = diagnose(profile, limits)
+    grouping, launches = grouping_named(by), diagnose(profile, limits)
     run = Checkup(launches[~launches["failed"]], limits)
     ours = detected_rows(run, (symptom for symptom in SYMPTOMS.values() if symptom.detect))
     theirs = nvidia_estimates(rule_results(profile), run)
     rows = _combine(ours, theirs, launches["waves"]).join(launches[_FACTS], "launch")
-    table = _ranked(rows, launches["duration_ns"].sum())
-    table = table.assign(**_wording(table, run))[_COLUMNS]
-    return with_missing(table, unchecked_flags(run))
+    if by != "kernel":
+        rows = rows.sort_values("estimated_cut", ascending=False, kind="stable").drop_duplicates("launch")
+        keys = grouping.keys(profile.launches.set_index("launch", drop=False))
+        rows = rows.assign(**{by: keys.loc[rows["launch"]].array})
+    table = _ranked(rows, by, launches["duration_ns"].sum())
+    table = table.assign(**_wording(table, run))[list(dict.fromkeys([*_COLUMNS, by]))]
+    return with_missing(table, [*grouping.unrecorded(profile.launches), *unchecked_flags(run)])
 
 
 def _with_small_grids_merged(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:
@@ -70,8 +79,8 @@ def _combine(detected: pd.DataFrame, theirs: pd.DataFrame, waves: pd.Series) -> 
     return rows.assign(estimated_cut=measured.fillna(rows["nvidia_cut"]) * trust)
 
 
-def _ranked(rows: pd.DataFrame, total_ns: float) -> pd.DataFrame:
-    keys = ["kernel", "symptom"]
+def _ranked(rows: pd.DataFrame, by: By, total_ns: float) -> pd.DataFrame:
+    keys = [by, "symptom"]
     rows["saving"] = rows["estimated_cut"] * rows["duration_ns"]
     rows["gain"] = rows["saving"].fillna(rows["estimated_cut"])
     groups = rows.groupby(keys)

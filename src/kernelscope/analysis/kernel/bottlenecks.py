@@ -47,7 +47,8 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     table = table[
         [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
     ]
-    return with_missing(title_last(table), missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS))
+    lacking = missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS)
+    return with_missing(title_last(table), [*grouped.unrecorded, *lacking])
 
 
 def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:

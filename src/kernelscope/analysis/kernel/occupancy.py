@@ -35,9 +35,8 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     table = table.assign(
         missing=missing_by_row("occupancy", grouped.any(absent), catalog.OCCUPANCY_NEEDS)
     ).reset_index()
-    return with_missing(
-        title_last(table), missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS)
-    )
+    lacking = missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS)
+    return with_missing(title_last(table), [*grouped.unrecorded, *lacking])
 
 
 def _per_launch(profile: Profile) -> pd.DataFrame:

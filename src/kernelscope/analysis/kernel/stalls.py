@@ -49,7 +49,7 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     issue = _issue_rates(profile).loc[grouped.launches.index]
     facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
     table = _rows(groups, facts.rename_axis(by).reset_index())
-    return with_missing(title_last(table), _missing(found, issue, basis))
+    return with_missing(title_last(table), [*grouped.unrecorded, *_missing(found, issue, basis)])
 
 
 def top_stalls(profile: Profile) -> pd.DataFrame:

@@ -78,7 +78,8 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     given = dict(ceilings or {})
     check_given(given)
     profile, seconds = nvprof.join_runs(profile)
-    launches = GroupedLaunches(profile, by).launches
+    grouped = GroupedLaunches(profile, by)
+    launches = grouped.launches
     devices = launches["device_name"].fillna("CC " + launches["compute_capability"]).fillna("GPU")
     members = {str(name): ids for name, ids in launches["launch"].groupby(devices, sort=False)} or {"GPU": devices[:0]}
     parts = [_device_part(take_launches(profile, ids), name, by, given, seconds) for name, ids in members.items()]
@@ -88,6 +89,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     )
     needs = functools.reduce(operator.or_, (part.needs for part in parts))
     caveats = [found for part in parts for found in part.caveats]
+    lacking = missing_metrics("roofline", (name for part in parts for name in part.missing), needs)
     return Roofline(
         by=by,
         basis="operations" if len(points) else "utilization" if len(utilization) else "none",
@@ -96,7 +98,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         unplaced=unplaced,
         utilization=utilization,
         warnings=_warnings(points, caveats, by),
-        missing=missing_text(missing_metrics("roofline", (name for part in parts for name in part.missing), needs)),
+        missing=missing_text([*grouped.unrecorded, *lacking]),
         _caveats=frozenset(caveat for _, caveat in caveats),
     )
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from kernelscope.analysis.groupings import distinct_titles, title_last
 from kernelscope.analysis.regions import region_times
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
@@ -42,10 +43,10 @@ def write_regions(profile: Profile, launches: pd.DataFrame, folder: Path) -> pd.
     kernels = kernels_by_region(launches, members)
     regions = regions.assign(file=list(file_names(labels, ".md").values()), kernels=kernels["position"].value_counts())
     inside = defaultdict(list)
-    for kernel in kernels.to_dict("records"):
+    for kernel in kernels.assign(title=distinct_titles(kernels)).to_dict("records"):
         inside[kernel["position"]].append(kernel)
     named = regions[["region", "domain", "kind"]].join(kernels.set_index("position"), how="right")
-    write_whole(folder / "region_kernels.csv", csv_text(named))
+    write_whole(folder / "region_kernels.csv", csv_text(title_last(named)))
     with indexed_folder(folder / "regions", regions.drop(columns=["name", "path"])) as draft:
         for position, region in enumerate(regions.to_dict("records")):
             (draft / region["file"]).write_text(_region_page(region, inside[position]), encoding="utf-8", newline="")
@@ -55,7 +56,7 @@ def write_regions(profile: Profile, launches: pd.DataFrame, folder: Path) -> pd.
 def _region_page(region: Row, kernels: list[Row]) -> str:
     rows = [
         [
-            code(kernel["short_name"]),
+            code(kernel["title"]),
             *_totals(kernel),
             LIMITER_LABELS[kernel["limiter"]],
             *(format_quantity(kernel[name], "%") for name in ("sm_pct", "dram_pct")),
@@ -70,6 +71,7 @@ def _region_page(region: Row, kernels: list[Row]) -> str:
         f"# {_region_name(region)}",
         f"{time} in all, {share} of the profile; {own} outside nested ranges. {_SUMMED_TIME}",
         pipe_table(["Kernel", *_TOTALS, "Limiter", "SM", "DRAM"], [*rows, total], right=[*_TOTALS, "SM", "DRAM"]),
+        "[region_kernels.csv](../region_kernels.csv) has the kernels' full names.",
     )
 
 
@@ -122,8 +124,8 @@ def _roofline_section(index: pd.DataFrame | None) -> list[str]:
     if index is None or not index["file"].count():
         return []
     rows = [
-        [f"[{code(row['short_name'])}](rooflines/{row['file']})", format_quantity(row["duration_ns"], "ns")]
-        for row in index.dropna(subset="file")[:_LISTED].to_dict("records")
+        [f"[{code(row['title'])}](rooflines/{row['file']})", format_quantity(row["duration_ns"], "ns")]
+        for row in index.assign(title=distinct_titles(index)).dropna(subset="file")[:_LISTED].to_dict("records")
     ]
     table = pipe_table(["Longest kernels", "Time"], rows, right=["Time"])
     return ["## Rooflines", f"![All kernels](rooflines/{OVERVIEW})", table]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from kernelscope.analysis.groupings import distinct_titles, title_last
 from kernelscope.analysis.roofline import roofline
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.exports.batch import roofline_sheets as sheets
@@ -47,7 +48,7 @@ class Rooflines:
         return int(self.index["file"].count())
 
     def write(self, folder: Path, advance: Callable[[], object]) -> None:
-        drawn = self.index.dropna(subset="file")
+        drawn = self.index.assign(title=distinct_titles(self.index)).dropna(subset="file")
         overview = pd.DataFrame({"file": [OVERVIEW], "chart": ["all kernels"]})[: len(drawn)]
         index = pd.concat([self.index.astype({"launches": "Int64"}), overview])
         # The user's own settings must not change sizes or send labels through TeX.
@@ -59,7 +60,7 @@ class Rooflines:
                 advance()
 
     def _index(self) -> pd.DataFrame:
-        names = ["kernel", "short_name", "device", "launches"]
+        names = ["kernel", "short_name", "device", "launches", "title"]
         placed = self._kernels.points[[*names, "duration_ns"]].drop_duplicates(["kernel", "device"])
         index = pd.concat([placed, self._kernels.unplaced[[*names, "duration_ns", "reason"]]], ignore_index=True)
         keys = list(zip(index["kernel"], index["device"], strict=True))
@@ -67,7 +68,7 @@ class Rooflines:
         labels = {key: name for key, name, chart in zip(keys, index["short_name"], charts, strict=True) if chart}
         files = file_names(labels, ".png")
         index = index.assign(chart=charts, file=pd.Series([files.get(key) for key in keys], dtype=TEXT))
-        return index.sort_values("duration_ns", ascending=False, kind="stable", ignore_index=True)
+        return title_last(index.sort_values("duration_ns", ascending=False, kind="stable", ignore_index=True))
 
     def _roofs(self, device: object) -> pd.DataFrame:
         return self._kernels.ceilings[self._kernels.ceilings["device"] == device]
@@ -81,14 +82,14 @@ class Rooflines:
             singles = [_usage_mark(usage, area=18, opacity=0.4) for usage in self._launch_usage[key] if several]
             notes = [facts, f"Utilization, not a roofline: {row['reason']}."]
             marks = [*singles, _usage_mark(self._usage[key][0], area=90)]
-            return self._sheet("utilization", sheets.utilization_sheet).stamp(marks, row["short_name"], notes)
+            return self._sheet("utilization", sheets.utilization_sheet).stamp(marks, row["title"], notes)
         spans = self._spans[row["device"]]
         points = [point for point in self._points[key] if point["main"] or _within(point, spans)]
         drawn = {point["precision"] for point in points}
         launches = [point for point in self._launch_points[key] if several and point["precision"] in drawn]
         marks = [self._mark(point, spans, area=18, opacity=0.4) for point in launches if _within(point, spans)]
         marks += [self._mark(point, spans, area=90 if point["main"] else 40) for point in points]
-        return self._roofline_sheet(points, spans).stamp(marks, row["short_name"], [facts, verdict(points)])
+        return self._roofline_sheet(points, spans).stamp(marks, row["title"], [facts, verdict(points)])
 
     def _overview(self, device: str) -> Image.Image:
         rows = self.index[self.index["device"] == device]
@@ -99,7 +100,7 @@ class Rooflines:
             kernel: {"area": area, "opacity": 0.8, "label": str(rank) if rank <= _NAMED_KERNELS else ""}
             for rank, (kernel, area) in enumerate(zip(shown["kernel"], areas, strict=True), 1)
         }
-        key = [f"{rank}: {name}" for rank, name in enumerate(shown["short_name"][:_NAMED_KERNELS], 1)]
+        key = [f"{rank}: {name}" for rank, name in enumerate(distinct_titles(shown[:_NAMED_KERNELS]), 1)]
         notes = [f"{device}, {len(shown):,} of {len(rows):,} kernels. Size and number go by total time."]
         if chart == "utilization":
             marks = [_usage_mark(self._usage[kernel, device][0], **look) for kernel, look in looks.items()]

@@ -5,11 +5,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.groupings import title_last
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.profile import Profile
 
-_IDENTITY = ["launch", "report", "short_name", "kernel", "region", "grid", "block", "failed"]
+_IDENTITY = ["launch", "report", "short_name", "kernel", "region", "grid", "block", "failed", "title"]
 _VERDICT = ["launches", "duration_ns", "bound", "limiter", "evidence", "top_stall", "sm_pct", "dram_pct", "missing"]
 
 
@@ -25,7 +26,7 @@ def launch_table(profile: Profile) -> pd.DataFrame:
 
 def metrics_summary(launches: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     table = launches.drop(columns="missing").join(values).join(launches["missing"])
-    return table.rename_axis("kernel_id").reset_index()
+    return title_last(table.rename_axis("kernel_id").reset_index())
 
 
 def classification_summary(launches: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def kernels_by_region(launches: pd.DataFrame, members: list[NDArray[np.int64]]) 
     rows = launches.loc[np.concatenate([np.zeros(0, np.int64), *members])].reset_index(drop=True)
     rows["position"] = np.repeat(np.arange(len(members)), [len(ids) for ids in members])
     groups = Rollup.of_rows(rows, ["position", "kernel"])
-    table = rows.groupby(groups.codes)[["short_name"]].first().set_axis(groups.groups)
+    table = rows.groupby(groups.codes)[["short_name", "title"]].first().set_axis(groups.groups)
     table["launches"] = groups.total(rows["launches"]).astype("int64")
     table["duration_ns"] = groups.total_of_known(rows["duration_ns"])
     table["share"] = table["duration_ns"] / table.groupby("position")["duration_ns"].transform("sum")

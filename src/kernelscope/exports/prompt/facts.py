@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.groupings import distinct_titles
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.roofline import roofline
@@ -56,9 +57,8 @@ class Facts:
         self._profile = profile
         self._launches = profile.launches.set_index("launch")
         table = bottlenecks(profile, by="kernel")
-        self.kernels: list[Row] = table.assign(share=table["duration_ns"] / table["duration_ns"].sum()).to_dict(
-            "records"
-        )
+        shares = table["duration_ns"] / table["duration_ns"].sum()
+        self.kernels: list[Row] = table.assign(share=shares, title=distinct_titles(table)).to_dict("records")
         self._findings = opportunities(profile)
         examples = take_launches(profile, table["launch"][:MOST_DETAILED])
         reasons = stalls(examples)
@@ -79,22 +79,24 @@ class Facts:
         )
 
     def listed(self, kernel: Row) -> str:
-        return f"- {code(kernel['short_name'])}: {_time(kernel)}, limiter: {LIMITER_LABELS[kernel['limiter']]}"
+        return f"- {code(kernel['title'])}: {_time(kernel)}, limiter: {LIMITER_LABELS[kernel['limiter']]}"
 
     def function(self, kernel: Row) -> str:
         return str(self._launches.loc[kernel["launch"], "function"])
 
     def headline(self, kernel: Row) -> str:
         limiter = f"Limiter: {LIMITER_LABELS[kernel['limiter']]} ({kernel['evidence']})."
-        return f"\n## {code(kernel['short_name'])}\n{_time(kernel)}. {limiter}"
+        return f"\n## {code(kernel['title'])}\n{_time(kernel)}. {limiter}"
 
     def signature(self, kernel: Row) -> str:
-        return "" if kernel["kernel"] == kernel["short_name"] else f"Full name: {code(_clipped(kernel['kernel']))}"
+        return "" if kernel["kernel"] == kernel["title"] else f"Full name: {code(_clipped(kernel['kernel']))}"
 
     def measurements(self, kernel: Row) -> list[str]:
         alone = take_launches(self._profile, [kernel["launch"]])
         launch = alone.launches.to_dict("records")[0]
         shape = [f"{name} {launch[name]}" for name in ("grid", "block") if isinstance(launch[name], str)]
+        callers = [name for name in ("operator", "shapes", "module", "site") if isinstance(launch[name], str)]
+        shape += [f"{name} {code(_clipped(launch[name]))}" for name in callers]
         shape += [f"in NVTX range {code(_clipped(launch['region']))}"] if launch["region"] else []
         each = format_quantity(launch["duration_ns"] / launch["invocations"], "ns")
         lines = [f"Launch {launch['launch']}: {', '.join([each, *shape])}."]
