@@ -10,11 +10,14 @@ from holoviews.core import Dimensioned as Chart
 import kernelscope as ks
 from kernelscope.analysis import any_metric
 from kernelscope.analysis.comparison import Comparison, TuningSeries
+from kernelscope.analysis.flame import flame as flame_nodes
+from kernelscope.analysis.flame import flame_roots, with_other_run
 from kernelscope.analysis.groupings import By
 from kernelscope.model.profile import Profile
 from kernelscope.plots import any_metric as metric_charts
 from kernelscope.plots import comparison as comparison_charts
 from kernelscope.plots.bottlenecks import flag_grid, limiter_bars
+from kernelscope.plots.flame import flame_graph
 from kernelscope.plots.hotspots import hotspot_bars
 from kernelscope.plots.memory import memory_diagram
 from kernelscope.plots.occupancy import occupancy_chart
@@ -30,6 +33,7 @@ __all__ = [
     "bottlenecks",
     "causes",
     "flags",
+    "flame",
     "histogram",
     "hotspots",
     "memory",
@@ -132,6 +136,23 @@ def hotspots(profile: Profile, launch: int, *, reason: str | None = None, top: i
 def regions(profile: Profile, *, fold: bool = False) -> Chart:
     """The NVTX tree as an icicle chart."""
     return icicle(ks.regions(profile, fold=fold))
+
+
+@_or_notice
+def flame(
+    profile: Profile | Comparison, *, by: str | None = None, colour: str | None = None, fold: bool = False
+) -> Chart:
+    """A flame graph from "module", "region" or "category" through operators to kernels. A click zooms.
+
+    `colour` is "category", "limiter" or, for a comparison, "change". A comparison's bars are the candidate's. `fold`
+    merges numbered siblings, such as layers. By default, `by` and `colour` are the first of those that the run has.
+    """
+    if not isinstance(profile, Comparison):
+        roots = flame_roots(profile)
+        return flame_graph(flame_nodes(profile, by=by or roots[0], fold=fold), colour=colour)
+    sides = profile.candidate, profile.baseline
+    after, before = (flame_nodes(side, by=by or flame_roots(*sides)[0], fold=fold) for side in sides)
+    return flame_graph(with_other_run(after, before), colour=colour, threshold=profile.threshold)
 
 
 @_or_notice

@@ -9,7 +9,7 @@ from bokeh.models import CustomJSTickFormatter
 
 from kernelscope.catalog.needs import Needs
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.plots.ranked_bars import hover_tips, literal_texts, shorten
+from kernelscope.plots.ranked_bars import hover_tips, literal_texts, shorten, with_full_names
 from kernelscope.plots.style import BLUE, NothingToDrawError, chart_options, literal
 
 _LOG_SPAN = 100  # values further apart than this factor get a logarithmic axis
@@ -48,10 +48,11 @@ def scatter(values: pd.DataFrame) -> hv.Element:
     points = values[np.isfinite(values[x]) & np.isfinite(values[y])]
     if points.empty:
         raise _no_numbers([x, y])
-    points = literal_texts(points, ["short_name", "region"]).assign(
+    points = literal_texts(points, ["title", "region"]).assign(
         x=points[x], y=points[y], x_text=_formatted(points[x], units[x]), y_text=_formatted(points[y], units[y])
     )
-    tips = {"Kernel": "short_name", "Launch": "launch", "Region": "region", "x": "x_text", "y": "y_text"}
+    tips = {"Kernel": "title", "Launch": "launch", "Region": "region", "x": "x_text", "y": "y_text"}
+    points, tips = with_full_names(points, tips)
     return hv.Points(points, ["x", "y"], list(tips.values())).opts(
         **_options(
             color=BLUE,

@@ -17,6 +17,7 @@ from kernelscope.plots.ranked_bars import (
     ranked_options,
     row_labels,
     stacked_bars,
+    with_full_names,
 )
 from kernelscope.plots.style import ANNOTATION_COLOUR, GREY, ORANGE, SKY, VERMILION, NothingToDrawError, chart_options
 
@@ -83,7 +84,7 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
     if placed.empty:
         raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
     size = 6 + 22 * np.sqrt((placed["duration_ns"] / placed["duration_ns"].max()).fillna(0.1))
-    tips = {key.capitalize(): "name", **_TIPS}
+    placed, tips = with_full_names(placed, {key.capitalize(): "name", **_TIPS})
     dimensions = [key, "limiter", "size", *tips.values()]
     points = literal_texts(_described(placed).assign(size=size, name=row_labels(placed, key)), dimensions)
     layers = [
@@ -120,8 +121,8 @@ def flag_grid(table: pd.DataFrame, *, top: int = 20) -> hv.core.Dimensioned:
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     tips = {"Flag": "label", "Severity": "severity", "Evidence": "evidence", "Try": "remedy"}
+    marks, tips = with_full_names(table[table[key].isin(shown[key])], tips)
     dimensions = [key, "flag", *tips.values()]
-    marks = table[table[key].isin(shown[key])]
     marks = marks.assign(
         column=pd.Index(list(FLAG_METRICS)).get_indexer(pd.Index(marks["flag"])),
         row=pd.Index(shown[key]).get_indexer(pd.Index(marks[key])),

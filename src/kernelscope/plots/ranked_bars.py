@@ -11,6 +11,8 @@ from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.style import chart_options, literal
 
+FULL_NAME_LENGTH = 240  # in a tooltip
+
 _ROW_PIXELS = 26
 _LEGEND_COLUMNS = 3
 _LEGEND_ROW_PIXELS = 18
@@ -40,12 +42,22 @@ def longest_groups(table: pd.DataFrame, top: int) -> tuple[pd.DataFrame, str]:
 
 
 def row_labels(groups: pd.DataFrame, key: str) -> list[str]:
-    """Groups that may share their label, as the launches of one kernel do, also get their key."""
+    """Groups that may share their label, as the launches of one kernel do, also get their key or a number."""
     grouping = GROUPINGS[key]
     labels = [shorten(label) for label in grouping.labels(groups).tolist()]
     if "kernel" not in grouping.details:
-        return labels
+        texts = pd.Series(labels, dtype=TEXT)
+        repeats = texts.groupby(texts).cumcount().tolist()
+        return [f"{label} ({count + 1})" if count else label for label, count in zip(labels, repeats, strict=True)]
     return [f"{label} [{at}]" for label, at in zip(labels, groups[key], strict=True)]
+
+
+def with_full_names(table: pd.DataFrame, tips: Mapping[str, str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Rows that are labelled with a kernel's title get its full name as their last tip."""
+    if "kernel" not in table or "title" not in table:
+        return table, dict(tips)
+    names = {name: literal(shorten(name, FULL_NAME_LENGTH)) for name in table["kernel"].unique()}
+    return table.assign(full_name=table["kernel"].map(names)), {**tips, "Full name": "full_name"}
 
 
 def shorten(text: str, length: int = _LABEL_LENGTH) -> str:
@@ -79,6 +91,7 @@ def stacked_bars(
 
     `keys` are kept as value dimensions, so that a click can be traced to them.
     """
+    parts, tips = with_full_names(parts, tips)
     dimensions = list(dict.fromkeys([*keys, "part", "length", *tips.values()]))
     parts = parts.assign(order=parts["part"].map({part: at for at, part in enumerate(colours)}))
     parts = literal_texts(parts.sort_values(["row", "order"]), dimensions)

@@ -1,33 +1,20 @@
 """The NVTX tree as an icicle chart."""
 
-from typing import Any
-
 import holoviews as hv
 import pandas as pd
-from bokeh.models import CustomJS
 
 from kernelscope.analysis.regions import TIME_NOTE
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
+from kernelscope.plots.fitted_labels import fitted_labels
 from kernelscope.plots.ranked_bars import LEGEND_OPTIONS, hover_tips, literal_texts
 from kernelscope.plots.style import NothingToDrawError, chart_options, literal
 
 _ROW_PIXELS = 30
 _TOOLS = ["xpan", "xwheel_zoom", "reset"]
 _TIPS = {"Region": "region", "Time": "time", "Self": "self_time", "Launches": "launches", "Limiter": "limiter_label"}
-# Cuts each name to the pixels that its bar has at the current size and zoom.
-_FIT_LABELS = """
-const {start, end} = figure.x_range, data = source.data;
-const perUnit = (figure.inner_width || 800) / (end - start);
-const lefts = Array.from(data.x0, (x0) => Math.max(x0, start));
-const text = Array.from(data.name, (name, row) => {
-    const room = Math.floor(((Math.min(data.x1[row], end) - lefts[row]) * perUnit - 8) / 6.6);
-    return name.length <= room ? name : room > 3 ? name.slice(0, room - 1) + "…" : "";
-});
-source.data = {...data, x: lefts, text};
-"""
 
 
 def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
@@ -49,18 +36,7 @@ def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
         )
         for limiter, group in bars.groupby("limiter", sort=False)
     ]
-    texts = bars.assign(
-        x=bars["x0"], y=(bars["y0"] + bars["y1"]) / 2, text=bars["name"].where(bars["share"] > 0.12, "")
-    )
-    texts["ink"] = texts["limiter"].map(LIMITER_COLOURS).map(_ink)
-    labels = hv.Labels(texts, ["x", "y"], ["text", "name", "x0", "x1", "ink"]).opts(
-        backend="bokeh",
-        text_align="left",
-        text_font_size="12px",
-        text_color="ink",
-        default_tools=_TOOLS,
-        hooks=[_fit_labels(texts)],
-    )
+    labels = fitted_labels(bars, bars["limiter"].map(LIMITER_COLOURS), _TOOLS)
     rows = bars["y1"].max()
     options = chart_options(
         height=int(_ROW_PIXELS * rows) + 90 + 18 * (len(layers) // 3),
@@ -106,22 +82,3 @@ def _layout(table: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[float, str]]]
         time=[f"{format_quantity(time, 'ns')} ({format_quantity(share, 'share')})" for time, share in times],
         self_time=[format_quantity(time, "ns") for time in bars["self_ns"]],
     ), bands
-
-
-def _ink(background: str) -> str:
-    red, green, blue = bytes.fromhex(background.removeprefix("#"))
-    return "black" if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else "white"
-
-
-def _fit_labels(texts: pd.DataFrame) -> Any:
-    def hook(plot: Any, _: Any) -> None:
-        figure, source = plot.state, plot.handles["source"]
-        figure.background_fill_alpha = figure.border_fill_alpha = figure.outline_line_alpha = 0
-        plot.handles["glyph"].x_offset = 5
-        source.data.update({column: texts[column].tolist() for column in ("name", "x0", "x1")})
-        fit = CustomJS(args={"figure": figure, "source": source}, code=_FIT_LABELS)
-        figure.js_on_change("inner_width", fit)
-        for edge in ("start", "end"):
-            figure.x_range.js_on_change(edge, fit)
-
-    return hook

@@ -85,6 +85,15 @@ def name(title: str, text: str) -> payloads.Name:
     return {"kind": "name", "title": title, "text": text}
 
 
+def shares(text: str, items: Iterable[payloads.Share]) -> payloads.Shares:
+    """A sentence over one bar of all the parts, and their legend."""
+    return {"kind": "shares", "text": text, "items": list(items)}
+
+
+def stack(frames: Iterable[payloads.StackFrame]) -> payloads.Stack:
+    return {"kind": "stack", "items": list(frames)}
+
+
 def buttons(*items: Control, form: bool = False) -> payloads.Buttons:
     return {"kind": "buttons", "items": list(items), "form": form}
 
@@ -96,6 +105,8 @@ def choice(
     label: str = "",
     *,
     menu: bool = False,
+    buttons: int = 0,
+    more: str = "",
     reset: Query | None = None,
 ) -> payloads.Choice:
     """Sets `parameter` to a key of `options`. A few options show as buttons, unless `menu`."""
@@ -106,6 +117,8 @@ def choice(
         options=[(parameter.write(option), title) for option, title in options.items()],
         label=label,
         menu=menu,
+        buttons=buttons,
+        more=more,
         reset=reset,
     )
 

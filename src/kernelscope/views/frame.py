@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
@@ -12,6 +13,7 @@ from kernelscope.views.parameters import (
     EXCLUDE,
     FILTERS,
     FOLD,
+    GROUP_FILTERS,
     INCLUDE,
     KERNEL,
     LAUNCH,
@@ -25,13 +27,14 @@ from kernelscope.views.parameters import (
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
 from kernelscope.views.payloads import Control, Frame, Navigation, Table
 from kernelscope.views.region_keys import region_key
+from kernelscope.views.runs import group_labels
 from kernelscope.views.scene import Scene
 from kernelscope.views.screens import VIEWS
 from kernelscope.views.state import Query, cleared
 from kernelscope.views.tables import Column, table
 
 _ALL_LAUNCHES = "All launches"
-_FILTER_HELP = "Kernel names, parts of names or regex:PATTERN, with ; between several"
+_FILTER_HELP = "Kernels' titles or names, parts of them or regex:PATTERN, with ; between several"
 _FOOTNOTE = "A region's time is the sum of its kernels' times, not wall time."
 
 
@@ -63,13 +66,21 @@ def bare_frame(scene: Scene) -> Frame:
         tabs=[],
         navigation=_navigation(scene),
         filters=[
-            blocks.entry(parameter, text, parameter.name.title(), placeholder="name or regex:…", help=_FILTER_HELP)
+            blocks.entry(
+                parameter, text, parameter.name.title(), placeholder="title, name or regex:…", help=_FILTER_HELP
+            )
             for parameter, text in typed.items()
         ],
         tree=None,
         footnote="",
         crumbs=[(_ALL_LAUNCHES, cleared(REGION))],
-        chips=[(f"{parameter.name}: {text}", cleared(parameter)) for parameter, text in typed.items() if text],
+        chips=[
+            *((f"{parameter.name}: {text}", cleared(parameter)) for parameter, text in typed.items() if text),
+            *(
+                (f"{GROUPINGS[name].label_title}: {label}", cleared(GROUP_FILTERS[name]))
+                for name, label in group_labels(state).items()
+            ),
+        ],
         extent="",
         notices=[],
         warnings=[],
@@ -83,7 +94,7 @@ def _navigation(scene: Scene) -> Navigation:
     return Navigation(
         filters=[parameter.name for parameter in FILTERS],
         after_filter=cleared(PAIR),
-        after_pick=tied_to_runs | cleared(VIEW_NAME, KERNEL, REGION),
+        after_pick=tied_to_runs | cleared(VIEW_NAME, KERNEL, REGION, *GROUP_FILTERS.values()),
         after_swap=tied_to_runs | (VIEW_NAME.to(view.parent) if view and PAIR in view.reads else {}),
         place=[parameter.name for parameter in (VIEW_NAME, LAUNCH, PAIR)],
         parents={view.name: view.parent for view in VIEWS.values() if view.parent},

@@ -26,7 +26,7 @@ def find_kernel(scene: Scene, name: str) -> Kernel | None:
 
 def kernel_title(scene: Scene) -> str:
     name = scene.state[KERNEL]
-    found = (run.kernels[name].short_name for run in (scene.run, *scene.compared) if name and name in run.kernels)
+    found = (run.kernels[name].title for run in (scene.run, *scene.compared) if name and name in run.kernels)
     return next(found, name)
 
 
@@ -39,7 +39,7 @@ def agreed_kernel(scene: Scene) -> tuple[Query, str]:
     if not name or named == owner:
         return KERNEL.to(owner.key), ""
     if named or _KEY.fullmatch(name):
-        doubt = f"The link's launch {launch} is of another kernel in this run: {owner.short_name}."
+        doubt = f"The link's launch {launch} is of another kernel in this run: {owner.title}."
         return cleared(LAUNCH) | KERNEL.to(named.key if named else name), doubt
     # A short name changes with the kernels around it, so the launch is all that is left of such a link.
     return KERNEL.to(owner.key), f"This run has no kernel called {name}. This is the link's launch, {launch}."

@@ -80,6 +80,10 @@ EXCLUDE = listed("exclude", ";", "cleared")
 REGION = text("region", "page")
 """A `region_key`."""
 FOLD = flag("fold", "cleared")
+GROUP_FILTERS = {
+    name: text(name, "cleared") for name in ("category", "library", "operator", "module", "site", "report")
+}
+"""By grouping, the one group to keep. The launches that have no value go by the grouping's `blank`."""
 
 KERNEL = text("kernel")
 """A `kernel_key`, or in older links a short name."""
@@ -98,7 +102,7 @@ NOISE = number("noise", float, DEFAULT_NOISE_PERCENT, low=0, high=1000)
 """In percent."""
 PER_LAUNCH = flag("per_launch")
 
-FILTERS: Parameters = (INCLUDE, EXCLUDE, REGION, FOLD)
+FILTERS: Parameters = (INCLUDE, EXCLUDE, REGION, FOLD, *GROUP_FILTERS.values())
 ONE_RUN: Parameters = (SIDE, *FILTERS)
 """What `Scene.filtered` reads."""
 COMPARISON: Parameters = (*FILTERS, MATCHES, NOISE, PER_LAUNCH)

@@ -21,6 +21,10 @@ class Choice(TypedDict):
     options: list[tuple[str, str]]
     label: str
     menu: bool
+    buttons: int
+    """If not 0, only so many options are buttons, and a menu beside them has the rest."""
+    more: str
+    """What that menu says while none of its options is chosen."""
     reset: Query | None
 
 
@@ -112,6 +116,32 @@ class Name(TypedDict):
     text: str
 
 
+class Share(TypedDict):
+    label: str
+    colour: str
+    fraction: float
+    value: str
+    help: str
+    go: Query | None
+
+
+class Shares(TypedDict):
+    kind: Literal["shares"]
+    text: str
+    items: list[Share]
+
+
+class StackFrame(TypedDict):
+    function: str
+    place: str
+    own: bool
+
+
+class Stack(TypedDict):
+    kind: Literal["stack"]
+    items: list[StackFrame]
+
+
 class Buttons(TypedDict):
     kind: Literal["buttons"]
     items: list[Control]
@@ -136,6 +166,7 @@ class ValueColumn(TypedDict):
     help: str | None
     values: Vector
     bar: float | None
+    saved: tuple[str, Vector] | None
     tips_key: str | None
     tips: Vector | None
     tones: Vector | None
@@ -180,7 +211,7 @@ class Chart(TypedDict):
     """The launches whose points stay."""
 
 
-Block = Notice | Stats | Facts | Remarks | Legend | Name | Buttons | Table | Chart
+Block = Notice | Stats | Facts | Remarks | Legend | Name | Shares | Stack | Buttons | Table | Chart
 
 # The page, which static/shell.js draws.
 

@@ -1,16 +1,19 @@
 """The runs that a dashboard offers, and the launches of each that pass its filters."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+import pandas as pd
+
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import Profile
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FOLD, INCLUDE, REGION, STEPS
+from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FOLD, GROUP_FILTERS, INCLUDE, REGION, STEPS
 from kernelscope.views.state import State
 
 Progress = Callable[[str, float], None]
@@ -23,6 +26,7 @@ class Kernel(NamedTuple):
     key: str
     name: str
     short_name: str
+    title: str
 
 
 class Run:
@@ -37,8 +41,8 @@ class Run:
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
         """Each kernel under its key, and under its short name for older links."""
-        names = self.whole.launches[["kernel", "short_name"]].drop_duplicates("kernel").to_numpy().tolist()
-        kernels = [Kernel(kernel_key(name), name, short_name) for name, short_name in names]
+        names = self.whole.launches[["kernel", "short_name", "title"]].drop_duplicates("kernel").to_numpy().tolist()
+        kernels = [Kernel(kernel_key(name), name, short_name, title) for name, short_name, title in names]
         return {kernel.short_name: kernel for kernel in kernels} | {kernel.key: kernel for kernel in kernels}
 
     def kernel_of(self, launch: int | None) -> Kernel | None:
@@ -46,15 +50,24 @@ class Run:
         return self.kernels[kernel_key(names[launch])] if launch is not None and launch in names.index else None
 
     def filtered_by_name(self, state: State) -> CachedProfile:
-        include, exclude = state[INCLUDE], state[EXCLUDE]
-        if not (include or exclude):
+        """By the names of kernels and of groups."""
+        include, exclude = (tuple(filter(None, map(str.strip, state[typed]))) for typed in (INCLUDE, EXCLUDE))
+        groups = tuple(chosen_groups(state).items())
+        if not (include or exclude or groups):
             return self.whole
 
         def select() -> CachedProfile:
-            profile = self.whole.profile
-            return CachedProfile(profile.select(include=self._patterns(include), exclude=self._patterns(exclude)))
+            launches = self.whole.launches
+            keep = pd.Series(not include, launches.index)
+            for term in include:
+                keep |= self._matching(term)
+            for term in exclude:
+                keep &= ~self._matching(term)
+            for name, value in groups:
+                keep &= GROUPINGS[name].keys(launches).replace("", GROUPINGS[name].blank) == value
+            return self.whole.take(launches["launch"][keep])
 
-        return self._by_name.get((include, exclude), select)
+        return self._by_name.get((include, exclude, groups), select)
 
     def filtered(self, state: State) -> CachedProfile:
         """By name and by region. A run without that region has no launch left."""
@@ -67,19 +80,37 @@ class Run:
             # A range around the whole run shares its results.
             return named if len(members) == len(named.launches) else named.take(members)
 
-        return self._by_region.get((state[INCLUDE], state[EXCLUDE], region, fold), narrow)
+        return self._by_region.get((named, region, fold), narrow)
 
     def only(self, *launches: int) -> CachedProfile:
         return self._by_ids.get(launches, lambda: self.whole.take(launches))
 
-    def _patterns(self, typed: Iterable[str]) -> list[str]:
-        """A term that is neither a `regex:` nor a kernel's name is searched for in the names."""
-        names = self.whole.launches[["function", "kernel", "short_name"]]
-        terms = filter(None, map(str.strip, typed))
-        return [
-            term if term.startswith("regex:") or (names == term).any(axis=None) else f"regex:(?i){re.escape(term)}"
-            for term in terms
-        ]
+    def _matching(self, term: str) -> pd.Series:
+        """By launch. A term that is neither a `regex:` nor a kernel's name is searched for in names and titles."""
+        launches = self.whole.launches
+
+        def selected(pattern: str, name_base: str | None = None) -> pd.Series:
+            return launches["launch"].isin(
+                self.whole.profile.select(include=pattern, name_base=name_base).launches["launch"]
+            )
+
+        if term.startswith("regex:"):
+            # A pattern that excludes some names must not let their launches in by their titles.
+            return by_name if (by_name := selected(term)).any() else selected(term, "title")
+        if (launches[["function", "kernel", "short_name"]] == term).any(axis=None):
+            return selected(term)
+        part = f"regex:(?i){re.escape(term)}"
+        return selected(part) | selected(part, "title")
+
+
+def chosen_groups(state: State) -> dict[str, str]:
+    """By grouping, the group that the reader has narrowed to."""
+    return {name: state[parameter] for name, parameter in GROUP_FILTERS.items() if state[parameter]}
+
+
+def group_labels(state: State) -> dict[str, str]:
+    """`chosen_groups`, as people call them."""
+    return {name: GROUPINGS[name].names.get(value, value) for name, value in chosen_groups(state).items()}
 
 
 def common_cache(runs: Sequence[Run]) -> ResultCache:

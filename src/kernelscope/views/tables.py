@@ -37,6 +37,8 @@ class Column:
     units: str | None = None
     labels: Mapping[str, str] | None = None
     colours: Mapping[str, str] | None = None
+    saved: str | None = None
+    """The column that a download has in this place, since scripts read it by position. This one then comes last."""
 
     def encode(self, frame: pd.DataFrame) -> ValueColumn:
         values = frame[self.key]
@@ -49,6 +51,7 @@ class Column:
             help=self.help,
             values=_vector(values.map(dict(self.labels)).fillna(values) if self.labels else values),
             bar=(whole or _largest(values)) if self.bar else None,
+            saved=(self.saved, _vector(frame[self.saved])) if self.saved else None,
             tips_key=self.tips,
             tips=_vector(frame[self.tips]) if self.tips else None,
             tones=_vector(frame[self.tones]) if self.tones else None,

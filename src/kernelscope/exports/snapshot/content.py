@@ -12,6 +12,7 @@ Stored = object
 class HeldKernel(TypedDict):
     key: str
     title: str
+    short_name: str
     launches: list[int]
     """Empty for a kernel that only the other side has."""
     stand_in: int | None

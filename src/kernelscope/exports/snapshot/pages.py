@@ -11,12 +11,23 @@ from kernelscope.model.profile import launch_source
 from kernelscope.views.frame import frame
 from kernelscope.views.kernel_choice import stand_in
 from kernelscope.views.pages import all_parameters, settled
-from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, PAIR, REGION, SIDE, VIEW_NAME
+from kernelscope.views.parameters import (
+    BASELINE,
+    BY,
+    CANDIDATE,
+    GROUP_FILTERS,
+    KERNEL,
+    LAUNCH,
+    PAIR,
+    REGION,
+    SIDE,
+    VIEW_NAME,
+)
 from kernelscope.views.parts import advice, comparing
-from kernelscope.views.parts.groups import longest_first
+from kernelscope.views.parts.groups import longest_first, offered_groupings
 from kernelscope.views.runs import LoadedRuns, Progress
 from kernelscope.views.scene import Scene
-from kernelscope.views.screens import VIEWS
+from kernelscope.views.screens import VIEWS, flame
 from kernelscope.views.state import Parameters, Query, State, cleared
 from kernelscope.views.view import View
 
@@ -126,13 +137,17 @@ class PageCollector:
         ]
 
     def _kernels(self, side: str) -> list[HeldKernel]:
-        """This side's first, so that a title finds its own kernel."""
+        """This side's first, so that a short name finds its own kernel."""
         scene = self._scene(self._at("", side))
         launches = scene.run.whole.launches.groupby("kernel")["launch"].agg(list)
         kernels = {kernel.key: kernel for run in (*scene.compared, scene.run) for kernel in run.kernels.values()}
         return [
             HeldKernel(
-                key=key, title=kernel.short_name, launches=launches.get(kernel.name, []), stand_in=stand_in(scene, key)
+                key=key,
+                title=kernel.title,
+                short_name=kernel.short_name,
+                launches=launches.get(kernel.name, []),
+                stand_in=stand_in(scene, key),
             )
             for key, kernel in sorted(kernels.items(), key=lambda item: item[0] not in scene.run.kernels)
         ]
@@ -156,6 +171,8 @@ class PageCollector:
             yield from (
                 self._at(name, side, BY.to("launch")) for name, view in VIEWS.items() if view.narrows_in_browser
             )
+            yield from (self._at("kernels", side, BY.to(by)) for by in offered_groupings(scene) if by in GROUP_FILTERS)
+            yield from (self._at("flame", side, flame.COLOUR.to(colour)) for colour in flame.colourings(scene)[1:])
         if self.start[CANDIDATE]:
             yield self._at("compare", changes=BY.to("region"))
 

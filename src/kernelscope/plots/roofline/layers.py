@@ -27,6 +27,8 @@ def described(table: pd.DataFrame, by: str, longest_ns: float) -> pd.DataFrame:
     """`table`, longest first so that small points stay on top, with the `name`, `time` and `size` of each point."""
     table = table.sort_values("duration_ns", ascending=False, kind="stable")
     names = GROUPINGS[by].labels(table)
+    if "short_name" in table:
+        table = table.assign(own_name=table["short_name"].map(literal))
     smallest, largest = (7, 30) if len(table) < _CROWD else (4, 20)
     return table.assign(
         name=names.map({name: literal(name) for name in names.unique()}),
@@ -45,6 +47,8 @@ def points(table: pd.DataFrame, axes: list[str], by: str, tips: Sequence[tuple[s
         (GROUPINGS[by].label_title, "name"),
         ("Launch", by) if by == "launch" else ("Launches", "launches"),
     ]
+    # This tooltip does not wrap, so it has the short name.
+    named += [("Name", "own_name")] if "own_name" in table else []
     tips = [*named, ("Time", "time"), *tips]
     mapped = [value for value in style.values() if isinstance(value, str) and value in table]
     values = [

@@ -6,29 +6,39 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 
+from kernelscope.analysis.flame import has_categories
 from kernelscope.analysis.groupings import GROUPINGS, OUTSIDE_RANGES, By, Grouping
 from kernelscope.model.names import kernel_key
+from kernelscope.plots.categories import category_colour
 from kernelscope.plots.style import literal
 from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import BY, FOLD, KERNEL, LAUNCH, REASON, REGION, VIEW_NAME
+from kernelscope.views.parameters import BY, FOLD, GROUP_FILTERS, KERNEL, LAUNCH, REASON, REGION, VIEW_NAME
 from kernelscope.views.payloads import Block, Choice, Table
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import Parameter, Query, cleared
 from kernelscope.views.tables import Column, Mix, table, with_values
 
 _OPEN_KERNEL = VIEW_NAME.to("kernel") | cleared(REASON)
+_OF_ONE_KERNEL = ("kernel", "launch")
 _ENTER_REGION = cleared(FOLD, BY)
 
 
-def grouping_choice(scene: Scene, *, without: Collection[By] = ()) -> tuple[By, Choice]:
-    """What the view groups by, and the control that changes it. A snapshot holds only kernels and launches."""
-    offered = [found for found in GROUPINGS.values() if is_of_one_kernel(found) or not scene.offline]
-    titles = {found.name: found.plural.capitalize() for found in offered if found.name not in without}
-    options = {"kernel": titles["kernel"]} | titles
+def grouping_choice(scene: Scene, *, without: Collection[By] = (), all_held: bool = False) -> tuple[By, Choice]:
+    """What the view groups by, and the control that changes it.
+
+    A snapshot holds only kernels and launches, unless `all_held`.
+    """
+    others = [name for name in offered_groupings(scene) if name not in without and (all_held or not scene.offline)]
+    options = {name: GROUPINGS[name].plural.capitalize() for name in (*_OF_ONE_KERNEL, *others)}
     by = scene.state[BY] if scene.state[BY] in options else "kernel"
-    return by, blocks.choice(BY, by, options)
+    return by, blocks.choice(BY, by, options, buttons=len(_OF_ONE_KERNEL), more="Group by…")
+
+
+def offered_groupings(scene: Scene) -> list[By]:
+    """Those of several kernels that the run has values for."""
+    return scene.run.whole.derived(_with_values)
 
 
 def is_of_one_kernel(grouping: Grouping) -> bool:
@@ -49,7 +59,7 @@ def group_table(
     height: str = "",
     download: str = "",
 ) -> Table:
-    """A row of one kernel leads to its page, and a region narrows every view. Columns with no value are left out."""
+    """A row of one kernel leads to its page, and any other narrows every view. Columns with no value are left out."""
     grouping = GROUPINGS[by]
     shown = [*_identity(rows, grouping), *(found for column in columns for found in _if_any_value(rows, column))]
     links: dict[Parameter[Any], str] = {}
@@ -61,6 +71,8 @@ def group_table(
         go, chosen_by = _OPEN_KERNEL, LAUNCH if by == LAUNCH.name else KERNEL
     elif by == REGION.name:
         rows, links, go = rows.assign(key=rows[by].map(_region_keys(scene.filtered))), {REGION: "key"}, _ENTER_REGION
+    elif _narrows(scene, by):
+        rows, links, go = rows.assign(key=rows[by].replace("", grouping.blank)), {GROUP_FILTERS[by]: "key"}, cleared(BY)
     return table(rows, shown, links=links, go=go, chosen_by=chosen_by, height=height, download=download)
 
 
@@ -76,6 +88,10 @@ def group_chart(
     if by == REGION.name:
         targets = _as_drawn({region: REGION.to(key) for region, key in _region_keys(scene.filtered).items()})
         return chart(draw, column=by, targets=targets, go=_ENTER_REGION)
+    if _narrows(scene, by):
+        values = GROUPINGS[by].keys(scene.filtered.launches).unique()
+        targets = _as_drawn({value: GROUP_FILTERS[by].to(value or GROUPINGS[by].blank) for value in values})
+        return chart(draw, column=by, targets=targets, go=cleared(BY))
     return chart(draw)
 
 
@@ -96,8 +112,12 @@ def _identity(rows: pd.DataFrame, grouping: Grouping) -> list[Column]:
     """The columns that say which group a row is."""
     label, title = grouping.label_column, grouping.label_title
     if not is_of_one_kernel(grouping):
-        return [Column(label, title, style="path", labels={"": grouping.blank})]
-    columns = [Column(label, title, style="name", tips="kernel")]
+        names = {"": grouping.blank, **grouping.names}
+        if grouping.name == "category":
+            colours = {name: category_colour(name) for name in rows[label].unique()}
+            return [Column(label, title, style="long", labels=names, colours=colours)]
+        return [Column(label, title, style="path", labels=names)]
+    columns = [Column(label, title, style="name", tips="kernel", saved="short_name")]
     if grouping.name == LAUNCH.name:
         columns.insert(0, Column("launch", "#", "id", help="The launch's id, in file order"))
     if "region" in grouping.details and "region" in rows and (rows["region"] != "").any():
@@ -113,3 +133,14 @@ def _region_keys(filtered: CachedProfile) -> dict[str, str]:
     regions = filtered.region_tree().drop_duplicates("region")
     keys = dict(zip(regions["region"], regions["key"], strict=True))
     return keys | ({"": keys[OUTSIDE_RANGES]} if OUTSIDE_RANGES in keys else {})
+
+
+def _with_values(whole: CachedProfile) -> list[By]:
+    launches = whole.launches
+    special = {"category": has_categories(launches), "report": launches["report"].nunique() > 1}
+    several = (found for found in GROUPINGS.values() if not is_of_one_kernel(found))
+    return [found.name for found in several if special.get(found.name, (found.keys(launches) != "").any())]
+
+
+def _narrows(scene: Scene, by: By) -> bool:
+    return by in GROUP_FILTERS and not scene.offline

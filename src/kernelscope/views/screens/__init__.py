@@ -11,6 +11,7 @@ _MODULES = (
     "series",
     "overview",
     "kernels",
+    "flame",
     "regions",
     "findings",
     "roofline",

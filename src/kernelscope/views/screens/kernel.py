@@ -18,7 +18,7 @@ from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
 from kernelscope.views.kernel_choice import chosen_launch
 from kernelscope.views.parameters import CEILINGS, COMPARISON, KERNEL, LAUNCH, REASON, SIDE, THRESHOLDS
-from kernelscope.views.parts import advice, launch_facts, memory_traffic, source_lines
+from kernelscope.views.parts import advice, launch_facts, launch_origin, memory_traffic, source_lines
 from kernelscope.views.parts.groups import longest_first
 from kernelscope.views.parts.roofline_notices import roofline_notices
 from kernelscope.views.payloads import Block, Choice, Remark, Tone
@@ -35,6 +35,11 @@ def cards(scene: Scene) -> Iterator[Card]:
     among = scene.run.whole if scene.offline else scene.run.only(launch)
     facts = among.derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
+    stack = [] if scene.brief else launch_origin.stack_of(scene, launch)
+    if launch_origin.is_known(facts.row):
+        yield Card("origin", "Origin", lambda: launch_origin.origin(scene, facts.row), span=5 if stack else 12)
+    if stack:
+        yield Card("stack", "Call stack", lambda: [blocks.stack(stack)], note="innermost first", span=7)
     yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3)
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)
     yield Card("occupancy", "Occupancy", lambda: launch_facts.occupancy_facts(facts), span=3)
@@ -64,7 +69,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 def _heading(scene: Scene, facts: launch_facts.LaunchFacts) -> Iterator[Block | None]:
     row = facts.row
-    yield blocks.name(row["short_name"], row["kernel"])
+    yield blocks.name(row["title"], row["kernel"])
     yield launch_facts.headline(facts)
     if scene.offline:
         yield blocks.notice(f"Launch {row['launch']}", "plain")

@@ -9,8 +9,8 @@ from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import MISSING, counted, format_quantity
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.parameters import FOLD, ONE_RUN, REGION, THRESHOLDS, VIEW_NAME
-from kernelscope.views.parts import advice
+from kernelscope.views.parameters import BY, FOLD, ONE_RUN, REGION, THRESHOLDS, VIEW_NAME
+from kernelscope.views.parts import advice, kinds_of_work
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME
 from kernelscope.views.parts.groups import group_table, longest_first, open_kernel
 from kernelscope.views.payloads import Block, Stat
@@ -25,6 +25,10 @@ _SUMMED = "Summed over its kernels, not wall time"
 def cards(scene: Scene) -> Iterator[Card]:
     regions = _top_regions(scene)
     yield Card("headline", "", lambda: [_headline(scene)])
+    if len(kinds := kinds_of_work.known_kinds(scene)):
+        as_table = blocks.action("As a table", VIEW_NAME.to("kernels") | BY.to("category"))
+        controls = [as_table, blocks.action("Flame graph", VIEW_NAME.to("flame"))]
+        yield Card("kinds", "Time by kind of work", lambda: kinds_of_work.time_by_kind(scene, kinds), controls=controls)
     yield Card(
         "top-kernels",
         "Top kernels",
@@ -72,7 +76,7 @@ def _slowest(kernels: pd.DataFrame) -> Stat | None:
     top = kernels.iloc[0]
     go = open_kernel(top["kernel"], top["launch"])
     detail = f"{format_quantity(top['duration_ns'], 'ns')}, {top['share']:.0%} of the time"
-    return blocks.stat("Slowest kernel", top["short_name"], detail, help=top["kernel"], go=go)
+    return blocks.stat("Slowest kernel", top["title"], detail, help=top["kernel"], go=go)
 
 
 def _main_limiter(kernels: pd.DataFrame) -> Stat:

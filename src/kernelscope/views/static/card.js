@@ -7,7 +7,7 @@ import { fill, h } from "./dom.js";
 import { Table } from "./table.js";
 
 const LONG_STAT = 24; // characters
-const BLOCKS = { stats, facts, remarks, notice, legend, name, buttons, table, chart };
+const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, chart };
 
 export class Card {
   constructor(app) {
@@ -125,6 +125,30 @@ function legend({ items }) {
 
 function name({ title, text }) {
   return h("div.name", {}, h("h1", {}, title), text !== title && h("code", { title: text }, text));
+}
+
+function shares({ text, items }, app) {
+  const link = ({ help, go }) => ({ title: help, class: go && "link", onclick: go && (() => app.go(go)) });
+  const part = (item) => h("i", { ...link(item), style: { flexGrow: item.fraction * 100, background: item.colour } });
+  const entry = (item) =>
+    h(item.go ? "button" : "span", link(item), swatch(item.colour), item.label, h("strong", {}, item.value));
+  return h("div.shares", {}, h("p", {}, text), h("div.whole", {}, items.map(part)), h("div.legend", {}, items.map(entry)));
+}
+
+// The user's own frames stand out, and each run of a framework's frames is folded away between them.
+function stack({ items }) {
+  const line = (frame) =>
+    h("div.frame", { class: frame.own && "own" }, h("span", {}, frame.function), h("span", {}, frame.place));
+  const runs = [];
+  for (const frame of items) {
+    if (runs.at(-1)?.[0].own === frame.own) runs.at(-1).push(frame);
+    else runs.push([frame]);
+  }
+  const run = (frames) =>
+    frames[0].own || frames.length === 1 || runs.length === 1
+      ? frames.map(line)
+      : h("details", {}, h("summary", {}, `${frames.length} frames of frameworks`), frames.map(line));
+  return h("div.stack", {}, runs.map(run));
 }
 
 function buttons({ items, form }, app) {

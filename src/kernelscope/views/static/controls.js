@@ -11,13 +11,22 @@ export function control(spec, app) {
   return h("div.control", { title: spec.help }, h("span.muted", {}, spec.label), input);
 }
 
-function choice({ field, label, value, options, reset, menu }, app) {
+function choice({ field, label, value, options, reset, menu, buttons, more }, app) {
   const choose = (chosen) => app.go({ ...reset, [field]: chosen });
-  if (menu || options.length > SEGMENTS_UP_TO) return select(label || field, options, value, choose);
-  const buttons = options.map(([key, text]) =>
-    h("button", { "aria-pressed": String(key === value), onclick: () => choose(key) }, text),
+  if (menu || (!buttons && options.length > SEGMENTS_UP_TO)) return select(label || field, options, value, choose);
+  const [first, rest] = buttons ? [options.slice(0, buttons), options.slice(buttons)] : [options, []];
+  const segments = h(
+    "div.segments",
+    { role: "group", "aria-label": label || field },
+    first.map(([key, text]) =>
+      h("button", { "aria-pressed": String(key === value), onclick: () => choose(key) }, text),
+    ),
   );
-  return h("div.segments", { role: "group", "aria-label": label || field }, buttons);
+  if (!rest.length) return segments;
+  const inMenu = rest.some(([key]) => key === value);
+  const others = select(more, inMenu ? rest : [[value, more], ...rest], value, choose);
+  others.classList.toggle("chosen", inMenu);
+  return h("div.control", {}, segments, others);
 }
 
 export function select(label, options, value, choose) {

@@ -61,10 +61,10 @@ class Offline {
   }
 }
 
-// A launch counts only if it is of the kernel that the link names, by its key or in older links by its title.
+// A launch counts only if it is of the kernel that the link names, by its key or in older links by its short name.
 function chosenKernel(kernels, { kernel = "", launch = "" }) {
   const ownerOf = (id) => kernels.find(({ launches }) => launches.includes(id));
-  const named = kernels.find(({ key }) => key === kernel) ?? kernels.find(({ title }) => title === kernel);
+  const named = kernels.find(({ key }) => key === kernel) ?? kernels.find(({ short_name }) => short_name === kernel);
   const linked = launch ? Number(launch) : null;
   const agreed = !kernel || (ownerOf(linked) && ownerOf(linked) === ownerOf(named?.stand_in));
   const id = agreed ? linked : named?.stand_in;

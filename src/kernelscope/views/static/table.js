@@ -61,7 +61,9 @@ export class Table {
 
   matching() {
     const words = (this.memory.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const texts = this.block.columns.flatMap((column) => [column.values, column.tips]).filter((found) => found?.levels);
+    const texts = this.block.columns
+      .flatMap((column) => [column.values, column.tips, column.saved?.[1]])
+      .filter((found) => found?.levels);
     const hits = words.map((word) =>
       texts.map(({ levels }) => levels.map((text) => text.toLowerCase().includes(word))),
     );
@@ -181,11 +183,12 @@ export class Table {
   save() {
     const fields = this.block.columns.flatMap((column) => [
       ...(column.parts?.map((part) => [`${column.title}: ${part.label}`, part.values]) ?? [
-        [column.key, column.values],
+        column.saved ?? [column.key, column.values],
       ]),
       ...(column.tips ? [[column.tips_key, column.tips]] : []),
       ...(column.units ? [[`${column.key}_unit`, column.units]] : []),
     ]);
+    fields.push(...this.block.columns.filter(({ saved }) => saved).map(({ key, values }) => [key, values]));
     const rows = this.block.depths ? this.matching() : this.rows;
     const lines = [fields.map(([name]) => name), ...rows.map((row) => fields.map(([, data]) => valueAt(data, row)))];
     download(`${this.block.download}.csv`, "text/csv", lines.map(csvLine).join(""));

@@ -1,0 +1,72 @@
+"""The flame graph: from modules or regions, through operators, to kernels."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from kernelscope.analysis.flame import KERNEL, ROOTS, flame, flame_roots, has_categories, with_other_run
+from kernelscope.analysis.groupings import GROUPINGS
+from kernelscope.plots.flame import CHANGE, flame_graph
+from kernelscope.views import blocks, state
+from kernelscope.views.charts import chart
+from kernelscope.views.parameters import FOLD, NOISE, ONE_RUN, THRESHOLDS
+from kernelscope.views.parts import advice
+from kernelscope.views.parts.groups import open_kernel
+from kernelscope.views.payloads import Block, Control
+from kernelscope.views.scene import Scene
+from kernelscope.views.view import Card, View
+
+_COLOURS = {CHANGE: "Change", "category": "Kind of work", "limiter": "Limiter"}
+_HOW = "Click a bar to zoom to it, one above it to zoom out, and a kernel to open its page."
+
+ROOT = state.one_of("root", ROOTS, "")
+COLOUR = state.one_of("colour", _COLOURS, "", "variant")
+MERGED = state.flag("merged")
+"""Whether numbered siblings, such as a model's layers, are one bar."""
+
+
+def cards(scene: Scene) -> Iterator[Card]:
+    roots, colours = flame_roots(*(run.whole.profile for run in scene.compared)), colourings(scene)
+    root = scene.state[ROOT] if scene.state[ROOT] in roots else roots[0]
+    colour = scene.state[COLOUR] if scene.state[COLOUR] in colours else colours[0]
+    controls: list[Control] = []
+    if not scene.offline and root != "category" and not scene.state[FOLD]:
+        controls.append(blocks.choice(MERGED, scene.state[MERGED], {False: "Apart", True: "Folded"}, "Layers"))
+    if not scene.offline and len(roots) > 1:
+        titles = {name: GROUPINGS[name].plural.capitalize() for name in roots}
+        controls.append(blocks.choice(ROOT, root, titles, "From", menu=True))
+    if len(colours) > 1:
+        controls.append(blocks.choice(COLOUR, colour, {name: _COLOURS[name] for name in colours}, "Colour"))
+    yield Card("flame", "Flame graph", lambda: _graph(scene, root, colour), controls=controls, slow=True)
+
+
+def colourings(scene: Scene) -> list[str]:
+    """Those that say something of this run, the default first."""
+    known = {
+        CHANGE: scene.comparing,
+        "category": has_categories(scene.filtered.launches),
+        "limiter": (advice.limiter_rows(scene, "kernel")["limiter"] != "unknown").any(),
+    }
+    return [name for name, held in known.items() if held] or ["category"]
+
+
+def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
+    nodes = _nodes(scene, root)
+    kernels = nodes.loc[nodes["kind"] == KERNEL, ["kernel", "launch"]]
+    targets = {node: open_kernel(kernel, launch) for node, kernel, launch in kernels.itertuples(name=None)}
+    draw = partial(flame_graph, nodes, colour=colour, side=scene.side, threshold=scene.state[NOISE] / 100)
+    yield chart(draw, column="node", targets=targets)
+    widths = f" Widths are the {scene.side}'s times." if scene.comparing else ""
+    yield blocks.notice(_HOW + widths, "plain") if len(nodes) else None
+
+
+def _nodes(scene: Scene, root: str) -> pd.DataFrame:
+    options = {"by": root, "fold": scene.state[FOLD] or scene.state[MERGED], "thresholds": scene.state[THRESHOLDS]}
+    nodes = scene.filtered.result(flame, **options)
+    if not scene.comparing:
+        return nodes
+    return with_other_run(nodes, scene.other_run.filtered(scene.state).result(flame, **options))
+
+
+VIEW = View("flame", "Flame graph", cards, reads=(*ONE_RUN, ROOT, COLOUR, MERGED, THRESHOLDS, NOISE))
