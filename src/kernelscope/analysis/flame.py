@@ -5,7 +5,6 @@ import pandas as pd
 from kernelscope.analysis.aggregate import scope_rollup
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.kernel.bottlenecks import diagnose
-from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
@@ -68,10 +67,6 @@ def with_other_run(nodes: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
     """Adds `other_ns`: the time at the same path in another run's tree, or NaN where that has no such path."""
     times = dict(zip(others["path"], others["duration_ns"], strict=True))
     return nodes.assign(other_ns=pd.Series([times.get(path) for path in nodes["path"]], nodes.index, dtype=float))
-
-
-def has_categories(launches: pd.DataFrame) -> bool:
-    return bool((launches["category"] != OTHER).any())
 
 
 def _paths(profile: Profile, launches: pd.DataFrame, by: str, fold: bool) -> dict[int, ScopePath]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from bokeh.models import CustomJS
 
-from kernelscope.analysis.flame import KERNEL, has_categories
-from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
+from kernelscope.analysis.flame import KERNEL
+from kernelscope.catalog.kernel_titles import CATEGORY_LABELS, OTHER
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.errors import ReportError
@@ -20,11 +20,12 @@ from kernelscope.plots.style import VERDICT_COLOURS, NothingToDrawError, chart_o
 
 CHANGE = "change"
 
-_ROW_PIXELS = 24
+_ROW_PIXELS = 26
 _LEGEND_COLUMNS = 5
 _MOST_BARS = 5_000
 _TOOLS = ["xpan", "xwheel_zoom", "reset"]
 _MIXED, _MIXED_COLOUR = "Mixed", "#C9CED6"
+_PURE_FROM = 0.8  # of a bar's time, for one category or limiter to give it its colour
 _UNCHANGED = "Unchanged"
 _CHANGE_COLOURS = {
     "Over 2× faster": "#2166AC",
@@ -43,13 +44,9 @@ if (row >= 0) range.setv({start: x0[row], end: x1[row]});
 """
 
 
-def flame_colourings(nodes: pd.DataFrame) -> list[str]:
-    """What tells these nodes apart, the default first."""
-    known = {
-        CHANGE: "other_ns" in nodes,
-        "category": has_categories(nodes),
-        "limiter": (nodes["limiter"] != "unknown").any(),
-    }
+def flame_colourings(categories: pd.Series, limiters: pd.Series, *, compared: bool) -> list[str]:
+    """Those that say something of launches with these categories and limiters, the default first."""
+    known = {CHANGE: compared, "category": (categories != OTHER).any(), "limiter": (limiters != "unknown").any()}
     return [name for name, held in known.items() if held] or ["category"]
 
 
@@ -62,11 +59,12 @@ def flame_graph(
     # A parent is at least as wide as its child and comes before it, so what is kept is still a tree.
     bars = _described(nodes.nlargest(_MOST_BARS, "duration_ns").sort_index())
     tips = {"Name": "full_name", "Time": "time", "Kind of work": "work"}
-    if "limiter" in flame_colourings(nodes):
+    colourings = flame_colourings(nodes["category"], nodes["limiter"], compared="other_ns" in nodes)
+    if "limiter" in colourings:
         tips["Limiter"] = "limit"
     if "other_ns" in bars:
         bars["change"], tips["Change"] = _change_texts(bars, side), "change"
-    parts, colours = _coloured(bars, colour or flame_colourings(nodes)[0], side, threshold)
+    parts, colours = _coloured(bars, colour or colourings[0], side, threshold)
     # The legend lists the parts as they first appear.
     bars = bars.assign(part=parts, order=pd.Index(list(colours)).get_indexer(pd.Index(parts)), fill=parts.map(colours))
     bars = literal_texts(bars.sort_values("order", kind="stable"), ["name", "part", *tips.values()])
@@ -136,7 +134,9 @@ def _coloured(bars: pd.DataFrame, colour: str, side: str, threshold: float) -> t
         labels, colours = LIMITER_LABELS, {LIMITER_LABELS[name]: fill for name, fill in LIMITER_COLOURS.items()}
     else:
         raise ReportError(f"colour must be category, limiter or, for a comparison, change, not {colour!r}")
-    return bars[colour].map(labels).where(bars[f"{colour}_share"] > 0.5, _MIXED), colours | {_MIXED: _MIXED_COLOUR}
+    return bars[colour].map(labels).where(bars[f"{colour}_share"] >= _PURE_FROM, _MIXED), colours | {
+        _MIXED: _MIXED_COLOUR
+    }
 
 
 def _before_and_after(bars: pd.DataFrame, side: str) -> tuple[pd.Series, pd.Series]:

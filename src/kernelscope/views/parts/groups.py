@@ -6,8 +6,8 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 
-from kernelscope.analysis.flame import has_categories
 from kernelscope.analysis.groupings import GROUPINGS, OUTSIDE_RANGES, By, Grouping
+from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model.names import kernel_key
 from kernelscope.plots.categories import category_colour
 from kernelscope.plots.style import literal
@@ -137,7 +137,7 @@ def _region_keys(filtered: CachedProfile) -> dict[str, str]:
 
 def _with_values(whole: CachedProfile) -> list[By]:
     launches = whole.launches
-    special = {"category": has_categories(launches), "report": launches["report"].nunique() > 1}
+    special = {"category": (launches["category"] != OTHER).any(), "report": launches["report"].nunique() > 1}
     several = (found for found in GROUPINGS.values() if not is_of_one_kernel(found))
     return [found.name for found in several if special.get(found.name, (found.keys(launches) != "").any())]
 

@@ -66,7 +66,8 @@ def _group(scene: Scene, row: Record, name: str) -> Fact | None:
     if pd.isna(value):
         return None
     go = None if scene.offline else GROUP_FILTERS[name].to(value)
-    return blocks.fact(grouping.label_title, grouping.names.get(value, value), go=go)
+    text = value.replace("/", " / ") if name == "module" else grouping.names.get(value, value)
+    return blocks.fact(grouping.label_title, text, go=go)
 
 
 def _shapes(text: str) -> str:

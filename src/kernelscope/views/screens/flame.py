@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from kernelscope.analysis.flame import KERNEL, ROOTS, flame, flame_roots, has_categories, with_other_run
+from kernelscope.analysis.flame import KERNEL, ROOTS, flame, flame_roots, with_other_run
 from kernelscope.analysis.groupings import GROUPINGS
-from kernelscope.plots.flame import CHANGE, flame_graph
+from kernelscope.plots.flame import CHANGE, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
 from kernelscope.views.parameters import FOLD, NOISE, ONE_RUN, THRESHOLDS
@@ -42,13 +42,8 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def colourings(scene: Scene) -> list[str]:
-    """Those that say something of this run, the default first."""
-    known = {
-        CHANGE: scene.comparing,
-        "category": has_categories(scene.filtered.launches),
-        "limiter": (advice.limiter_rows(scene, "kernel")["limiter"] != "unknown").any(),
-    }
-    return [name for name, held in known.items() if held] or ["category"]
+    limiters = advice.limiter_rows(scene, "kernel")["limiter"]
+    return flame_colourings(scene.filtered.launches["category"], limiters, compared=scene.comparing)
 
 
 def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
@@ -69,4 +64,4 @@ def _nodes(scene: Scene, root: str) -> pd.DataFrame:
     return with_other_run(nodes, scene.other_run.filtered(scene.state).result(flame, **options))
 
 
-VIEW = View("flame", "Flame graph", cards, reads=(*ONE_RUN, ROOT, COLOUR, MERGED, THRESHOLDS, NOISE))
+VIEW = View("flame", "Flame", cards, reads=(*ONE_RUN, ROOT, COLOUR, MERGED, THRESHOLDS, NOISE))
