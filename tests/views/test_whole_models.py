@@ -75,6 +75,8 @@ def test_a_flame_graph_of_two_runs_is_coloured_by_change():
 def test_a_kernels_page_has_its_operator_and_shapes(runs):
     facts = {fact["label"]: fact["value"] for fact in shown(runs, "origin", view="kernel", launch="0")[0]["items"]}
     assert (facts["Operator"], facts["Input shapes"], facts["Module"]) == ("aten::addmm", "8, 2×4, 4×8", "net / fc")
+    work = {fact["label"]: fact["value"] for fact in shown(runs, "work", view="kernel", launch="0")[0]["items"]}
+    assert (work["Useful operations"], work["Achieved"]) == ("128", "2.13 GFLOP/s")  # 2 × 2 × 4 × 8 in 60 ns
 
 
 def test_a_backward_launch_shows_the_forward_stack_and_a_snapshot_no_folders():

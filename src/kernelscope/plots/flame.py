@@ -68,6 +68,8 @@ def flame_graph(
     # The legend lists the parts as they first appear.
     bars = bars.assign(part=parts, order=pd.Index(list(colours)).get_indexer(pd.Index(parts)), fill=parts.map(colours))
     bars = literal_texts(bars.sort_values("order", kind="stable"), ["name", "part", *tips.values()])
+    hover = hover_tips(tips)
+    hover.update(point_policy="follow_mouse", attachment="below")
     boxes = hv.Rectangles(bars, ["x0", "y0", "x1", "y1"], ["part", "node", *tips.values()]).opts(
         backend="bokeh",
         color="part",
@@ -77,11 +79,11 @@ def flame_graph(
         line_alpha=0.6,
         show_legend=True,
         default_tools=_TOOLS,
-        tools=[hover_tips(tips)],
+        tools=[hover],
     )
     rows, left_out = int(bars["y1"].max()), len(nodes) - len(bars)
     options = chart_options(
-        height=_ROW_PIXELS * rows + 70 + 18 * -(-parts.nunique() // _LEGEND_COLUMNS),
+        height=_ROW_PIXELS * rows + 76 + 18 * -(-parts.nunique() // _LEGEND_COLUMNS),
         xlim=(0, 100),
         ylim=(0, rows),
         invert_yaxis=True,

@@ -1,11 +1,12 @@
-"""What a launch is for and who asked for it: its kind of work, operator, module and call stack."""
+"""What a launch is for and who asked for it: its kind of work, operator, useful work, module and call stack."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import pandas as pd
 
 from kernelscope.analysis.groupings import GROUPINGS
+from kernelscope.analysis.operators import operator_work
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model import schema
 from kernelscope.model.call_stacks import is_own_code
@@ -15,6 +16,7 @@ from kernelscope.views.parameters import GROUP_FILTERS
 from kernelscope.views.parts.launch_facts import Record
 from kernelscope.views.payloads import Block, Fact, StackFrame
 from kernelscope.views.scene import Scene
+from kernelscope.views.view import Card
 
 
 def marked_frames(profile: Profile) -> pd.DataFrame:
@@ -25,14 +27,48 @@ def marked_frames(profile: Profile) -> pd.DataFrame:
     return frames.assign(own=frames["file"].isin(list(filter(is_own_code, frames["file"].dropna().unique()))))
 
 
-def is_known(row: Record) -> bool:
-    return row["category"] != OTHER or any(
-        pd.notna(row[name]) and row[name] for name in ("library", "operator", "module", "site")
-    )
+def kind_in_words(row: Record) -> str:
+    """For a launch that has no cards of its origin. `row` is the launch's."""
+    if _has_origin(row):
+        return ""
+    kind = GROUPINGS["category"].names.get(row["category"], row["category"]) if row["category"] != OTHER else ""
+    return " · ".join(text for text in (kind, row["library"]) if pd.notna(text) and text)
 
 
-def origin(scene: Scene, row: Record) -> Iterator[Block | None]:
-    """`row` is the launch's, with its `title` and the like."""
+def cards(scene: Scene, row: Record) -> Iterator[Card]:
+    """They fill whole rows of the page."""
+    stack = [] if scene.brief else _stack(scene, row["launch"])
+    if not (stack or _has_origin(row)):
+        return
+    work = scene.run.whole.result(_work_by_launch).get(row["launch"])
+    yield Card("origin", "Origin", lambda: _origin(scene, row), span=6 if work or stack else 12)
+    if work:
+        yield Card("work", "Useful work", lambda: _work(work), note="derived from shapes, not measured", span=6)
+    if stack:
+        yield Card("stack", "Call stack", lambda: [blocks.stack(stack)], note="innermost first", span=12 if work else 6)
+
+
+def _has_origin(row: Record) -> bool:
+    return any(pd.notna(row[name]) for name in ("operator", "module", "site"))
+
+
+def _work_by_launch(profile: Profile) -> dict[Hashable, Record]:
+    return operator_work(profile).to_dict("index")
+
+
+def _work(work: Record) -> Iterator[Block | None]:
+    facts = [
+        blocks.fact("Dimensions", work["dimensions"]),
+        blocks.fact("Useful operations", work["useful_ops"]),
+        blocks.fact("Achieved", work["derived_ops_per_s"], "FLOP/s", help="Useful operations over the launch's time"),
+        blocks.fact("Counted operations", work["counted_ops"], help="What the hardware's counters saw"),
+        blocks.fact("Padding waste", work["padding_waste"], "share", help="Counted operations that were not useful"),
+    ]
+    yield blocks.facts(fact for fact in facts if fact["value"] and not fact["absent"])
+    yield blocks.notice(work["missing"])
+
+
+def _origin(scene: Scene, row: Record) -> Iterator[Block | None]:
     shown = [_group(scene, row, name) for name in ("category", "library", "operator")]
     shown.append(blocks.fact("Input shapes", _shapes(row["shapes"])) if pd.notna(row["shapes"]) else None)
     shown += [_group(scene, row, name) for name in ("module", "site")]
@@ -42,7 +78,7 @@ def origin(scene: Scene, row: Record) -> Iterator[Block | None]:
         yield blocks.notice(text, "plain")
 
 
-def stack_of(scene: Scene, launch: int) -> list[StackFrame]:
+def _stack(scene: Scene, launch: int) -> list[StackFrame]:
     """Innermost first. For a launch of a backward pass, its forward launch's."""
     frames, forward = scene.run.whole.result(marked_frames), _forward(scene, launch)
     frames = frames[frames["launch"] == (launch if forward is None else forward)]

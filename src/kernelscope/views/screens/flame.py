@@ -23,7 +23,7 @@ _HOW = "Click a bar to zoom to it, one above it to zoom out, and a kernel to ope
 ROOT = state.one_of("root", ROOTS, "")
 COLOUR = state.one_of("colour", _COLOURS, "", "variant")
 MERGED = state.flag("merged")
-"""Whether numbered siblings, such as a model's layers, are one bar."""
+"""Whether numbered modules, such as a model's layers, are one bar. Regions have `FOLD`."""
 
 
 def cards(scene: Scene) -> Iterator[Card]:
@@ -31,7 +31,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     root = scene.state[ROOT] if scene.state[ROOT] in roots else roots[0]
     colour = scene.state[COLOUR] if scene.state[COLOUR] in colours else colours[0]
     controls: list[Control] = []
-    if not scene.offline and root != "category" and not scene.state[FOLD]:
+    if not scene.offline and root == "module" and not scene.state[FOLD]:
         controls.append(blocks.choice(MERGED, scene.state[MERGED], {False: "Apart", True: "Folded"}, "Layers"))
     if not scene.offline and len(roots) > 1:
         titles = {name: GROUPINGS[name].plural.capitalize() for name in roots}
@@ -57,7 +57,8 @@ def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
 
 
 def _nodes(scene: Scene, root: str) -> pd.DataFrame:
-    options = {"by": root, "fold": scene.state[FOLD] or scene.state[MERGED], "thresholds": scene.state[THRESHOLDS]}
+    fold = scene.state[FOLD] or (root == "module" and scene.state[MERGED])
+    options = {"by": root, "fold": fold, "thresholds": scene.state[THRESHOLDS]}
     nodes = scene.filtered.result(flame, **options)
     if not scene.comparing:
         return nodes

@@ -35,11 +35,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     among = scene.run.whole if scene.offline else scene.run.only(launch)
     facts = among.derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
-    stack = [] if scene.brief else launch_origin.stack_of(scene, launch)
-    if launch_origin.is_known(facts.row):
-        yield Card("origin", "Origin", lambda: launch_origin.origin(scene, facts.row), span=5 if stack else 12)
-    if stack:
-        yield Card("stack", "Call stack", lambda: [blocks.stack(stack)], note="innermost first", span=7)
+    yield from launch_origin.cards(scene, facts.row)
     yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3)
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)
     yield Card("occupancy", "Occupancy", lambda: launch_facts.occupancy_facts(facts), span=3)
@@ -70,6 +66,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 def _heading(scene: Scene, facts: launch_facts.LaunchFacts) -> Iterator[Block | None]:
     row = facts.row
     yield blocks.name(row["title"], row["kernel"])
+    yield blocks.notice(launch_origin.kind_in_words(row), "plain")
     yield launch_facts.headline(facts)
     if scene.offline:
         yield blocks.notice(f"Launch {row['launch']}", "plain")
