@@ -33,10 +33,11 @@ _IN_WORDS = 3
 
 
 def known_kinds(scene: Scene) -> pd.DataFrame:
-    """The categories that take any time, longest first. Empty where none is known."""
+    """The categories that take any time, longest first. Empty where none is known, or one is chosen."""
     rows = scene.filtered.result(summary, by="category")
     rows = rows[rows["duration_ns"] > 0]
-    return rows if (rows["category"] != OTHER).any() else rows.head(0)
+    telling = (rows["category"] != OTHER).any() and not scene.state[GROUP_FILTERS["category"]]
+    return rows if telling else rows.head(0)
 
 
 def time_by_kind(scene: Scene, rows: pd.DataFrame) -> Iterator[Block]:
