@@ -87,7 +87,7 @@ def test_overrides_and_csv(runs):
 
 def test_two_regions_of_one_report_with_names_whole_in_a_pipe(sample):
     result = invoke("compare", sample_path("gemms"), "--baseline-nvtx", "fp32", "--candidate-nvtx", "bf16", "--pair", 0)
-    names = sample("gemms").select(nvtx=["fp32", "bf16"]).launches["short_name"]
+    names = sample("gemms").select(nvtx=["fp32", "bf16"]).launches["title"]
     assert " → ".join(names) in result.stdout
     assert "tensor_cores" in result.stdout
     assert "Registers per thread" in result.stdout

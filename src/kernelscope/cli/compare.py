@@ -8,8 +8,10 @@ import pandas as pd
 
 from kernelscope.analysis import comparison as comparing
 from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.analysis.comparison.attribution import WATERFALLS
 from kernelscope.analysis.comparison.gate import SCOPES
 from kernelscope.analysis.comparison.pairs import SIDES
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import comparing as shared
 from kernelscope.cli.options import Command, Loader, with_loader
@@ -56,6 +58,7 @@ def _side_options(command: Command) -> Command:
 @click.option("--fail-on-regression", "limit", type=shared.Percentage(), help="Exit 1 if slower by more than this.")
 @click.option("--fail-by", type=click.Choice(SCOPES), help="Check each kernel or region as well as the total.")
 @click.option("--table", type=click.Choice(_TABLES), help="Print only this table. CSV holds the pairs by default.")
+@click.option("--by", type=click.Choice(WATERFALLS), help="Print the change by kind of work, operator, module, …")
 @click.option("--pair", type=int, help="Show this pair side by side.")
 @click.option("--search", metavar="WORDS", help="Show the metrics whose name or label holds these words.")
 @click.option("--top", type=click.IntRange(min=1), help=f"Rows per table.  [default: all, or {ROWS} in Markdown]")
@@ -96,6 +99,10 @@ def _check_usage(candidate: str | None, output_format: str, options: dict[str, A
         raise click.UsageError("--fail-by needs --fail-on-regression")
     if output_format == "markdown" and any(options[name] is not None for name in ("table", "pair", "search")):
         raise click.UsageError("--table, --pair and --search do not apply to Markdown")
+    if options["by"] and (
+        output_format == "markdown" or any(options[name] is not None for name in ("table", "pair", "search"))
+    ):
+        raise click.UsageError("--by is a table of its own, and does not go with --table, --pair, --search or Markdown")
     if options["search"] is not None and options["table"] not in (None, "metrics"):
         raise click.UsageError("--search applies only to the metrics table")
     if options["pair"] is not None and options["table"] in ("kernels", "regions"):
@@ -129,6 +136,13 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
         result.profiles(pair)  # refuses a pair that does not exist
     if output_format == "table":
         click.echo(f"Kernel time: {display.headline(result.total, result.pairs)}")
+    if by := options["by"]:
+        bars = result.waterfall(by, top=top)
+        if output_format == "table":
+            shared.print_cells(display.waterfall_cells(bars, GROUPINGS[by].label_title))
+        else:
+            print_table(bars, output_format, {})
+    elif output_format == "table":
         for table in [name] if name else ["pairs", "causes", *(["side_by_side"] if pair is not None else [])]:
             cells = _cells(result, table, _table(result, table, pair, options["search"]))
             shared.print_cells(cells, top=top)
@@ -162,7 +176,7 @@ def _cells(result: Comparison, name: str, table: pd.DataFrame) -> pd.DataFrame:
     if name == "regions":
         return display.region_cells(table)
     if name == "kernels":
-        return display.time_cells(table).assign(Kernels=table["label"])
+        return display.time_cells(table).assign(Kernels=table["title"])
     if name == "warnings":
         return pd.DataFrame({"Kind": table["kind"], "Warning": table["message"]})
     if name == "side_by_side":

@@ -44,7 +44,7 @@ def series(
         click.echo(series_markdown(result), nl=False)
         return
     if output_format == "table":
-        tracks = display.track_cells(result.wide())
+        tracks = display.track_cells(result)
         shared.print_cells(display.step_cells(result.steps))
         shared.print_cells(tracks, numbers=tracks.columns[1:])
         shared.print_cells(display.change_cells(result.kernels))

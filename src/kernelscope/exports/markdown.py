@@ -36,7 +36,7 @@ def comparison_markdown(
 
 
 def series_markdown(series: TuningSeries, *, top: int = ROWS) -> str:
-    tracks = display.track_cells(series.wide())
+    tracks = display.track_cells(series)
     headings = {name: code(name) for name in tracks.columns[1:]}
     return _joined(
         [

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kernelscope.catalog.kernel_titles import OTHER, families, vocabulary
+from kernelscope.catalog.kernel_titles import OTHER, Family, families, vocabulary
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.names import common_spelling, function_name, shorten
 
@@ -18,6 +18,7 @@ TITLE_LENGTH = 60
 _SEARCHED_LENGTH = 2000
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _INDEX_TYPE = re.compile(r"unsigned (?:int|long)|[\w ]+\*")
+_FIRST_DETAIL = re.compile(r"\{(?:type|tile|layout|access|\d:(?:type|bytes|dimensions|number))\}")
 _INTEGER_TYPES = ("int", "uint", "bool")
 
 
@@ -27,15 +28,41 @@ class KernelTitle(NamedTuple):
     library: str | None
 
 
+class KernelTraits(NamedTuple):
+    """What matching needs to know of a library's kernel. Both are empty for any other."""
+
+    operation: str = ""
+    """What it does, whatever its type, tile or layout: `batch norm backward`."""
+    role: str = ""
+
+
 @lru_cache(maxsize=65536)
 def kernel_title(kernel: str) -> KernelTitle:
     """A kernel of no known family keeps its name, and takes its category from that name's words."""
+    name, family, groups = _recognised(kernel)
+    if not family:
+        return KernelTitle(_own_name(name), category_of_words(function_name(name)), None)
+    text = _Title(name).format(family.title, *groups)
+    return KernelTitle(shorten(" ".join(text.split()), TITLE_LENGTH), family.category, family.library)
+
+
+@lru_cache(maxsize=65536)
+def kernel_traits(kernel: str) -> KernelTraits:
+    name, family, groups = _recognised(kernel)
+    if not family:
+        return KernelTraits()
+    text = _Title(name).format(_FIRST_DETAIL.split(family.title)[0], *groups)
+    return KernelTraits(" ".join(text.lower().split()), family.role)
+
+
+@lru_cache(maxsize=65536)
+def _recognised(kernel: str) -> tuple[str, Family | None, tuple[str, ...]]:
+    """The name as patterns see it, its family, and the groups of that family's pattern."""
     name = common_spelling(kernel)[:_SEARCHED_LENGTH]
     for family in families():
         if found := family.pattern.search(name):
-            text = _Title(name).format(family.title, found[0], *found.groups(""))
-            return KernelTitle(shorten(" ".join(text.split()), TITLE_LENGTH), family.category, family.library)
-    return KernelTitle(_own_name(name), category_of_words(function_name(name)), None)
+            return name, family, (found[0], *found.groups(""))
+    return name, None, ()
 
 
 def category_of_words(identifier: str) -> str:
@@ -102,6 +129,7 @@ def _type_named(spelling: str) -> str:
 
 
 _FORMATS: dict[str, Callable[[str], str]] = {
+    "bytes": lambda text: f"{text}-byte",
     "dimensions": lambda text: text.replace("x", "×"),
     "number": lambda text: f"#{text}",
     "operators": _operators,

@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.comparison.averaging import SideAverages
+from kernelscope.analysis.comparison.by_grouping import pair_parts
 from kernelscope.analysis.comparison.pairs import judge
+from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.region_tree import region_name
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.scopes import ScopeTree
 
+WATERFALLS = [name for name in GROUPINGS if name != "launch"]
 _SUMMED = ["baseline_ns", "candidate_ns", "delta_ns", "baseline_launches", "candidate_launches"]
 
 
@@ -29,7 +33,7 @@ def roll_up(pairs: pd.DataFrame, keys: Iterable[object], threshold: float) -> pd
     members: list[list[int]] = [[] for _ in names]
     for code, pair in zip(codes.tolist(), pairs["pair"].tolist(), strict=True):
         members[code].append(pair)
-    return table.assign(pairs=pd.Series(list(map(tuple, members)), dtype="object"))
+    return table.assign(pairs=pd.Series([tuple(dict.fromkeys(found)) for found in members], dtype="object"))
 
 
 def total_row(pairs: pd.DataFrame, threshold: float) -> pd.Series:
@@ -55,25 +59,44 @@ def region_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
 def kernel_table(pairs: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """One row per kernel, or set of kernels that replaced another, over all regions. The largest change comes first."""
     table = roll_up(pairs, pairs["label"], threshold).rename(columns={"key": "label"}).astype({"label": TEXT})
+    table["title"] = table["label"].map(_titles(pairs)).astype(TEXT)
     return table.sort_values("delta_ns", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
+def _titles(pairs: pd.DataFrame) -> dict[str, str]:
+    return dict(zip(pairs["label"], pairs["title"], strict=True))
+
+
 def waterfall_table(
-    pairs: pd.DataFrame, threshold: float, *, by: str, depth: int | None, top: int | None
+    pairs: pd.DataFrame,
+    sides: tuple[SideAverages, SideAverages],
+    threshold: float,
+    *,
+    by: str,
+    depth: int | None,
+    top: int | None,
 ) -> pd.DataFrame:
     """Bars from the baseline's total to the candidate's: savings, then costs, each from the largest."""
-    if by not in ("kernel", "region"):
-        raise ReportError(f"by must be kernel or region, not {by!r}")
+    if by not in WATERFALLS:
+        raise ReportError(f"by must be kernel or region, or one of {', '.join(WATERFALLS[2:])}, not {by!r}")
     for name, value in (("depth", depth), ("top", top)):
         if value is not None and value < 1:
             raise ReportError(f"{name} must be at least 1, not {value}")
-    keys = pairs["label"] if by == "kernel" else [region_name(path[:depth]) for path in pairs["path"]]
-    steps = roll_up(pairs, keys, threshold).sort_values("delta_ns", key=abs, ascending=False, kind="stable")
+    grouping = GROUPINGS[by]
+    if by == "kernel":
+        parts, titles = pairs.assign(key=pairs["label"]), _titles(pairs)
+    elif by == "region":
+        parts, titles = pairs.assign(key=[region_name(path[:depth]) for path in pairs["path"]]), {}
+    else:
+        parts, titles = pair_parts(pairs, sides, grouping), {"": grouping.blank, **grouping.names}
+        if by == "module" and depth:
+            parts["key"] = ["/".join(key.split("/")[:depth]) for key in parts["key"]]
+    steps = roll_up(parts, parts["key"], threshold).sort_values("delta_ns", key=abs, ascending=False, kind="stable")
     shown = steps if top is None or len(steps) <= top + 1 else steps.head(top)
     bars = [shown.iloc[np.argsort(shown["delta_ns"].to_numpy() >= 0, kind="stable")].assign(kind="change")]
     if len(shown) < len(steps):
-        rest = pairs[pairs["pair"].isin(steps["pairs"].iloc[len(shown) :].explode())]
-        name = f"{len(steps) - len(shown)} other {by}s"
+        rest = parts[~parts["key"].isin(shown["key"])]
+        name = f"{len(steps) - len(shown)} other {grouping.plural}"
         bars.append(roll_up(rest, [name] * len(rest), threshold).assign(kind="other"))
     table = pd.concat(bars, ignore_index=True).rename(columns={"key": "step"})
     before, after = (pairs[name].sum(skipna=False) for name in ("baseline_ns", "candidate_ns"))
@@ -84,4 +107,6 @@ def waterfall_table(
         for side, time in (("baseline", before), ("candidate", after))
     )
     columns = ["step", "kind", "start_ns", "end_ns", "delta_ns", "baseline_ns", "candidate_ns", "speedup", "verdict"]
-    return pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT, "kind": TEXT})[[*columns, "pairs"]]
+    table = pd.concat([first, table, last], ignore_index=True).astype({"step": TEXT, "kind": TEXT})[[*columns, "pairs"]]
+    named = table["step"].map(titles).astype(TEXT).where(table["kind"] == "change")
+    return table.assign(title=named.fillna(table["step"]))

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from kernelscope.analysis.comparison.pairs import SIDES, pair_label
+from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.templates import render
+
+if TYPE_CHECKING:
+    from kernelscope.analysis.comparison.tuning_series import TuningSeries
 
 NUMBER_COLUMNS = (
     "Pair",
@@ -66,8 +70,7 @@ def overview(pairs: pd.DataFrame, causes: pd.DataFrame) -> pd.DataFrame:
     """One row per pair with its first cause, the largest change first. Columns that say nothing are left out."""
     pairs = pairs.sort_values("delta_ns", key=abs, ascending=False, kind="stable")
     first = causes[causes["priority"] == 1].set_index("pair").reindex(pairs["pair"]).set_axis(pairs.index)
-    names = list(map(pair_label, pairs["baseline_short_names"], pairs["candidate_short_names"]))
-    cells = pd.DataFrame({"Pair": pairs["pair"].astype(str), "Region": pairs["region"], "Kernels": names})
+    cells = pd.DataFrame({"Pair": pairs["pair"].astype(str), "Region": pairs["region"], "Kernels": pairs["title"]})
     cells = pd.concat([cells, time_cells(pairs)], axis=1)
     if any((pairs[f"{side}_per_launch_ns"] < pairs[f"{side}_ns"]).any() for side in SIDES):
         cells["Launches"] = _arrows(*(pairs[f"{side}_launches"].astype(str) for side in SIDES))
@@ -99,6 +102,11 @@ def region_cells(regions: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([regions["region"].rename("Region"), time_cells(regions)], axis=1)
 
 
+def waterfall_cells(bars: pd.DataFrame, heading: str) -> pd.DataFrame:
+    changes = bars[bars["kind"] != "total"]
+    return pd.concat([time_cells(changes), changes["title"].rename(heading)], axis=1)
+
+
 def gate_cells(regressions: pd.DataFrame) -> pd.DataFrame:
     cells = time_cells(regressions.assign(speedup=math.nan)).drop(columns=["Speedup", "Verdict"])
     slowdown = regressions["slowdown"].map("+{:.1%}".format).where(regressions["verdict"] != "added", "added")
@@ -117,8 +125,9 @@ def step_cells(steps: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(cells)
 
 
-def track_cells(wide: pd.DataFrame) -> pd.DataFrame:
+def track_cells(series: "TuningSeries") -> pd.DataFrame:
     """The longest track first."""
+    wide = series.wide().set_axis(pd.Index(series.kernels.groupby("track")["title"].first()))
     ordered = wide.iloc[(-wide.max(axis=1).fillna(0)).argsort(kind="stable")]
     cells = ordered.map(lambda time: "" if pd.isna(time) else time_text(time))
     return cells.rename_axis("Kernel").reset_index(allow_duplicates=True)
@@ -128,7 +137,7 @@ def change_cells(kernels: pd.DataFrame) -> pd.DataFrame:
     changed = kernels[~kernels["verdict"].isin(["", "unchanged"])].sort_values("step", kind="stable")
     cells = {
         "Step": changed["name"],
-        "Kernel": changed["short_names"].map(" + ".join),
+        "Kernel": changed["title"],
         "Time": changed["duration_ns"].map(time_text),
         "Verdict": changed["verdict"],
         "Cause": changed["cause"],

@@ -45,6 +45,15 @@ _LAUNCH_COUNT = Problem(
     "The sides ran {count} of {total} pairs a different number of times, which their totals include. "
     "To leave that out, compare per launch.",
 )
+_UNRELATED = Problem(
+    "unrelated",
+    "These runs have little in common: most of the time on each side is in kernels with no partner on the other. "
+    "Causes are given only for pairs that you match yourself.",
+)
+_ITERATIONS = Problem(
+    "iterations",
+    "The baseline ran {before:counted iteration} and the candidate {after}. For one step, compare per launch.",
+)
 _PROBLEM_SIZE = Problem(
     "problem_size",
     "{label}: {before:quantity} against {after:quantity} operations per launch. "
@@ -75,6 +84,11 @@ def in_one_tool(baseline: Profile, candidate: Profile) -> tuple[Profile, Profile
             sides[index] = sides[index].select(launches=sides[index].launches["launch"][kept])
             notes.append(_OTHER_TOOL_LEFT_OUT.of(name, side=name, count=int((~kept).sum()), tool=chosen))
     return sides[0], sides[1], notes
+
+
+def about_whole_runs(unrelated: bool, steps: tuple[int, int]) -> list[Diagnostic]:
+    uneven = [_ITERATIONS.of(_BOTH, before=steps[0], after=steps[1])] if steps[0] != steps[1] else []
+    return [_UNRELATED.of(_BOTH)] if unrelated else uneven
 
 
 def fairness_warnings(
@@ -139,7 +153,7 @@ def _hidden_by_noise(pairs: pd.DataFrame, threshold: float) -> Iterator[Diagnost
     change = pairs["candidate_ns"] / pairs["baseline_ns"] - 1
     beyond = verdicts(pairs["baseline_ns"], pairs["candidate_ns"], threshold) != "unchanged"
     for pair in pairs.index[beyond & (pairs["verdict"] == "unchanged")]:
-        label = pairs["label"][pair]
+        label = pairs["title"][pair]
         yield _NOISE.of(label, pair=pair, label=label, change=change[pair], noise=pairs["noise"][pair])
 
 
@@ -169,5 +183,5 @@ def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideA
     # A side with no counted operations may do them in a type that has no counter, such as int32.
     differs = (smaller > 0) & (larger > _NOTABLE_OPERATIONS) & (larger > smaller * _OPERATIONS_TOLERANCE)
     for pair in differs.index[differs]:
-        label = " in ".join(filter(None, [pairs["label"][pair], pairs["region"][pair]]))
+        label = " in ".join(filter(None, [pairs["title"][pair], pairs["region"][pair]]))
         yield _PROBLEM_SIZE.of(label, pair=pair, label=label, before=before[pair], after=after[pair])

@@ -39,6 +39,7 @@ _COLUMNS = {
     "baseline_short_names": "object",
     "candidate_short_names": "object",
     "path": "object",
+    "title": TEXT,
 }
 
 
@@ -49,12 +50,15 @@ def member_table(matched: list[Pair], baseline: Profile, candidate: Profile) -> 
         rows = [(number, launch) for number, pair in enumerate(matched) for launch in launches_of(pair.sides[index])]
         members = pd.DataFrame(rows, columns=["pair", "launch"], dtype="int64")
         members.insert(1, "side", pd.Series(side, index=members.index, dtype=TEXT))
-        details = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns", "invocations"]]
+        details = profile.launches[["launch", "kernel", "short_name", "region", "duration_ns", "invocations", "title"]]
         parts.append(members.merge(details, on="launch"))
     return pd.concat(parts, ignore_index=True)
 
 
-def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, per_launch: bool) -> pd.DataFrame:
+def pair_table(
+    matched: list[Pair], members: pd.DataFrame, threshold: float, *, per_launch: bool, steps: tuple[int, int]
+) -> pd.DataFrame:
+    """`steps` are the iterations that each side ran as a whole."""
     columns: dict[str, Any] = {
         "pair": range(len(matched)),
         "region": [path_text(pair.path) for pair in matched],
@@ -74,11 +78,14 @@ def pair_table(matched: list[Pair], members: pd.DataFrame, threshold: float, *, 
         pair_label(*names, limit=_NAMED_AT_MOST)
         for names in zip(columns["baseline_short_names"], columns["candidate_short_names"], strict=True)
     ]
+    titles = zip(columns.pop("baseline_titles"), columns.pop("candidate_titles"), strict=True)
+    columns["title"] = [pair_label(*both, limit=_NAMED_AT_MOST) for both in titles]
     table = conform(columns, _COLUMNS)
     if per_launch:
         as_often = table["candidate_per_launch_ns"] * [pair.rounds[0] for pair in matched]
         uneven = np.array([0 < pair.rounds[0] != pair.rounds[1] > 0 for pair in matched], bool)
-        table["candidate_ns"] = as_often.where(uneven, table["candidate_ns"])
+        added = table["baseline_launches"] == 0
+        table["candidate_ns"] = as_often.where(uneven, table["candidate_ns"] * np.where(added, steps[0] / steps[1], 1))
     table["delta_ns"] = table["candidate_ns"] - table["baseline_ns"]
     for prefix in ("", "per_launch_"):
         table[f"{prefix}speedup"], table[f"{prefix}verdict"] = judge(table, threshold, f"{prefix}ns")
@@ -98,11 +105,14 @@ def _describe_side(launches: pd.DataFrame, runs: list[int]) -> dict[str, pd.Seri
     groups = launches.groupby("pair")
     total = complete_sums(groups["duration_ns"]).reindex(pairs, fill_value=0.0)
     names: list[dict[str, str]] = [{} for _ in pairs]
-    for pair, kernel, short in launches[["pair", "kernel", "short_name"]].drop_duplicates().to_numpy().tolist():
+    titles: list[dict[str, None]] = [{} for _ in pairs]
+    for pair, kernel, short, title in launches[["pair", "kernel", "short_name", "title"]].drop_duplicates().to_numpy():
         names[pair][kernel] = short
+        titles[pair][title] = None
     return {
         "kernels": pd.Series([tuple(found) for found in names], dtype="object"),
         "short_names": pd.Series([tuple(found.values()) for found in names], dtype="object"),
+        "titles": pd.Series(list(map(tuple, titles)), dtype="object"),
         "launches": groups["invocations"].sum().reindex(pairs, fill_value=0),
         "ns": total,
         "per_launch_ns": total / pd.Series(runs, dtype="float64"),

@@ -9,8 +9,10 @@ import pandas as pd
 from kernelscope.analysis.comparison import attribution, display, gate
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes import explain
-from kernelscope.analysis.comparison.fairness import fairness_warnings, in_one_tool
+from kernelscope.analysis.comparison.fairness import about_whole_runs, fairness_warnings, in_one_tool
 from kernelscope.analysis.comparison.matching import Matches, match
+from kernelscope.analysis.comparison.matching.iterations import iterations
+from kernelscope.analysis.comparison.matching.relatedness import are_unrelated
 from kernelscope.analysis.comparison.metric_diff import metric_diff
 from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
 from kernelscope.analysis.comparison.side_by_side import paired_stalls, side_by_side
@@ -58,8 +60,10 @@ class Comparison:
         self.candidate = candidate
         self.threshold = threshold
         self._matched = match(baseline, candidate, matches)
+        self._per_launch = per_launch
+        self._steps = iterations(baseline), iterations(candidate)
         self._members = member_table(self._matched, baseline, candidate)
-        self._pairs = pair_table(self._matched, self._members, threshold, per_launch=per_launch)
+        self._pairs = pair_table(self._matched, self._members, threshold, per_launch=per_launch, steps=self._steps)
         self._sides = self._side(0), self._side(1)
 
     @property
@@ -115,11 +119,15 @@ class Comparison:
     @cached_property
     def warnings(self) -> pd.DataFrame:
         """One row per reason to doubt that the comparison is fair."""
-        return fairness_warnings(self._pairs, *self._sides, self.threshold, self._left_out)
+        whole_runs = about_whole_runs(self._unrelated, (1, 1) if self._per_launch else self._steps)
+        return fairness_warnings(self._pairs, *self._sides, self.threshold, [*self._left_out, *whole_runs])
 
     def waterfall(self, by: str = "kernel", *, depth: int | None = None, top: int | None = None) -> pd.DataFrame:
-        """Bars from one total to the other. `depth` cuts region paths, and bars beyond the `top` largest become one."""
-        return attribution.waterfall_table(self._pairs, self.threshold, by=by, depth=depth, top=top)
+        """Bars from one total to the other, by kernel, region, category, library, operator, module, site or report.
+
+        `depth` cuts the paths of regions and modules, and bars beyond the `top` largest become one.
+        """
+        return attribution.waterfall_table(self._pairs, self._sides, self.threshold, by=by, depth=depth, top=top)
 
     def regressions(self, limit: float | None = None, *, by: str = "total") -> pd.DataFrame:
         """What is slower by more than the fraction `limit`: the total and, if `by` says so, each kernel or region."""
@@ -157,7 +165,13 @@ class Comparison:
 
     @cached_property
     def _explanation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return explain(self._pairs, *self._sides)
+        # In unrelated runs a kernel does two jobs, and nothing was changed to make it faster.
+        comparable = (self._pairs["matched_by"] == "override") | (not self._unrelated)
+        return explain(self._pairs[comparable], *self._sides)
+
+    @cached_property
+    def _unrelated(self) -> bool:
+        return are_unrelated(self._matched)
 
     def _side(self, index: int) -> SideAverages:
         members = self._members[self._members["side"] == SIDES[index]]

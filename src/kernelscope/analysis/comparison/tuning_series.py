@@ -63,9 +63,10 @@ class TuningSeries:
         table = table.reset_index()
         time = table[self._time]
         table["speedup"] = time.groupby(table["track"]).transform("first") / time
-        table.insert(1, "label", table["track"].map(self._labels(launches, table)).astype(TEXT))
+        table.insert(1, "label", table["track"].map(self._labels(launches, "short_name")).astype(TEXT))
         table.insert(3, "name", table["step"].map(dict(enumerate(self._names))).astype(TEXT))
-        return table.join(self._changes(launches, table), on=["track", "step"]).fillna({"verdict": "", "cause": ""})
+        table = table.join(self._changes(launches, table), on=["track", "step"]).fillna({"verdict": "", "cause": ""})
+        return table.assign(title=table["track"].map(self._labels(launches, "title")).astype(TEXT))
 
     @cached_property
     def steps(self) -> pd.DataFrame:
@@ -103,7 +104,7 @@ class TuningSeries:
 
     def _repr_html_(self) -> str:
         notes = self.warnings["name"] + ": " + self.warnings["message"]
-        return display.as_html(self._headline(), display.track_cells(self.wide()), notes)
+        return display.as_html(self._headline(), display.track_cells(self), notes)
 
     @property
     def _time(self) -> str:
@@ -135,9 +136,10 @@ class TuningSeries:
         nodes = zip((launches["step"] - 1).clip(lower=0).tolist(), launches["pair"].tolist(), strict=True)
         return launches.assign(track=pd.factorize(pd.Series(list(map(root, nodes)), dtype="object"))[0])
 
-    def _labels(self, launches: pd.DataFrame, table: pd.DataFrame) -> dict[int, str]:
+    def _labels(self, launches: pd.DataFrame, names: str) -> dict[int, str]:
         """A track goes by its latest kernels, and by its region too where that is needed to tell it from another."""
-        latest = table.groupby("track")["short_names"].last().map(" + ".join)
+        last = launches[launches["step"] == launches.groupby("track")["step"].transform("max")]
+        latest = last.drop_duplicates(["track", names]).groupby("track")[names].agg(" + ".join)
         regions = launches.groupby("track")["region"].last()
         labels = latest.mask(latest.duplicated(keep=False) & (regions != ""), latest + " in " + regions)
         return dict(zip(labels.index, _distinct(labels.tolist()), strict=True))

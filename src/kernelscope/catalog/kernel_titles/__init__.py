@@ -26,6 +26,8 @@ CATEGORY_LABELS = {
     "other": "Other",
 }
 OTHER = "other"
+FUSED, HELPER = "fused", "helper"
+"""A family's role: a compiler made it of several operators, or it only serves a product, convolution or attention."""
 
 # The first line that matches wins, so a library comes before those that it builds on.
 _LIBRARY_FILES = (
@@ -39,6 +41,7 @@ class Family(NamedTuple):
     category: str
     title: str
     library: str
+    role: str = ""
 
 
 class Vocabulary(NamedTuple):
@@ -54,10 +57,10 @@ class Vocabulary(NamedTuple):
 @cache
 def families() -> list[Family]:
     return [
-        Family(re.compile(pattern), category, title, library)
+        Family(re.compile(pattern), category, title, library, *role)
         for name in _LIBRARY_FILES
         for library, lines in _read(name).items()
-        for pattern, category, title in lines
+        for pattern, category, title, *role in lines
     ]
 
 

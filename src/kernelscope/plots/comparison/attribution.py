@@ -21,7 +21,7 @@ _TIPS = "<div style='max-width: 28em; overflow-wrap: anywhere'><b>@{step}</b><di
 def waterfall(
     comparison: Comparison, by: str = "kernel", *, depth: int | None = None, top: int | None = 14
 ) -> hv.core.Dimensioned:
-    """A bar for each of the `top` kernels or regions that changed most, and one for all the others."""
+    """A bar for each of the `top` groups that changed most, and one for all the others."""
     bars = comparison.waterfall(by, depth=depth, top=top)
     if bars["end_ns"].isna().any():
         raise style.NothingToDrawError(f"No waterfall without durations. Collect with: ncu --metrics {DURATION}")
@@ -82,7 +82,7 @@ def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     totals = bars["end_ns"].map(display.time_text)
     colours = bars["verdict"].map(style.VERDICT_COLOURS).fillna(style.GREY)
     return bars.assign(
-        step=bars["step"].map(style.literal),
+        step=bars["title"].map(style.literal),
         pair=[pairs[0] if len(pairs) == 1 else -1 for pairs in bars["pairs"]],
         colour=colours.mask(total, bars["step"].map(style.SIDE_COLOURS)),
         times=(times + ", " + bars["verdict"]).mask(total, totals),
@@ -101,7 +101,7 @@ def _leading_causes(first: pd.DataFrame) -> list[str]:
 
 def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:
     """Each bar's change and first cause, on the side that has more room."""
-    left = bars["x0"] > 1.25 * reach - bars["x1"]
+    left = (bars["x0"] > 1.25 * reach - bars["x1"]) & (bars["x0"] > 0.3 * reach)
     # A long bar leaves room for the number only.
     room = np.where(left, bars["x0"], 1.25 * reach - bars["x1"]) > 0.45 * reach
     bars = bars.assign(text=bars["note"] + ("  " + bars["aside"]).where(room & (bars["aside"] != ""), ""))

@@ -25,7 +25,7 @@ _TIPS = {"Cause": "title", "Meaning": "meaning", "Accounts for": "amount", "Evid
 def causes(comparison: Comparison, pair: int | None = None, *, top: int = 14) -> hv.core.Dimensioned:
     """The causes of one pair, or the first cause of each of the `top` pairs that changed most."""
     chosen = _chosen(comparison, pair)
-    rows = chosen[["pair", "label"]].rename(columns={"label": "kernels"}).merge(comparison.causes, on="pair")
+    rows = chosen[["pair", "title"]].rename(columns={"title": "kernels"}).merge(comparison.causes, on="pair")
     if rows.empty:
         raise style.NothingToDrawError(
             "No pair changed." if pair is None else f"This pair is {chosen['verdict'].iloc[0]}."
@@ -48,11 +48,13 @@ def paired_stalls(comparison: Comparison, pair: int | None = None, *, top: int =
         raise style.NothingToDrawError(stalls.attrs["missing"] or "There are no stalls to show.")
     times = chosen[[f"{side}_per_launch_ns" for side in SIDES]].set_axis(list(SIDES), axis=1)
     scaled = times.div(times.max(axis=1), axis=0).fillna(1)
+    members = comparison.launches.drop_duplicates(["pair", "side", "title"])
+    titles = members.groupby(["pair", "side"])["title"].agg(" + ".join).to_dict()
     bars = pd.DataFrame(
         {"pair": chosen["pair"][at], "side": side, "time": times[side][at], "scale": scaled[side][at], "names": names}
         for at in chosen.index
         for side in SIDES
-        if (names := " + ".join(chosen[f"{side}_short_names"][at]))
+        if (names := titles.get((chosen["pair"][at], side)))
     )
     parts = bars.assign(row=bars.index).merge(stalls, on=["pair", "side"])
     parts = parts.assign(

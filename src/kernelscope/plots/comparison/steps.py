@@ -35,7 +35,7 @@ def series_chart(series: TuningSeries, *, top: int = len(style.PALETTE)) -> hv.c
             time_ns=wide.iloc[track].to_numpy()[rows["step"]],
         )
         # The number keeps two labels apart that are the same once shortened.
-        label = f"{place + 1}. {shorten(rows['label'].iloc[0], 32)}"
+        label = f"{place + 1}. {shorten(rows['title'].iloc[0], 32)}"
         layers += _line(rows, label, style.PALETTE[place % len(style.PALETTE)], "solid")
     ranges = [layer.range("time_ns") for layer in layers]
     low, high = min(low for low, _ in ranges) / 1.6, max(high for _, high in ranges) * 1.6

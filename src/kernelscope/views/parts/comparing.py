@@ -63,6 +63,7 @@ def pair_rows(result: Comparison) -> pd.DataFrame:
     first = causes[causes["priority"] == 1].set_index("pair").reindex(result.pairs["pair"])
     titles = first["cause"].map(CAUSE_TITLES).astype(TEXT)
     rows = result.pairs.assign(
+        label=result.pairs["title"],
         cause=titles.mask(first["confidence"] == "inferred", titles + " (inferred)").to_numpy(),
         meaning=first["cause"].map({name: cause.meaning for name, cause in CAUSES.items()}).to_numpy(),
         evidence=evidence_text(first),

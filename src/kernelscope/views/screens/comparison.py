@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from kernelscope.analysis.comparison import Comparison
+from kernelscope.analysis.comparison.attribution import WATERFALLS
 from kernelscope.analysis.comparison.display import signed_time
 from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.catalog.quantities import counted
@@ -39,7 +40,7 @@ from kernelscope.views.view import Card, View
 
 _BARS = 10
 _SHORT_LABEL = 48
-_WATERFALLS = {by: GROUPINGS[by].plural.capitalize() for by in ("kernel", "region")}
+_IN_A_SNAPSHOT = ("kernel", "region")
 _OPEN_PAIR = VIEW_NAME.to("pair") | cleared(LAUNCH)
 _KERNELS = Column("label", "Kernels", style="name", tips="names")
 _TIMES = (Column("baseline_ns", "Baseline", "ns"), Column("candidate_ns", "Candidate", "ns"))
@@ -51,23 +52,32 @@ def cards(scene: Scene) -> Iterator[Card]:
     result = comparing.comparison(scene)
     rows = _with_kernels(comparing.pair_rows(result), "baseline" if scene.offline else scene.side)
     regional = (rows["region"] != "").any()
-    by = scene.state[BY] if regional and scene.state[BY] in _WATERFALLS else "kernel"
+    offered = _waterfalls(scene, result)
+    by = scene.state[BY] if scene.state[BY] in offered else "kernel"
     yield Card("speedup", "", lambda: _headline(result, rows))
     # The waterfall's labels take their room from its bars.
     span = 8 if rows["label"].head(_BARS).str.len().max() > _SHORT_LABEL else 7
     if not scene.brief:
-        switch = [blocks.choice(BY, by, _WATERFALLS)] if regional else []
+        switch = [blocks.choice(BY, by, offered, menu=len(offered) > 3)] if len(offered) > 1 else []
         yield Card("waterfall", "Waterfall", lambda: [_waterfall(result, rows, by)], "", span, switch, slow=True)
     yield Card(
         "causes", "Causes", lambda: _causes(result, rows), "click for evidence", 12 if scene.brief else 12 - span
     )
     yield Card("pairs", "Side by side", lambda: _pairs(scene, rows), controls=comparing.settings(scene))
-    if not (scene.offline and (scene.state[REGION] or by == "region")):
+    if not (scene.offline and (scene.state[REGION] or by != "kernel")):
         stalls = partial(plots.paired_stalls, result)
         yield Card("stall-pairs", "Stalls", lambda: [_pair_chart(stalls, rows)], "the largest changes", slow=True)
         yield Card("arrows", "Roofline", lambda: [_arrows(result, rows)], "from baseline to candidate", slow=True)
     if regional:
         yield Card("region-changes", "Regions", lambda: [_regions(result)], note="summed kernel time", slow=True)
+
+
+def _waterfalls(scene: Scene, result: Comparison) -> dict[By, str]:
+    """The groupings that tell some launches of one run from others, with their titles."""
+    runs = result.baseline.launches, result.candidate.launches
+    telling = [by for by in WATERFALLS if any(GROUPINGS[by].keys(launches).nunique() > 1 for launches in runs)]
+    names = ["kernel", *(["region"] if (result.pairs["region"] != "").any() else []), *telling]
+    return {by: GROUPINGS[by].plural.capitalize() for by in names if by in _IN_A_SNAPSHOT or not scene.offline}
 
 
 def _with_kernels(rows: pd.DataFrame, side: str) -> pd.DataFrame:
@@ -120,7 +130,7 @@ def _worst_regression(rows: pd.DataFrame) -> Stat:
 
 def _waterfall(result: Comparison, rows: pd.DataFrame, by: By) -> Block | None:
     depth = next((depth for depth in range(1, 9) if len({path[:depth] for path in rows["path"]}) > 2), None)
-    return _pair_chart(lambda: plots.waterfall(result, by=by, depth=depth, top=_BARS), rows)
+    return _pair_chart(lambda: plots.waterfall(result, by=by, depth=depth if by == "region" else None, top=_BARS), rows)
 
 
 def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:

@@ -50,7 +50,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 def _heading(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     where = f" in {row['region']}" if row["region"] else ""
-    yield blocks.name(row["label"], f"pair {row['pair']}{where}, matched by {row['matched_by']}")
+    yield blocks.name(row["title"], f"pair {row['pair']}{where}, matched by {row['matched_by']}")
     each = " → ".join(format_quantity(row[f"{side}_per_launch_ns"], "ns") for side in SIDES)
     repeated = any(row[f"{side}_per_launch_ns"] < row[f"{side}_ns"] for side in SIDES)
     per_launch = blocks.stat("Per launch", each, row["per_launch_verdict"]) if repeated else None
@@ -65,7 +65,7 @@ def _kernel_links(result: Comparison, pair: int) -> Iterator[Action]:
     longest = launches[launches["pair"] == pair].sort_values("duration_ns", ascending=False)
     for side in SIDES:
         own = longest[longest["side"] == side].drop_duplicates("kernel").head(_KERNELS_OFFERED)
-        for name, launch, kernel in own[["short_name", "launch", "kernel"]].to_numpy().tolist():
+        for name, launch, kernel in own[["title", "launch", "kernel"]].to_numpy().tolist():
             go = open_kernel(kernel, launch) | SIDE.to(side)
             yield blocks.action(f"{side.title()}: {name} ›", go, f"Open its page, with source lines\n{kernel}")
 

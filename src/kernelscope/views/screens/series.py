@@ -108,7 +108,7 @@ def _editor(scene: Scene, names: tuple[str, ...]) -> Block:
 def _tracks(result: TuningSeries) -> Block:
     kernels = result.kernels
     times = result.wide().set_axis(kernels["track"].unique())
-    rows = times.index.to_frame(name="track").assign(label=kernels.groupby("track")["label"].first())
+    rows = times.index.to_frame(name="track").assign(label=kernels.groupby("track")["title"].first())
     columns = [Column("label", "Kernel", style="name")]
     for step, name in enumerate(times.columns):
         own = kernels[kernels["step"] == step].set_index("track")

@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise, product
 
-from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Pair
+from kernelscope.analysis.comparison.matching.launch_groups import Groups, LaunchGroup, Pair
 from kernelscope.analysis.comparison.matching.likeness import (
     CONVINCING,
     Likeness,
     adds_a_word,
+    are_siblings,
+    as_long,
     completes,
     other_arithmetic,
+    other_kind_of_work,
     same_input,
+    same_numbers,
     same_operations,
     same_shape,
     unrelated,
@@ -21,9 +25,7 @@ from kernelscope.analysis.comparison.matching.likeness import (
 _CLEAR_LEAD = 0.15
 _LARGEST_GROUP = 12
 _LONGEST_ALIGNMENT = 60
-_SETTLED = ("name", "function", "override")
-
-Groups = list[LaunchGroup]
+_SETTLED = ("name", "function", "operator", "override")
 
 
 class Alignment:
@@ -118,11 +120,16 @@ class Alignment:
 
         def fits(before: LaunchGroup, after: LaunchGroup) -> bool:
             labelled_apart = anchored and before.region and after.region and before.region != after.region
-            return not (labelled_apart or unrelated(before, after) or other_arithmetic(before, after))
+            return not (
+                labelled_apart
+                or unrelated(before, after)
+                or other_arithmetic(before, after)
+                or other_kind_of_work(before, after)
+            )
 
         if len(old) == len(new):
             for before, after in zip(old, new, strict=True):
-                if vouched or fits(before, after):
+                if (vouched or fits(before, after)) and not other_kind_of_work(before, after):
                     self._link([before], [after], "order")
         elif vouched or max(len(old), len(new)) <= _LARGEST_GROUP:
             # With no pair around it, a place means little.
@@ -152,11 +159,13 @@ class Alignment:
             return False
         if completes(group, own, other[0]):
             return True
-        if pair.matched_by in _SETTLED:
+        if pair.matched_by in _SETTLED or (same_numbers(neighbour, other[0]) and are_siblings(group, neighbour)):
             return False
         if self._likeness.name(group, other[0]) >= CONVINCING:
             # A namesake that adds no word to the pair and has the same shape is one more variant, not one more part.
-            return adds_a_word(group, own, other[0]) or not same_shape(group, other[0])
+            # Nor did a kernel that is as it was take over another's work.
+            unchanged = same_shape(neighbour, other[0]) and as_long(neighbour, other[0])
+            return adds_a_word(group, own, other[0]) or not (unchanged or same_shape(group, other[0]))
         named = self._likeness.name(neighbour, other[0]) >= CONVINCING
         return not named and same_shape(group, neighbour) and group.count == neighbour.count
 

@@ -1,16 +1,23 @@
-"""What gets matched: the launches of one kernel, at one shape, in one region."""
+"""What gets matched: the launches of one kernel, at one shape, in one region and for one job."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
+from kernelscope.catalog.kernel_titles import FUSED, HELPER
 from kernelscope.model.names import canonical_name
 from kernelscope.model.schema import DIMENSION_COLUMNS
+from kernelscope.model.titles import KernelTraits, kernel_traits
 
 Path = tuple[str, ...]
+Key = TypeVar("Key", bound=Hashable)
+
+LANDMARKS = ("matmul", "convolution", "attention")
+"""Kinds of work that no compiler fuses away, and so mark the same places in two runs of a model."""
 
 
 class Work(NamedTuple):
@@ -18,6 +25,16 @@ class Work(NamedTuple):
 
     operations: float = math.nan
     bytes_read: float = math.nan
+
+
+class Job(NamedTuple):
+    """What a launch was for, as far as the profile says."""
+
+    operators: Path = ()
+    """The operator that launched it, and before that the backward operator that called that one."""
+    shapes: str = ""
+    between: tuple[int, ...] = ()
+    """In a model, the landmarks before and after it, which tell one phase or part from another."""
 
 
 @dataclass(eq=False)
@@ -29,13 +46,32 @@ class LaunchGroup:
     """The dimensions of its grid and block. Empty if the file has none."""
     region: Path
     """Where it is matched: a path that both sides share, or its own."""
-    launches: list[int]
-    count: int
+    job: Job
+    category: str
+    traits: KernelTraits
     work: Work
+    launches: list[int] = field(default_factory=list)
+    count: int = 0
+    time_ns: float = 0.0
 
     @property
     def first(self) -> int:
         return self.launches[0]
+
+    @property
+    def operation(self) -> str:
+        return self.traits.operation
+
+    @property
+    def is_fused(self) -> bool:
+        return self.traits.role == FUSED
+
+    @property
+    def is_helper(self) -> bool:
+        return self.traits.role == HELPER
+
+
+Groups = list[LaunchGroup]
 
 
 @dataclass(eq=False)
@@ -46,6 +82,8 @@ class Pair:
     candidate: list[LaunchGroup]
     matched_by: str
     path: Path = field(default=())
+    counted_rounds: tuple[int, int] | None = None
+    """`rounds`, where the matching saw how often each side did the job."""
 
     @property
     def sides(self) -> tuple[list[LaunchGroup], list[LaunchGroup]]:
@@ -54,27 +92,47 @@ class Pair:
     @property
     def rounds(self) -> tuple[int, int]:
         """How often each side did the job. Where it takes several launches, as often as the rarest of them."""
+        if self.counted_rounds:
+            return self.counted_rounds
         one_kernel = len({group.name for groups in self.sides for group in groups}) == 1
         before, after = ([group.count for group in groups] or [0] for groups in self.sides)
         return (sum(before), sum(after)) if one_kernel else (min(before), min(after))
 
 
 def group_launches(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd.DataFrame) -> list[LaunchGroup]:
-    """The groups of these launches, in order of their first launch. `work` has Work's columns, by launch."""
-    dimensions = launches[DIMENSION_COLUMNS].fillna(-1).to_numpy("int64").tolist()
-    shapes = [tuple(sizes) if max(sizes) >= 0 else () for sizes in dimensions]
-    rows = zip(
-        launches["launch"].tolist(), launches["kernel"].tolist(), shapes, launches["invocations"].tolist(), strict=True
-    )
+    """The groups of these launches, which have a `job` column, in order of their first launch.
+
+    `work` has Work's columns, by launch.
+    """
+    columns = (launches[name].tolist() for name in ("launch", "kernel", "job", "invocations", "duration_ns"))
     done = work.loc[launches["launch"], list(Work._fields)].to_numpy().tolist()
-    groups: dict[tuple[str, tuple[int, ...], Path], LaunchGroup] = {}
-    for (launch, kernel, shape, count), amounts in zip(rows, done, strict=True):
-        key = (canonical_name(kernel), shape, regions.get(launch, ()))
+    groups: dict[tuple[str, tuple[int, ...], Path, Job], LaunchGroup] = {}
+    rows = zip(*columns, _launch_shapes(launches), launches["category"].tolist(), done, strict=True)
+    for launch, kernel, job, count, time_ns, shape, category, amounts in rows:
+        key = (canonical_name(kernel), shape, regions.get(launch, ()), job)
         if key not in groups:
-            groups[key] = LaunchGroup(*key, [], 0, Work(*amounts))
+            groups[key] = LaunchGroup(*key, category, kernel_traits(kernel), Work(*amounts))
         groups[key].launches.append(launch)
         groups[key].count += count
+        groups[key].time_ns += time_ns
     return list(groups.values())
+
+
+def _launch_shapes(launches: pd.DataFrame) -> list[tuple[int, ...]]:
+    dimensions = launches[DIMENSION_COLUMNS].fillna(-1).to_numpy("int64").tolist()
+    return [tuple(sizes) if max(sizes) >= 0 else () for sizes in dimensions]
+
+
+def grouped(*sides: Groups, key: Callable[[LaunchGroup], Key]) -> dict[Key, tuple[Groups, Groups]]:
+    by_key: dict[Key, tuple[Groups, Groups]] = defaultdict(lambda: ([], []))
+    for side, groups in enumerate(sides):
+        for group in groups:
+            by_key[key(group)][side].append(group)
+    return by_key
+
+
+def link(pair: Pair, paired: dict[LaunchGroup, Pair]) -> None:
+    paired.update(dict.fromkeys([*pair.baseline, *pair.candidate], pair))
 
 
 def launches_of(groups: Iterable[LaunchGroup]) -> list[int]:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup
+from kernelscope.analysis.comparison.matching.launch_groups import LANDMARKS, LaunchGroup
 from kernelscope.model.names import function_name
 
 CONVINCING = 0.3
@@ -21,6 +21,10 @@ _EMPTY_WORDS = frozenset(
         "true false array lambda operator instance fast slow naive baseline opt optimized optimised new old",
     )
 )
+_NUMBER = re.compile(r"\d+")
+_TIE = 1e-3
+# One kernel of these kinds may replace several of others.
+_FUSES = {"attention", "normalization", "softmax", "optimizer"}
 _COMMON_WORD = 40
 _SAME_OPERATIONS = 1.1
 _SAME_BYTES = 1.25
@@ -50,19 +54,24 @@ class Likeness:
     def same_function(self, old: LaunchGroup, new: LaunchGroup) -> bool:
         """True for `f<1>` and `f<2>`, but not for a wrapper, such as elementwise_kernel, that runs many jobs."""
         function = function_name(old.name)
-        return function == function_name(new.name) and self._namesakes[function] == 1
+        same_job = old.operation == new.operation
+        return function == function_name(new.name) and self._namesakes[function] == 1 and same_job
 
     def name(self, old: LaunchGroup, new: LaunchGroup) -> float:
         """0 for names with no word in common, 1 for the same words or function."""
         if old.name == new.name or self.same_function(old, new):
             return 1.0
+        if old.operation and new.operation and not (old.is_fused or new.is_fused):
+            # Libraries' names share many words that say nothing of the job.
+            return float(old.operation == new.operation)
         before, after = _words(old.name), _words(new.name)
         if not (shared := before & after):
             return 0.0
         return self._weight(shared) / math.sqrt(self._weight(before) * self._weight(after))
 
     def score(self, old: LaunchGroup, new: LaunchGroup) -> float:
-        return sum(self._evidence(old, new).values())
+        # Generated names may differ only in a line number.
+        return sum(self._evidence(old, new).values()) + _TIE * same_numbers(old, new)
 
     def reason(self, old: LaunchGroup, new: LaunchGroup) -> str:
         """The strongest evidence, as `matched_by` names it."""
@@ -88,11 +97,35 @@ class Likeness:
         return sum(1 / self._holders[word] for word in words)
 
     def _evidence(self, old: LaunchGroup, new: LaunchGroup) -> dict[str, float]:
+        if other_kind_of_work(old, new):
+            return {"category": 0.0}
         return {
             "similar_name": self.name(old, new),
             "work": 0.35 * same_operations([old], [new]) + 0.15 * same_input(old, new),
             "shape": 0.15 * same_shape(old, new),
         }
+
+
+def other_kind_of_work(old: LaunchGroup, new: LaunchGroup) -> bool:
+    """For libraries' kernels, whose categories are certain. One product may still be far larger than another."""
+    if not (old.operation and new.operation) or old.is_fused or new.is_fused:
+        return False
+    if old.category == new.category:
+        return old.category in LANDMARKS and other_arithmetic(old, new)
+    return not {old.category, new.category} & _FUSES
+
+
+def same_numbers(old: LaunchGroup, new: LaunchGroup) -> bool:
+    return _NUMBER.findall(old.name) == _NUMBER.findall(new.name) != []
+
+
+def are_siblings(one: LaunchGroup, other: LaunchGroup) -> bool:
+    """Whether their names differ only in numbers."""
+    return _NUMBER.sub("", one.name) == _NUMBER.sub("", other.name)
+
+
+def as_long(old: LaunchGroup, new: LaunchGroup) -> bool:
+    return _factor(old.time_ns / old.count, new.time_ns / new.count, 0) < _SAME_OPERATIONS
 
 
 def same_shape(old: LaunchGroup, new: LaunchGroup) -> bool:

@@ -1,50 +1,31 @@
-"""The order of evidence: overrides, then within each region names, likeness and order, then the same across regions."""
-
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-
-import pandas as pd
+"""The order of evidence: overrides; within each region operators, names, likeness and order; then across regions."""
 
 from kernelscope.analysis.comparison.matching.alignment import Alignment
-from kernelscope.analysis.comparison.matching.launch_groups import LaunchGroup, Pair, Path, group_launches, launches_of
+from kernelscope.analysis.comparison.matching.landmarks import pair_between_landmarks
+from kernelscope.analysis.comparison.matching.launch_groups import (
+    Groups,
+    LaunchGroup,
+    Pair,
+    Path,
+    grouped,
+    launches_of,
+    link,
+)
+from kernelscope.analysis.comparison.matching.operators import pair_by_operator
 from kernelscope.analysis.comparison.matching.overrides import Matches, resolve_overrides
 from kernelscope.analysis.comparison.matching.regions import common_path, corresponding_regions, joint_path
-from kernelscope.analysis.kernel.work import launch_work
-from kernelscope.model.profile import Profile, full_table, launch_paths
-from kernelscope.model.schema import LAUNCHES
-from kernelscope.model.scopes import scope_names
+from kernelscope.analysis.comparison.matching.relatedness import drop_chance_pairs
+from kernelscope.analysis.comparison.matching.run_side import RunSide
+from kernelscope.model.profile import Profile
 
 # A kernel with more shapes than this follows its data, as in a loop over a growing cache, and is one job.
 _MAX_SHAPES = 8
-
-Groups = list[LaunchGroup]
-
-
-@dataclass
-class _Side:
-    launches: pd.DataFrame
-    paths: dict[int, Path]
-    work: pd.DataFrame
-
-    @classmethod
-    def of(cls, profile: Profile) -> "_Side":
-        launches = full_table(profile, LAUNCHES)
-        paths = {launch: scope_names(around[0]) for launch, around in launch_paths(profile).items()}
-        return cls(launches[~launches["failed"]], paths, launch_work(profile))
-
-    def groups(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Groups:
-        ids = self.launches["launch"]
-        chosen = ~ids.isin(list(without)) if among is None else ids.isin(among)
-        return group_launches(self.launches[chosen], self.paths if by_region else {}, self.work)
-
-    def path_of(self, groups: Groups) -> Path:
-        return common_path(self.paths.get(launch, ()) for launch in launches_of(groups))
+_SMALL_REGION = 12
 
 
 def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> list[Pair]:
     """Every launch that did not fail, in exactly one pair. Pairs come in the order in which they first ran."""
-    old, new = _Side.of(baseline), _Side.of(candidate)
+    old, new = RunSide(baseline), RunSide(candidate)
     by_region = bool(old.paths and new.paths)
     shared = _rename_regions(old, new) if by_region else set()
     paired: dict[LaunchGroup, Pair] = {}
@@ -62,22 +43,31 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
         free = side.groups(by_region=by_region, without=launches_of(dictated))
         sides.append(sorted([*dictated, *free], key=lambda group: group.first))
 
-    for region, (in_baseline, in_candidate) in _grouped(*sides, key=lambda group: group.region).items():
+    settled: set[LaunchGroup] = set()
+    models = old.is_model and new.is_model
+    for region, (in_baseline, in_candidate) in grouped(*sides, key=lambda group: group.region).items():
         if region in shared:
-            _match_sequences(in_baseline, in_candidate, paired, {*in_baseline, *in_candidate}, one_job=True)
+            inside = {*in_baseline, *in_candidate}
+            # A compiled model has only its outermost module, which is then no sign that its kernels belong together.
+            if not (models and _holds_others(region, sides, shared)):
+                _match_sequences(in_baseline, in_candidate, paired, inside, one_job=True, models=models)
+                settled |= inside
     within_regions = {pair for pair in paired.values() if pair.matched_by != "override"}
-    elsewhere = {group for groups in sides for group in groups if group.region not in shared}
-    _match_sequences(sides[0], sides[1], paired, elsewhere, one_job=False)
+    elsewhere = {group for groups in sides for group in groups if group not in settled}
+    _match_sequences(sides[0], sides[1], paired, elsewhere, one_job=False, models=models)
+    drop_chance_pairs(sides, paired)
 
     pairs = _in_run_order(sides[0], sides[1], paired)
     for pair in pairs:
-        pair.path = joint_path(old.path_of(pair.baseline), new.path_of(pair.candidate))
+        before, after = old.path_of(pair.baseline), new.path_of(pair.candidate)
+        ranges = [*old.operator_ranges_of(pair.baseline), *new.operator_ranges_of(pair.candidate)]
+        pair.path = joint_path(before, after) + common_path(ranges)
         if pair in within_regions:
             pair.matched_by = f"region+{pair.matched_by}"
     return pairs
 
 
-def _rename_regions(old: _Side, new: _Side) -> set[Path]:
+def _rename_regions(old: RunSide, new: RunSide) -> set[Path]:
     """Gives corresponding regions one path on both sides, and returns those paths."""
     renames = corresponding_regions(old.groups(by_region=True), new.groups(by_region=True))
     for side, renamed in zip((old, new), renames, strict=True):
@@ -86,22 +76,41 @@ def _rename_regions(old: _Side, new: _Side) -> set[Path]:
 
 
 def _match_sequences(
-    old: Groups, new: Groups, paired: dict[LaunchGroup, Pair], open_groups: set[LaunchGroup], *, one_job: bool
+    old: Groups,
+    new: Groups,
+    paired: dict[LaunchGroup, Pair],
+    open_groups: set[LaunchGroup],
+    *,
+    one_job: bool,
+    models: bool,
 ) -> None:
     def free(groups: Groups) -> Groups:
         return [group for group in groups if group not in paired]
 
-    for before, after in _grouped(free(old), free(new), key=lambda group: group.name).values():
+    pair_by_operator(old, new, paired)
+    for before, after in grouped(free(old), free(new), key=lambda group: group.name).values():
         if before and after:
             _pair_namesakes(before, after, paired)
     if any(group in open_groups for group in free([*old, *new])):
-        Alignment(old, new, paired, open_groups).run(one_job=one_job)
-        _rejoin_namesakes(old, new, paired)
+        # A region of a few kernels vouches for them better than their places do.
+        small_region = one_job and max(len(old), len(new)) <= _SMALL_REGION
+        if small_region or not (models and pair_between_landmarks(old, new, paired, open_groups)):
+            Alignment(old, new, paired, open_groups).run(one_job=one_job)
+            _rejoin_namesakes(old, new, paired)
+
+
+def _holds_others(region: Path, sides: list[Groups], shared: set[Path]) -> bool:
+    """Whether on one side most launches in this region lie in nested regions that the other side lacks."""
+    return any(
+        sum(group.count for group in inside if group.region not in shared) > sum(group.count for group in inside) / 2
+        for groups in sides
+        for inside in [[group for group in groups if group.region[: len(region)] == region]]
+    )
 
 
 def _pair_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> None:
     """One kernel at several shapes is several jobs, such as the products of a layer."""
-    shapes = list(_grouped(old, new, key=lambda group: group.shape).values())
+    shapes = list(grouped(old, new, key=lambda group: group.shape).values())
     only_old = [before for before, after in shapes if not after]
     only_new = [after for before, after in shapes if not before]
     if len(shapes) - min(len(only_old), len(only_new)) > _MAX_SHAPES:
@@ -135,7 +144,7 @@ def _rejoin_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair])
 def _in_run_order(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> list[Pair]:
     """All pairs, with one for each kernel that has no partner. An added kernel follows what ran before it."""
     left_over = [[group for group in groups if group not in paired] for groups in (old, new)]
-    for before, after in _grouped(*left_over, key=lambda group: (group.name, group.region)).values():
+    for before, after in grouped(*left_over, key=lambda group: (group.name, group.region)).values():
         _link(before, after, "none", paired)
     places = {pair: (place, 0) for place, pair in enumerate(dict.fromkeys(paired[group] for group in old))}
     previous = -1
@@ -148,12 +157,4 @@ def _in_run_order(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> 
 
 
 def _link(old: Groups, new: Groups, matched_by: str, paired: dict[LaunchGroup, Pair]) -> None:
-    paired.update(dict.fromkeys([*old, *new], Pair(list(old), list(new), matched_by)))
-
-
-def _grouped(*sides: Groups, key: Callable[[LaunchGroup], Hashable]) -> dict[Hashable, tuple[Groups, Groups]]:
-    by_key: dict[Hashable, tuple[Groups, Groups]] = defaultdict(lambda: ([], []))
-    for side, groups in enumerate(sides):
-        for group in groups:
-            by_key[key(group)][side].append(group)
-    return by_key
+    link(Pair(list(old), list(new), matched_by), paired)

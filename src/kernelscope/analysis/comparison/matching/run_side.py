@@ -1,0 +1,75 @@
+"""One run as the matching sees it: each launch with its place in the program and its job."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from kernelscope.analysis.comparison.matching.launch_groups import (
+    LANDMARKS,
+    Groups,
+    Job,
+    Path,
+    group_launches,
+    launches_of,
+)
+from kernelscope.analysis.comparison.matching.regions import common_path
+from kernelscope.analysis.kernel.work import launch_work
+from kernelscope.model.dtypes import TEXT
+from kernelscope.model.profile import Profile, full_table, launch_paths
+from kernelscope.model.range_names import OPERATOR
+from kernelscope.model.schema import CALLERS, DIMENSION_COLUMNS, LAUNCHES
+from kernelscope.model.scopes import scope_names
+
+_BACKWARD_PASS = "autograd::engine"
+
+
+class RunSide:
+    def __init__(self, profile: Profile) -> None:
+        launches, callers = full_table(profile, LAUNCHES), full_table(profile, CALLERS)
+        launches = launches[~launches["failed"]]
+        operators = callers[callers["kind"] == OPERATOR]
+        self.is_model = bool(len(launches)) and launches["library"].notna().mean() > 0.5
+        self.launches = launches.assign(
+            job=pd.Series(_jobs(launches, operators, self.is_model), launches.index, object)
+        )
+        self.paths: dict[int, Path] = {}
+        """The user's ranges and the modules. Operators are left out, since a change of type or layout changes them."""
+        self._operator_ranges: dict[int, Path] = {}
+        names = set(operators["name"])
+        for launch, around in launch_paths(profile).items():
+            path = scope_names(around[0])
+            first = next((depth for depth, name in enumerate(path) if name in names), len(path))
+            self._operator_ranges[launch] = path[first:]
+            if first:
+                self.paths[launch] = path[:first]
+        self._work = launch_work(profile)
+
+    def groups(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Groups:
+        ids = self.launches["launch"]
+        chosen = ~ids.isin(list(without)) if among is None else ids.isin(among)
+        return group_launches(self.launches[chosen], self.paths if by_region else {}, self._work)
+
+    def path_of(self, groups: Groups) -> Path:
+        return common_path(self.paths.get(launch, ()) for launch in launches_of(groups))
+
+    def operator_ranges_of(self, groups: Groups) -> list[Path]:
+        """For each launch, the ranges that lie within its path, or nothing if the launches' paths differ."""
+        launches = launches_of(groups)
+        same_path = len({self.paths.get(launch, ()) for launch in launches}) <= 1
+        return [self._operator_ranges.get(launch, ()) if same_path else () for launch in launches]
+
+
+def _jobs(launches: pd.DataFrame, operators: pd.DataFrame, is_model: bool) -> list[Job]:
+    backward = operators[operators["name"].str.startswith(_BACKWARD_PASS)].drop_duplicates("launch")
+    outer = launches["launch"].map(backward.set_index("launch")["name"]).astype(TEXT).fillna("").tolist()
+    operator, shapes = (launches[name].fillna("").tolist() for name in ("operator", "shapes"))
+    called = [(caller, name) if name else () for caller, name in zip(outer, operator, strict=True)]
+    return list(map(Job, called, shapes, _landmarks_around(launches) if is_model else [()] * len(launches)))
+
+
+def _landmarks_around(launches: pd.DataFrame) -> list[tuple[int, ...]]:
+    """For each launch that is no landmark, a number for the one before it and one for the one after it."""
+    is_landmark = launches["category"].isin(LANDMARKS)
+    kinds = launches.groupby(["kernel", *DIMENSION_COLUMNS], dropna=False).ngroup().where(is_landmark)
+    around = zip(*(near.fillna(-1).astype(int).tolist() for near in (kinds.ffill(), kinds.bfill())), strict=True)
+    return [() if itself else both for itself, both in zip(is_landmark.tolist(), around, strict=True)]
