@@ -78,7 +78,7 @@ def test_each_gradient_of_a_convolution_counts():
         return useful(*(launch(kernel, "convolution_backward", 1, [OUTPUT, IMAGE, WEIGHT]) for kernel in kernels))
 
     assert backward(DGRAD, "nchwToNhwcKernel<float>(int)", WGRAD) == {0: CONVOLUTION_OPS, 2: CONVOLUTION_OPS}
-    assert backward(DGRAD, GEMM, WGRAD) == {}
+    assert backward(DGRAD, GEMM, WGRAD) == backward(GEMM, GEMM) == {}
 
 
 def test_attention_needs_to_know_its_mask():

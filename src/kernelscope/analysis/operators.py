@@ -40,8 +40,8 @@ def operator_work(profile: Profile) -> pd.DataFrame:
     known = callers[callers["name"].isin(KNOWN_OPERATORS) & callers["shapes"].notna()]
     calls = known.drop_duplicates("launch", keep="last").set_index("launch").join(main["kernel"], how="inner")
     transposed = callers.loc[callers["name"].str.contains(r"conv\w*_transpose", na=False), "launch"]
-    outputs = _convolution_outputs(known, launches)
-    calls = calls.assign(transposed=calls.index.isin(transposed), output=[outputs.get(one) for one in calls.index])
+    outputs = pd.Series(_convolution_outputs(known, launches), dtype=object).reindex(calls.index)
+    calls = calls.assign(transposed=calls.index.isin(transposed), output=outputs)
     facts = calls[["name", "shapes", "types", "arguments", "kernel", "transposed", "output"]].astype(object)
     works = [_work(*row) for row in facts.where(facts.notna(), None).to_numpy().tolist()]
     table = pd.DataFrame(works, calls.index, list(Work._fields), dtype=object).reindex(main.index)

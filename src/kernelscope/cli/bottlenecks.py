@@ -47,7 +47,7 @@ def bottlenecks(
     A table shows limiters and then flags. CSV and JSON hold the limiters, or with --flags the flags.
     """
     limiters = find_bottlenecks(profile, by=by, thresholds=thresholds)
-    shown = prose.keep_longest(limiters, by, prose.row_limit(top, _GROUPS, output_format, lines_each=3))
+    shown = prose.keep_longest(limiters, by, prose.row_limit(top, _GROUPS, output_format, lines_each=4))
     notes = [prose.groups_cut_note(shown, limiters, by)]
     if not only_flags:
         _print(_with_limiter_labels(shown) if output_format == "table" else shown, by, output_format, _LIMITER_COLUMNS)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+import pandas as pd
 
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.regions import region_times
@@ -69,7 +70,7 @@ def _is_on_command_line(*names: str) -> bool:
 
 
 def _print_lists(profile: Profile, by: str | None, top: int | None, output_format: str) -> None:
-    lists = {}
+    lists: dict[str, tuple[pd.DataFrame, Columns]] = {}
     if by != "region":
         grouping = GROUPINGS[by or "kernel"]
         groups = summary(profile, by=grouping.name)

@@ -23,6 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _GAP = 2  # between columns, and around a heading
 _NARROWEST_NAME, _NARROWEST_WRAPPED = 32, 16
 _WRAPPED = ("evidence", "note", "limiter", "capped_by", "meaning", "description", "dimensions", "roof")
+_FIRST_TO_GO = ("bound", "mean_ns", "useful_ops", "dimensions", "roof", "launches", "ops_per_byte")
 
 
 def screen() -> os.terminal_size | None:
@@ -41,40 +42,40 @@ def print_table(table: pd.DataFrame, output_format: str, columns: Columns) -> No
 
 
 def table_text(table: pd.DataFrame, columns: Columns) -> str:
-    """Whole in a pipe. In a terminal sentences wrap, names lose their middle, and then the last columns go."""
-    cells = [[_cell(value, unit) for value in table[name].tolist()] for name, (_, unit) in columns.items()]
-    shown = list(columns.values())
+    """Whole in a pipe. In a terminal sentences wrap, names lose their middle, and then the lesser columns go."""
+    cells = {name: [_cell(value, unit) for value in table[name].tolist()] for name, (_, unit) in columns.items()}
     if size := screen():
-        fits = [textwrap.fill if name in _WRAPPED else shorten for name in columns]
-        fitted = zip(cells, fits, _fitted_widths(cells, columns, size.columns), strict=False)
-        cells = [[fit(cell, width) for cell in column] for column, fit, width in fitted]
-    shown, dropped = shown[: len(cells)], [heading for heading, _ in shown[len(cells) :] if heading]
+        cells = {
+            name: [textwrap.fill(cell, width) if name in _WRAPPED else shorten(cell, width) for cell in cells[name]]
+            for name, width in _fitted_widths(cells, columns, size.columns).items()
+        }
     text = tabulate(
-        list(zip(*cells, strict=True)),
-        headers=[heading for heading, _ in shown],
-        colalign=["left" if unit is None else "right" for _, unit in shown] if len(table) else None,
+        list(zip(*cells.values(), strict=True)),
+        headers=[columns[name][0] for name in cells],
+        colalign=["left" if columns[name][1] is None else "right" for name in cells] if len(table) else None,
         disable_numparse=True,
         preserve_whitespace=True,
     )
+    dropped = [heading for name, (heading, _) in columns.items() if heading and name not in cells]
     return text + (f"\nA wider terminal, or a pipe, also shows: {', '.join(dropped)}." if dropped else "")
 
 
-def _fitted_widths(cells: list[list[str]], columns: Columns, room: int) -> list[int]:
+def _fitted_widths(cells: Mapping[str, list[str]], columns: Columns, room: int) -> dict[str, int]:
     """Of as many columns as fit, and at least two. Numbers are never cut, nor are metrics' names, which people copy."""
-    whole, least = [], []
-    for column, (name, (heading, unit)) in zip(cells, columns.items(), strict=True):
-        whole.append(max([len(heading) + _GAP, *map(len, column)]))
+    whole, least = {}, {}
+    for name, (heading, unit) in columns.items():
+        whole[name] = max([len(heading) + _GAP, *map(len, cells[name])])
         narrowest = max(len(heading) + _GAP, _NARROWEST_WRAPPED if name in _WRAPPED else _NARROWEST_NAME)
-        least.append(min(whole[-1], narrowest) if unit is None and name != "metric" else whole[-1])
+        least[name] = min(whole[name], narrowest) if unit is None and name != "metric" else whole[name]
 
-    def excess(widths: list[int]) -> int:
-        return sum(widths) + _GAP * (len(widths) - 1) - room
+    def excess(widths: Mapping[str, int]) -> int:
+        return sum(widths.values()) + _GAP * (len(widths) - 1) - room
 
     while len(least) > 2 and excess(least) > 0:
-        least.pop()
-    widths = whole[: len(least)]
-    while excess(widths) > 0 and (loose := [at for at, width in enumerate(widths) if width > least[at]]):
-        widths[max(loose, key=lambda at: widths[at] - least[at])] -= 1
+        del least[next(name for name in (*_FIRST_TO_GO, *reversed(least)) if name in least)]
+    widths = {name: whole[name] for name in least}
+    while excess(widths) > 0 and (loose := [name for name in widths if widths[name] > least[name]]):
+        widths[max(loose, key=lambda name: widths[name] - least[name])] -= 1
     return widths
 
 

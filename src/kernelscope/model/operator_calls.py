@@ -48,5 +48,6 @@ def call_shares(operators: pd.DataFrame, launches: pd.DataFrame) -> pd.Series:
     job = rows["kernel"].map(jobs).astype(object).where(backward, "")
     time = rows["duration_ns"].where(rows["duration_ns"] > 0, 1.0)
     share = time / time.groupby([call, job]).transform("sum")
-    told_apart = rows["call"].notna() | (share == 1)
+    # A kernel that names no gradient, and runs twice, may have done one or both.
+    told_apart = (share == 1) | (rows["call"].notna() & job.isin(["", *_GRADIENTS]))
     return share.where(told_apart & (job.groupby(call).transform("nunique") <= len(_GRADIENTS)))
