@@ -132,7 +132,13 @@ function shares({ text, items }, app) {
   const part = (item) => h("i", { ...link(item), style: { flexGrow: item.fraction * 100, background: item.colour } });
   const entry = (item) =>
     h(item.go ? "button" : "span", link(item), swatch(item.colour), item.label, h("strong", {}, item.value));
-  return h("div.shares", {}, h("p", {}, text), h("div.whole", {}, items.map(part)), h("div.legend", {}, items.map(entry)));
+  return h(
+    "div.shares",
+    {},
+    h("p", {}, text),
+    h("div.whole", {}, items.map(part)),
+    h("div.legend", {}, items.map(entry)),
+  );
 }
 
 // The user's own frames stand out, and each run of a framework's frames is folded away between them.
