@@ -146,7 +146,7 @@ def test_a_released_link_keeps_its_meaning(runs, name, request):
 
 
 def test_a_parameter_of_another_version_is_dropped(runs):
-    assert follow(runs, "baseline=old&zoom=3&view=flame")["state"] == {"baseline": "old", "view": "overview"}
+    assert follow(runs, "baseline=old&zoom=3&view=unheard_of")["state"] == {"baseline": "old", "view": "overview"}
 
 
 @pytest.fixture(scope="module")

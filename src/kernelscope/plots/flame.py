@@ -50,14 +50,18 @@ def flame_colourings(categories: pd.Series, limiters: pd.Series, *, compared: bo
     return [name for name, held in known.items() if held] or ["category"]
 
 
+def drawn_nodes(nodes: pd.DataFrame) -> pd.DataFrame:
+    """The widest. A parent is at least as wide as its child and comes before it, so they still make a tree."""
+    return nodes.sort_values("duration_ns", ascending=False, kind="stable").head(_MOST_BARS).sort_index()
+
+
 def flame_graph(
     nodes: pd.DataFrame, *, colour: str | None = None, side: str = "candidate", threshold: float = 0.0
 ) -> hv.Overlay:
     """Draws `analysis.flame.flame`. For a change, the nodes are of `side`, and one within `threshold` is none."""
     if nodes.empty:
         raise NothingToDrawError("No launch has a duration. Collect with: ncu --metrics gpu__time_duration.sum")
-    # A parent is at least as wide as its child and comes before it, so what is kept is still a tree.
-    bars = _described(nodes.nlargest(_MOST_BARS, "duration_ns").sort_index())
+    bars = _described(drawn_nodes(nodes))
     tips = {"Name": "full_name", "Time": "time", "Kind of work": "work"}
     colourings = flame_colourings(nodes["category"], nodes["limiter"], compared="other_ns" in nodes)
     if "limiter" in colourings:
@@ -88,7 +92,8 @@ def flame_graph(
         ylim=(0, rows),
         invert_yaxis=True,
         yaxis=None,
-        xlabel="% of kernel time" + (f". The {left_out:,} narrowest bars are left out." if left_out else ""),
+        xlabel="% of kernel time"
+        + (f". The {left_out:,} narrowest bars are left out: fold or filter." if left_out else ""),
         title="",
         toolbar=None,
         shared_axes=False,
@@ -102,7 +107,7 @@ def flame_graph(
 def _described(nodes: pd.DataFrame) -> pd.DataFrame:
     left = 100 * nodes["offset_ns"] / nodes["duration_ns"].iloc[0]
     times = zip(nodes["duration_ns"].tolist(), nodes["share"].tolist(), nodes["launches"].tolist(), strict=True)
-    full_names = nodes["name"] + ": " + nodes["kernel"].map(lambda name: shorten(name, FULL_NAME_LENGTH), "ignore")
+    full_names = nodes["name"] + ": " + nodes["kernel"].fillna("").map(lambda name: shorten(name, FULL_NAME_LENGTH))
     return nodes.assign(
         node=nodes.index,
         x0=left,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.flame import KERNEL, ROOTS, flame, flame_roots, with_other_run
 from kernelscope.analysis.groupings import GROUPINGS
-from kernelscope.plots.flame import CHANGE, flame_colourings, flame_graph
+from kernelscope.plots.flame import CHANGE, drawn_nodes, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
 from kernelscope.views.parameters import FOLD, NOISE, ONE_RUN, THRESHOLDS
@@ -48,7 +48,8 @@ def colourings(scene: Scene) -> list[str]:
 
 def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
     nodes = _nodes(scene, root)
-    kernels = nodes.loc[nodes["kind"] == KERNEL, ["kernel", "launch"]]
+    drawn = drawn_nodes(nodes)
+    kernels = drawn.loc[drawn["kind"] == KERNEL, ["kernel", "launch"]]
     targets = {node: open_kernel(kernel, launch) for node, kernel, launch in kernels.itertuples(name=None)}
     draw = partial(flame_graph, nodes, colour=colour, side=scene.side, threshold=scene.state[NOISE] / 100)
     yield chart(draw, column="node", targets=targets)
