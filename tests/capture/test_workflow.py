@@ -122,7 +122,7 @@ def test_a_regression_is_reported_and_then_fails(runner):
     assert runner.run("profile", DRAW="yes") == "Fail on a regression", runner.log
 
     comment = (runner.results / "comment.md").read_text()
-    assert "cutlass" in comment
+    assert "GEMM int8 NN" in comment
     assert (runner.temp / "STEP_SUMMARY").read_text() == comment
     assert {path.name for path in runner.results.iterdir()} == {"comment.md", "comparison.html"}
     assert "<html" in (runner.results / "comparison.html").read_text()
