@@ -199,7 +199,7 @@ class PageCollector:
         launches = list(dict.fromkeys([*kernels, *whole.longest_launches, *by_time]))
         states = [self._at("kernel", side, LAUNCH.to(launch)) for launch in launches[:BRIEF_LAUNCHES]]
         noun = f"{scene.side} launch" if scene.comparing else "launch"
-        full = _short_of(len(launches), noun, "Source lines, findings, memory traffic and all metrics")
+        full = _short_of(len(launches), noun, "Call stacks, source lines, findings, memory traffic and all metrics")
         brief = _short_of(len(launches), noun, "Launch details and stalls")
         return Batch(states[: min(len(kernels), FULL_KERNELS)], False, full), Batch(states, True, brief)
 
