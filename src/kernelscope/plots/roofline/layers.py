@@ -27,7 +27,7 @@ def described(table: pd.DataFrame, by: str, longest_ns: float) -> pd.DataFrame:
     """`table`, longest first so that small points stay on top, with the `name`, `time` and `size` of each point."""
     table = table.sort_values("duration_ns", ascending=False, kind="stable")
     names = GROUPINGS[by].labels(table)
-    if "short_name" in table:
+    if "short_name" in table and (table["short_name"] != names).any():
         table = table.assign(own_name=table["short_name"].map(literal))
     smallest, largest = (7, 30) if len(table) < _CROWD else (4, 20)
     return table.assign(
