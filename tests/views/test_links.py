@@ -72,7 +72,9 @@ RELEASED_LINKS = {
     "kernel": ("baseline=old&view=kernel&kernel=gemm%3Cfloat%3E", heading("kernel"), "gemm<float>"),
     "launch": (
         "baseline=old&view=kernel&kernel=gemm%3Cfloat%3E&launch=1",
-        lambda page: page["cards"]["kernel"]["blocks"][1]["items"][0]["value"],
+        lambda page: next(block for block in page["cards"]["kernel"]["blocks"] if "items" in block)["items"][0][
+            "value"
+        ],
         "100 ns",
     ),
     "pair": (f"{PAIR}&view=pair&kernel=norm&pair=2", heading("pair"), "norm"),

@@ -127,25 +127,23 @@ def test_version_1_gets_codes_and_losses_from_its_words(tmp_path):
 
 def test_a_new_table_and_column_leave_older_exports_readable(monkeypatch, tmp_path):
     todays = ks.export.parquet(ks.load(VERSION_1), tmp_path / "today")
-    frames = schema.Table(
-        "frames", "launch", {"launch": schema.Column("int64"), "line": schema.Column("Int64")}, since=3
-    )
+    notes = schema.Table("notes", "launch", {"launch": schema.Column("int64"), "line": schema.Column("Int64")}, since=3)
     wider = replace(schema.FINDINGS, columns={**schema.FINDINGS.columns, "votes": schema.Column("int64", 7)})
-    monkeypatch.setitem(schema.TABLES, "frames", frames)
+    monkeypatch.setitem(schema.TABLES, "notes", notes)
     monkeypatch.setitem(schema.TABLES, "findings", wider)
     for inputs in (VERSION_1, todays, [VERSION_1, todays]):
         profile = ks.load(inputs)
-        assert list(full_table(profile, frames)) == ["launch", "line"]
+        assert list(full_table(profile, notes)) == ["launch", "line"]
         assert set(profile.findings["votes"]) == {7}
 
 
 def test_a_new_table_is_numbered_selected_shared_and_stored_by_its_declaration(monkeypatch, tmp_path):
     columns = {"launch": schema.Column("int64"), "file": schema.Column(TEXT, paths="whole")}
-    frames = schema.Table("frames", "launch", columns, since=2)
-    monkeypatch.setitem(schema.TABLES, "frames", frames)
+    notes = schema.Table("notes", "launch", columns, since=2)
+    monkeypatch.setitem(schema.TABLES, "notes", notes)
     reports = [
-        Report({"report": name}, [{"kernel": name}], frames=[{"launch": 0, "file": f"/home/me/{name}.py"}])
+        Report({"report": name}, [{"kernel": name}], notes=[{"launch": 0, "file": f"/home/me/{name}.py"}])
         for name in "ab"
     ]
     restored = ks.load(ks.export.parquet(assemble(reports).select(include="b"), tmp_path / "out"))
-    assert cells(full_table(restored, frames), "launch", "file") == [[1, "b.py"]]
+    assert cells(full_table(restored, notes), "launch", "file") == [[1, "b.py"]]

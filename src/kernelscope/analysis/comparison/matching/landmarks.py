@@ -34,7 +34,8 @@ def pair_between_landmarks(
 
     walks = [_steps(launches, is_free) for launches in _as_many_iterations(old, new)]
     marks = [[(at, _mark(step, paired)) for at, step in enumerate(walk) if _mark(step, paired)] for walk in walks]
-    matcher = SequenceMatcher(None, *([mark for _, mark in side] for side in marks), autojunk=False)
+    old_marks, new_marks = ([mark for _, mark in side] for side in marks)
+    matcher = SequenceMatcher(None, old_marks, new_marks, autojunk=False)
     met = [
         (marks[0][a + n][0], marks[1][b + n][0]) for a, b, size in matcher.get_matching_blocks() for n in range(size)
     ]

@@ -59,9 +59,9 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
 
     pairs = _in_run_order(sides[0], sides[1], paired)
     for pair in pairs:
-        before, after = old.path_of(pair.baseline), new.path_of(pair.candidate)
+        old_path, new_path = old.path_of(pair.baseline), new.path_of(pair.candidate)
         ranges = [*old.operator_ranges_of(pair.baseline), *new.operator_ranges_of(pair.candidate)]
-        pair.path = joint_path(before, after) + common_path(ranges)
+        pair.path = joint_path(old_path, new_path) + common_path(ranges)
         if pair in within_regions:
             pair.matched_by = f"region+{pair.matched_by}"
     return pairs
