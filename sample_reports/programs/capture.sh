@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records groups of sample reports on a GPU machine, into OUTPUT_DIR/reports.tar.xz.
-# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|library|jax|llama|resnet|bert|graph...
+# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|models|library|jax|llama|resnet|bert|graph...
 set -uo pipefail
 src=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && archive=$(cd "$1" && pwd)/reports.tar.xz && shift || exit
@@ -9,11 +9,14 @@ build=${BUILD_DIR:-/samples}
 mkdir -p "$build" && cd "$build" && cp "$src"/*.cu "$src"/*.cuh "$src"/*.py . || exit
 out=$(mktemp -d)
 
+# After every report, so that a run cut short keeps what it has.
+pack() { tar -C "$out" -c . | xz -T0 -3 >"$archive"; }
 compile() { nvcc -O3 -std=c++17 -lineinfo -arch=native -o "$1" "$1.cu" -ldl; }
 record() {
     local name=$1; shift
     timeout 280 ncu --clock-control none -f -o "$out/$name" "$@" | tail -n 2 || echo "FAILED: $name"
     echo "$name done after $SECONDS s"
+    pack
 }
 pair() { for side in baseline fast; do record "$1_$side" --nvtx --set full "${@:2}" "./$1" $side; done; }
 torch() { record "$1" --nvtx --profile-from-start off --import-sass no "${@:2}"; }
@@ -56,6 +59,16 @@ for group; do
         torch decoder_long --metrics gpu__time_duration.sum,dram__bytes.sum --cache-control none \
             python3 models.py decoder fast 24 12
         ;;
+    models)
+        mkdir -p "$out/models"
+        timed=(--metrics gpu__time_duration.sum) stacks=(--call-stack-type python)
+        for side in baseline fast; do
+            python3 whole_models.py resnet $side trace "$out/models/resnet_${side}_trace.json"
+        done
+        marked torch models/resnet_baseline "${timed[@]}" "${stacks[@]}" python3 whole_models.py resnet baseline plain
+        marked torch models/bert_fast "${timed[@]}" python3 whole_models.py bert fast plain
+        torch models/bert_baseline "${timed[@]}" "${stacks[@]}" python3 whole_models.py bert baseline ops
+        ;;
     library)
         for side in baseline fast; do
             torch library_$side --set full --call-stack-type python python3 library.py $side
@@ -85,6 +98,5 @@ for group; do
             python3 whole_models.py bert fast plain
         ;;
     esac
-    # After every group, so that a run cut short keeps what it has.
-    tar -C "$out" -c . | xz -T0 -3 >"$archive"
+    pack
 done

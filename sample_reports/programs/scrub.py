@@ -51,6 +51,7 @@ def neutral_paths(text: bytes) -> bytes:
     """Python's installation and the checkout lie in folders that say nothing about the machine."""
     text = re.sub(rb'(?<![^"\s])/[^"\s]*/((?:site|dist)-packages/)', rb"/python/\1", text)
     text = re.sub(rb'(?<![^"\s])/[^"\s]*/(kernelscope/capture/|torchinductor_)', rb"/python/site-packages/\1", text)
+    text = re.sub(rb'(?<![^"\s])/[^"\s]*/sample_reports/programs/', BUILD_DIR, text)
     return re.sub(rb"torchinductor_\w+", b"torchinductor_cache", text)
 
 

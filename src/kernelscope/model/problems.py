@@ -135,7 +135,7 @@ NO_GPU_WORK = _loss(Code.CAPTURE_FAILED, "the trace holds no GPU work; record it
 TRACE_NOT_JSON = _loss(Code.DAMAGED, "a PyTorch trace that is cut off or damaged ({cause})")
 TRACE_MALFORMED = _loss(Code.DAMAGED, "a trace whose events lack the name, ts and dur that PyTorch's profiler writes")
 TRACE_WITHOUT_GPU = _loss(
-    Code.NO_LAUNCHES, "the trace holds no kernel or copy. Record it with ProfilerActivity.CUDA among the activities"
+    Code.CAPTURE_FAILED, "the trace holds no kernel or copy. Record it with ProfilerActivity.CUDA among the activities"
 )
 UNTIMED_RECORDS = _loss(Code.UNTIMED_RECORDS, "the trace has no times for {count:counted launch}")
 LAUNCHES_WITHOUT_CALLS = Problem(

@@ -17,6 +17,8 @@ TITLE_LENGTH = 60
 # Matching takes time with the square of the length, and what a kernel does is said early.
 _SEARCHED_LENGTH = 2000
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Those of the function that a lambda is written in, such as a norm's `double` epsilon.
+_HOST_PARAMETERS = re.compile(r"(?<!λ)\([^()]*\)(?=::λ)")
 _INDEX_TYPE = re.compile(r"unsigned (?:int|long)|[\w ]+\*")
 _FIRST_DETAIL = re.compile(r"\{(?:type|tile|layout|access|\d:(?:type|bytes|dimensions|number))\}")
 _INTEGER_TYPES = ("int", "uint", "bool")
@@ -112,7 +114,8 @@ def _operators(text: str) -> str:
 
 def _data_type(name: str) -> str:
     """The first floating-point type that the name holds, since integers are mostly indexes, or else the first type."""
-    types = [vocabulary().types[found] for found in _type_pattern().findall(_INDEX_TYPE.sub("", name))]
+    of_data = _INDEX_TYPE.sub("", _HOST_PARAMETERS.sub("", name))
+    types = [vocabulary().types[found] for found in _type_pattern().findall(of_data)]
     return next((found for found in types if not found.startswith(_INTEGER_TYPES)), next(iter(types), ""))
 
 
