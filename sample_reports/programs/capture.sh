@@ -1,28 +1,30 @@
 #!/usr/bin/env bash
 # Records groups of sample reports on a GPU machine, into OUTPUT_DIR/reports.tar.xz.
-# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|models|library|jax|llama|resnet|bert|graph...
+# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|library|traces|timed|llama|resnet|bert...
 set -uo pipefail
 src=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && archive=$(cd "$1" && pwd)/reports.tar.xz && shift || exit
 # Line information stores the build folder, so build in one that says nothing about the machine.
 build=${BUILD_DIR:-/samples}
 mkdir -p "$build" && cd "$build" && cp "$src"/*.cu "$src"/*.cuh "$src"/*.py . || exit
-out=$(mktemp -d)
+out=$(mktemp -d) && mkdir "$out/models" || exit
+# ncu would attach to each of torch.compile's workers, and wait for them at the end.
+export TURNS_FILE=$build/turns TORCHINDUCTOR_COMPILE_THREADS=1 XLA_PYTHON_CLIENT_PREALLOCATE=false
+limit=${REPORT_SECONDS:-900}
 
-# After every report, so that a run cut short keeps what it has.
-pack() { tar -C "$out" -c . | xz -T0 -3 >"$archive"; }
 compile() { nvcc -O3 -std=c++17 -lineinfo -arch=native -o "$1" "$1.cu" -ldl; }
 record() {
     local name=$1; shift
-    timeout 280 ncu --clock-control none -f -o "$out/$name" "$@" | tail -n 2 || echo "FAILED: $name"
+    timeout -k 5 "$limit" ncu --clock-control none -f -o "$out/$name" "$@" >"$out/$name.log" 2>&1 || echo "FAILED: $name"
     echo "$name done after $SECONDS s"
-    pack
 }
 pair() { for side in baseline fast; do record "$1_$side" --nvtx --set full "${@:2}" "./$1" $side; done; }
 torch() { record "$1" --nvtx --profile-from-start off --import-sass no "${@:2}"; }
 # What `kernelscope record --pytorch` adds to the environment.
 marked() { PYTHONPATH=$src/../../src/kernelscope/capture/pytorch_ranges "$@"; }
-trace() { python3 whole_models.py "$1" "$2" trace "$out/$1_$2_trace.json"; }
+model() { torch "models/$1" --call-stack-type python "${@:5}" python3 whole_models.py "$2" "$3" "$4"; }
+trace() { timeout "$limit" python3 whole_models.py "$1" "$2" trace "$out/models/$1_$2_trace.json" >"$out/models/$1_$2_trace.log" 2>&1; }
+timed=(--metrics gpu__time_duration.sum)
 log() { ncu --clock-control none --csv "${@:2}" ./markers saxpy >"$out/$1.csv" 2>&1; }
 
 for group; do
@@ -59,44 +61,26 @@ for group; do
         torch decoder_long --metrics gpu__time_duration.sum,dram__bytes.sum --cache-control none \
             python3 models.py decoder fast 24 12
         ;;
-    models)
-        mkdir -p "$out/models"
-        timed=(--metrics gpu__time_duration.sum) stacks=(--call-stack-type python)
-        for side in baseline fast; do
-            python3 whole_models.py resnet $side trace "$out/models/resnet_${side}_trace.json"
-        done
-        marked torch models/resnet_baseline "${timed[@]}" "${stacks[@]}" python3 whole_models.py resnet baseline plain
-        marked torch models/bert_fast "${timed[@]}" python3 whole_models.py bert fast plain
-        torch models/bert_baseline "${timed[@]}" "${stacks[@]}" python3 whole_models.py bert baseline ops
-        ;;
+    # These programs run side by side, and turns.py measures one at a time. Name them after the groups above.
     library)
         for side in baseline fast; do
-            torch library_$side --set full --call-stack-type python python3 library.py $side
+            torch library_$side --set full --call-stack-type python python3 library.py $side &
             record triton_$side --nvtx --profile-from-start off --set full --import-source yes \
-                python3 library.py $side tile_size
+                python3 library.py $side tile_size &
         done
         ;;
-    jax)
-        XLA_PYTHON_CLIENT_PREALLOCATE=false torch jax --call-stack-type python python3 jax_model.py
+    traces)
+        for name in llama bert; do for side in baseline fast; do trace $name $side & done; done
+        trace resnet graph &
         ;;
-    llama | resnet | bert)
-        for side in baseline fast; do
-            trace "$group" $side
-            model=(--call-stack-type python python3 whole_models.py "$group" "$side")
-            if [ "$group" = llama ]; then
-                marked torch "llama_$side" --set full "${model[@]}" plain
-            else
-                torch "${group}_$side" --set full "${model[@]}" ops
-            fi
-            torch "${group}_${side}_plain" "${model[@]}" plain
-        done
+    timed)
+        for side in baseline fast; do model llama_${side}_plain llama $side plain "${timed[@]}" & done
+        model resnet_graph resnet graph plain "${timed[@]}" &
+        model bert_native bert fast plain "${timed[@]}" --call-stack-type native &
+        torch models/jax --call-stack-type python python3 jax_model.py &
         ;;
-    graph)
-        trace resnet graph
-        torch resnet_graph --call-stack-type python python3 whole_models.py resnet graph plain
-        torch bert_native --metrics gpu__time_duration.sum --call-stack-type native --call-stack-type python \
-            python3 whole_models.py bert fast plain
-        ;;
+    llamafast) marked model llama_fast llama fast plain --set full & ;;
     esac
-    pack
 done
+wait
+tar -C "$out" -c . | xz -T0 -4 >"$archive"

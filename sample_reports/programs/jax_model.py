@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 from cupy.cuda import profiler
+from turns import wait_for_the_gpu
 
 WIDTH, HEADS = 1024, 8
 
@@ -26,6 +27,7 @@ weights = {name: 0.02 * jax.random.normal(key, shape, jnp.bfloat16) for name, sh
 x = jax.random.normal(key, (8, 512, WIDTH), jnp.bfloat16)
 for _ in range(2):
     weights = jax.block_until_ready(step(weights, x))
+wait_for_the_gpu()
 profiler.start()
 jax.block_until_ready(step(weights, x))
 profiler.stop()
