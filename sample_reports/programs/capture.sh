@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records groups of sample reports on a GPU machine, into OUTPUT_DIR/reports.tar.xz.
-# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|library|traces|timed|llama|resnet|bert...
+# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|triton|traces|library|timed|jax|llama|resnet|bert...
 set -uo pipefail
 src=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && archive=$(cd "$1" && pwd)/reports.tar.xz && shift || exit
@@ -9,8 +9,11 @@ build=${BUILD_DIR:-/samples}
 mkdir -p "$build" && cd "$build" && cp "$src"/*.cu "$src"/*.cuh "$src"/*.py . || exit
 out=$(mktemp -d) && mkdir "$out/models" || exit
 # ncu would attach to each of torch.compile's workers, and wait for them at the end.
-export TURNS_FILE=$build/turns TORCHINDUCTOR_COMPILE_THREADS=1 XLA_PYTHON_CLIENT_PREALLOCATE=false
-limit=${REPORT_SECONDS:-900}
+export TORCHINDUCTOR_COMPILE_THREADS=1 XLA_PYTHON_CLIENT_PREALLOCATE=false
+limit=${REPORT_SECONDS:-1800} turns=$(mktemp -d) queued=()
+trap 'tar -C "$out" -c . | xz -T0 -4 >"$archive"' EXIT
+# ncu deploys its section files on its first run, which several at once would race to do.
+ncu --list-sections >/dev/null
 
 compile() { nvcc -O3 -std=c++17 -lineinfo -arch=native -o "$1" "$1.cu" -ldl; }
 record() {
@@ -25,6 +28,20 @@ marked() { PYTHONPATH=$src/../../src/kernelscope/capture/pytorch_ranges "$@"; }
 model() { torch "models/$1" --call-stack-type python "${@:5}" python3 whole_models.py "$2" "$3" "$4"; }
 trace() { timeout "$limit" python3 whole_models.py "$1" "$2" trace "$out/models/$1_$2_trace.json" >"$out/models/$1_$2_trace.log" 2>&1; }
 timed=(--metrics gpu__time_duration.sum)
+limiters=(--section LaunchStats --section Occupancy --section SpeedOfLight --section MemoryWorkloadAnalysis
+    --section SpeedOfLight_HierarchicalTensorRooflineChart)
+
+# Queued programs import, compile and warm up side by side, and then wait in turns.py.
+queue() { TURN=$turns/${#queued[@]} "$@" & queued+=($!); }
+measure_in_turn() {
+    local turn until=$((SECONDS + 110))
+    for turn in "${!queued[@]}"; do
+        while [ ! -e "$turns/$turn.ready" ] && [ $SECONDS -lt $until ] && kill -0 "${queued[turn]}" 2>/dev/null; do
+            sleep 0.2
+        done
+    done
+    for turn in "${!queued[@]}"; do touch "$turns/$turn.go" && wait "${queued[turn]}"; done
+}
 log() { ncu --clock-control none --csv "${@:2}" ./markers saxpy >"$out/$1.csv" 2>&1; }
 
 for group; do
@@ -61,26 +78,41 @@ for group; do
         torch decoder_long --metrics gpu__time_duration.sum,dram__bytes.sum --cache-control none \
             python3 models.py decoder fast 24 12
         ;;
-    # These programs run side by side, and turns.py measures one at a time. Name them after the groups above.
-    library)
+    # The groups below are queued, so name them after those above.
+    triton)
         for side in baseline fast; do
-            torch library_$side --set full --call-stack-type python python3 library.py $side &
-            record triton_$side --nvtx --profile-from-start off --set full --import-source yes \
-                python3 library.py $side tile_size &
+            queue record triton_$side --nvtx --profile-from-start off --set full --import-source yes \
+                python3 library.py $side tile_size
         done
         ;;
     traces)
-        for name in llama bert; do for side in baseline fast; do trace $name $side & done; done
-        trace resnet graph &
+        for name in llama bert; do for side in baseline fast; do queue trace $name $side; done; done
+        queue trace resnet graph
+        KERNELSCOPE_TRACE=$out/models/llama_discovered KERNELSCOPE_TRACE_FROM_START= \
+            queue marked timeout "$limit" python3 whole_models.py llama baseline plain
+        ;;
+    library)
+        for side in baseline fast; do queue torch library_$side --set full --call-stack-type python python3 library.py $side; done
         ;;
     timed)
-        for side in baseline fast; do model llama_${side}_plain llama $side plain "${timed[@]}" & done
-        model resnet_graph resnet graph plain "${timed[@]}" &
-        model bert_native bert fast plain "${timed[@]}" --call-stack-type native &
-        torch models/jax --call-stack-type python python3 jax_model.py &
+        for side in baseline fast; do queue model llama_${side}_plain llama $side plain "${timed[@]}"; done
+        queue model resnet_graph resnet graph plain "${timed[@]}"
+        queue model bert_native bert fast plain "${timed[@]}" --call-stack-type native
         ;;
-    llamafast) marked model llama_fast llama fast plain --set full & ;;
+    jax)
+        # ncu crashes on the many compilers that XLA starts.
+        queue torch models/jax --target-processes application-only "${timed[@]}" python3 jax_model.py
+        ;;
+    llama)
+        for side in fast baseline; do queue marked model llama_$side llama $side plain --set full; done
+        ;;
+    resnet)
+        for side in baseline fast; do queue marked model resnet_$side resnet $side plain "${limiters[@]}"; done
+        ;;
+    bert)
+        queue marked model bert_fast bert fast plain "${limiters[@]}"
+        queue model bert_baseline bert baseline ops "${limiters[@]}"
+        ;;
     esac
 done
-wait
-tar -C "$out" -c . | xz -T0 -4 >"$archive"
+measure_in_turn

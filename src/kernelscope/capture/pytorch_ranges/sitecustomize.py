@@ -1,6 +1,6 @@
-"""Makes a PyTorch program mark its operators and modules with NVTX ranges, with no change to its code.
+"""Makes a PyTorch program mark its operators and modules with NVTX ranges, or trace itself, with no change to its code.
 
-`record --pytorch` puts this folder first on PYTHONPATH, so that Python imports it at start-up in every process of the
+`record` and `discover` put this folder first on PYTHONPATH, so that Python imports it at start-up in every process of the
 program. That Python need not have kernelscope, so only the standard library is used here.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import importlib.machinery
 import importlib.util
+import os
 import sys
 import threading
 import weakref
@@ -60,6 +61,50 @@ def _mark_ranges(torch: Any) -> None:
     torch.nn.modules.module.register_module_forward_hook(ranges.leave, always_call=True)
 
 
+class _Tracer:
+    """Runs PyTorch's profiler, and writes PREFIX.PID.N.json each time that it stops."""
+
+    def __init__(self, torch: Any, prefix: str) -> None:
+        self._torch, self._prefix, self._process, self._written = torch, prefix, os.getpid(), 0
+        self._profiler: Any = None
+
+    def start(self) -> None:
+        if self._profiler is None:
+            self._process = os.getpid()
+            self._profiler = self._torch.profiler.profile(record_shapes=True, with_stack=True)
+            self._profiler.start()
+
+    def stop(self) -> None:
+        if self._profiler is None or self._process != os.getpid():
+            return
+        profiler, self._profiler = self._profiler, None
+        profiler.stop()
+        self._written += 1
+        profiler.export_chrome_trace(f"{self._prefix}.{self._process}.{self._written}.json")
+
+
+def _follow_with(owner: Any, name: str, action: Any) -> None:
+    original = getattr(owner, name)
+
+    def followed(*arguments: Any) -> Any:
+        result = original(*arguments)
+        action()
+        return result
+
+    setattr(owner, name, followed)
+
+
+def _trace(torch: Any, prefix: str) -> None:
+    tracer = _Tracer(torch, prefix)
+    atexit.register(tracer.stop)
+    if os.environ.get("KERNELSCOPE_TRACE_FROM_START"):
+        # Not at the import: a profiler slows the other imports, and starts CUDA in helpers that never use it.
+        torch.cuda._lazy_call(tracer.start)
+    else:
+        _follow_with(torch._C._cudart, "cudaProfilerStart", tracer.start)
+        _follow_with(torch._C._cudart, "cudaProfilerStop", tracer.stop)
+
+
 class _AfterTorchImport:
     """Importing torch here would cost every helper process seconds, and come before the program's own settings."""
 
@@ -73,7 +118,10 @@ class _AfterTorchImport:
 
             def execute_and_mark(torch: Any) -> None:
                 execute(torch)
-                _mark_ranges(torch)
+                if prefix := os.environ.get("KERNELSCOPE_TRACE"):
+                    _trace(torch, prefix)
+                else:
+                    _mark_ranges(torch)
 
             spec.loader.exec_module = execute_and_mark
         return spec
