@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records groups of sample reports on a GPU machine, into OUTPUT_DIR/reports.tar.xz.
-# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|triton|traces|library|timed|jax|llama|resnet|bert...
+# Usage: capture.sh OUTPUT_DIR cuda|pairs|workloads|torch|long|triton|traces|library|timed|jax|llama...
 set -uo pipefail
 src=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && archive=$(cd "$1" && pwd)/reports.tar.xz && shift || exit
@@ -27,9 +27,12 @@ torch() { record "$1" --nvtx --profile-from-start off --import-sass no "${@:2}";
 marked() { PYTHONPATH=$src/../../src/kernelscope/capture/pytorch_ranges "$@"; }
 model() { torch "models/$1" --call-stack-type python "${@:5}" python3 whole_models.py "$2" "$3" "$4"; }
 trace() { timeout "$limit" python3 whole_models.py "$1" "$2" trace "$out/models/$1_$2_trace.json" >"$out/models/$1_$2_trace.log" 2>&1; }
+# As `kernelscope discover --no-profile-from-start` traces a program without nsys.
+traced_step() {
+    KERNELSCOPE_TRACE=$build/step marked timeout "$limit" python3 whole_models.py llama baseline plain &&
+        mv "$build"/step.*.json "$out/models/llama_baseline_step.json"
+}
 timed=(--metrics gpu__time_duration.sum)
-limiters=(--section LaunchStats --section Occupancy --section SpeedOfLight --section MemoryWorkloadAnalysis
-    --section SpeedOfLight_HierarchicalTensorRooflineChart)
 
 # Queued programs import, compile and warm up side by side, and then wait in turns.py.
 queue() { TURN=$turns/${#queued[@]} "$@" & queued+=($!); }
@@ -86,16 +89,18 @@ for group; do
         done
         ;;
     traces)
-        for name in llama bert; do for side in baseline fast; do queue trace $name $side; done; done
+        for name in llama resnet bert; do for side in baseline fast; do queue trace $name $side; done; done
         queue trace resnet graph
-        KERNELSCOPE_TRACE=$out/models/llama_discovered KERNELSCOPE_TRACE_FROM_START= \
-            queue marked timeout "$limit" python3 whole_models.py llama baseline plain
+        queue traced_step
         ;;
     library)
         for side in baseline fast; do queue torch library_$side --set full --call-stack-type python python3 library.py $side; done
         ;;
     timed)
         for side in baseline fast; do queue model llama_${side}_plain llama $side plain "${timed[@]}"; done
+        queue marked model resnet_baseline resnet baseline plain "${timed[@]}"
+        queue model bert_baseline bert baseline ops "${timed[@]}"
+        queue marked torch models/bert_fast "${timed[@]}" python3 whole_models.py bert fast plain
         queue model resnet_graph resnet graph plain "${timed[@]}"
         queue model bert_native bert fast plain "${timed[@]}" --call-stack-type native
         ;;
@@ -104,14 +109,8 @@ for group; do
         queue torch models/jax --target-processes application-only "${timed[@]}" python3 jax_model.py
         ;;
     llama)
-        for side in fast baseline; do queue marked model llama_$side llama $side plain --set full; done
-        ;;
-    resnet)
-        for side in baseline fast; do queue marked model resnet_$side resnet $side plain "${limiters[@]}"; done
-        ;;
-    bert)
-        queue marked model bert_fast bert fast plain "${limiters[@]}"
-        queue model bert_baseline bert baseline ops "${limiters[@]}"
+        queue marked model llama_fast llama fast plain --set full
+        queue marked model llama_baseline llama baseline plain --set full --launch-count 56
         ;;
     esac
 done

@@ -76,7 +76,10 @@ def scrub_entry(entry: container.Entry) -> container.Entry:
     for file in source.embedded.files:
         if not file.name.startswith(BUILD_DIR):
             file.ClearField("text")
-    return entry._replace(data=source.SerializeToString())
+    # Triton's binaries name its folder in their line tables, where a path must keep its length.
+    installation = re.compile(rb"(?:/[\w.-]+){2,}(?=/site-packages/)")
+    data = installation.sub(lambda found: b"/python".ljust(len(found[0]), b"/"), source.SerializeToString())
+    return entry._replace(data=data)
 
 
 def scrub(recorded: Path, output: Path) -> None:

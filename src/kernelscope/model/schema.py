@@ -80,6 +80,8 @@ REPORTS = Table(
         "clock_control": _TEXT,
         "cache_control": _TEXT,
         "replay_mode": _TEXT,
+        "rank": _PRIVATE_INTEGER,  # in a distributed job
+        "epoch_ns": _PRIVATE_INTEGER,  # added to a trace's times, gives nanoseconds since 1970 on its host
     },
 )
 LAUNCHES = Table(
@@ -191,7 +193,70 @@ TRANSFERS = Table(
         "device": _INTEGER,
         "stream": _INTEGER,
         "correlation": _PRIVATE_INTEGER,
+        "process": _PRIVATE_INTEGER,
+        "pageable": Column("boolean", public=False),  # whether the host's end is not pinned; missing if unknown
     },
+)
+# Calls of CUDA's or ROCm's API. A summary's row has no start, and the total duration of its invocations.
+HOST_CALLS = Table(
+    "host_calls",
+    "report",
+    {
+        "report": _TEXT,
+        "name": _CATEGORY,
+        "kind": _CATEGORY,  # launch, copy, synchronisation, allocation or other
+        "start_ns": _INTEGER,
+        "duration_ns": _FLOAT,
+        "invocations": _INVOCATIONS,
+        "process": _INTEGER,
+        "thread": _INTEGER,
+        "correlation": _INTEGER,  # shared with the GPU work that it asked for
+    },
+    since=2,
+    public=False,
+)
+# NVTX ranges and annotations as the host timed them, under their exact names, whether or not they hold a launch.
+HOST_RANGES = Table(
+    "host_ranges",
+    "report",
+    {
+        "report": _TEXT,
+        "range_name": _TEXT,
+        "domain": _CATEGORY,
+        "depth": Column("int64", 0),  # among the ranges of its thread
+        "start_ns": _INTEGER,
+        "duration_ns": _FLOAT,
+        "invocations": _INVOCATIONS,
+        "process": _INTEGER,
+        "thread": _INTEGER,  # missing for a range of the whole process
+        "projected_ns": _FLOAT,  # only from a summary: from its first GPU work to the end of its last
+    },
+    since=2,
+    public=False,
+)
+# A stream was told to wait for an event of another.
+STREAM_WAITS = Table(
+    "stream_waits",
+    "report",
+    {
+        "report": _TEXT,
+        "start_ns": _INTEGER,  # when the host asked for it
+        "process": _INTEGER,
+        "device": _INTEGER,
+        "stream": _INTEGER,
+        "awaited_stream": _INTEGER,  # missing if the trace does not say
+        "correlation": _INTEGER,
+    },
+    since=2,
+    public=False,
+)
+# What nsys sampled of a whole device, such as its SMs' activity or its NVLink traffic.
+DEVICE_SAMPLES = Table(
+    "device_samples",
+    "report",
+    {"report": _TEXT, "device": _INTEGER, "metric": _CATEGORY, "unit": _CATEGORY, "time_ns": _INTEGER, "value": _FLOAT},
+    since=2,
+    public=False,
 )
 WARNINGS = Table(
     "warnings",
@@ -218,6 +283,10 @@ TABLES = {
         CALLERS,
         FINDINGS,
         TRANSFERS,
+        HOST_CALLS,
+        HOST_RANGES,
+        STREAM_WAITS,
+        DEVICE_SAMPLES,
         WARNINGS,
         PASSED_OVER,
     )

@@ -1,7 +1,7 @@
-"""Makes a PyTorch program mark its operators and modules with NVTX ranges, or trace itself, with no change to its code.
+"""Makes a PyTorch program mark its operators and modules with NVTX ranges, or trace itself, without being changed.
 
-`record` and `discover` put this folder first on PYTHONPATH, so that Python imports it at start-up in every process of the
-program. That Python need not have kernelscope, so only the standard library is used here.
+`record` and `discover` put this folder first on PYTHONPATH, so that Python imports it at start-up in every process of
+the program. That Python need not have kernelscope, so only the standard library is used here.
 """
 
 from __future__ import annotations
