@@ -162,7 +162,10 @@ def _timing_warnings(launches: pd.DataFrame) -> Iterator[Diagnostic]:
 
 
 def _report_table(reports: Sequence[Report], launches: pd.DataFrame) -> pd.DataFrame:
-    table = with_text_columns(schema.REPORTS.conform([report.info for report in reports]))
+    infos = pd.DataFrame([report.info for report in reports])
+    # Beside a report that has none, pandas would make a float of it, which is too coarse.
+    infos["epoch_ns"] = pd.array([report.info.get("epoch_ns") for report in reports], "Int64")
+    table = with_text_columns(schema.REPORTS.conform(infos))
     devices = launches[["report", "device_name"]].dropna().drop_duplicates()
     names = devices.groupby("report")["device_name"].agg(", ".join)
     table["device"] = table["device"].fillna(table["report"].map(names).astype(TEXT))

@@ -38,6 +38,7 @@ class Code(StrEnum):
     REPEATED_EXPORT = auto()
     COUNTED_TWICE = auto()
     MIXED_TOOLS = auto()
+    WHOLE_GRAPHS = auto()
     OTHER = auto()
 
 
@@ -140,6 +141,11 @@ TRACE_WITHOUT_GPU = _loss(
 UNTIMED_RECORDS = _loss(Code.UNTIMED_RECORDS, "the trace has no times for {count:counted launch}")
 LAUNCHES_WITHOUT_CALLS = Problem(
     Code.MISSING_NAMES, "{count} launches have no traced API call, so their NVTX ranges are unknown"
+)
+WHOLE_GRAPHS = Problem(
+    Code.WHOLE_GRAPHS,
+    "the trace shows {count:counted graph replay} without the kernels inside. To see those, record with "
+    "nsys profile --cuda-graph-trace=node",
 )
 
 # What the profilers said

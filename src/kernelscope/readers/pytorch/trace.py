@@ -5,12 +5,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.model.schema import DIMENSIONS, DURATION
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.pytorch.events import Event, read_events
 from kernelscope.readers.pytorch.host_side import Row, host_tables
+from kernelscope.readers.traces.calls import call_names
+from kernelscope.readers.traces.gpu_work import YEAR_2000_NS
+from kernelscope.readers.traces.nesting import Spans, depths
 
 _ENDS = re.compile(r"\b([HDAP])to([HDAP])\b")
 _PLACES = {"H": "host", "D": "device", "A": "device", "P": "peer"}  # arrays lie in device memory
@@ -32,10 +39,13 @@ def read_trace(file: InputFile) -> Report:
         problems.UNTIMED_RECORDS: sum(not _is_timed(kernel) for kernel in kernels),
     }
     return Report(
-        {"format": "pytorch-trace", "tool": "pytorch"},
-        [_launch(kernel, calls.get(launch), devices) for launch, kernel in enumerate(kernels)],
+        {"format": "pytorch-trace", "tool": "pytorch", **_place_in_job(document, (kernels or transfers)[-1].end)},
+        pd.DataFrame([_launch(kernel, calls.get(at), devices) for at, kernel in enumerate(kernels)], dtype=object),
         [row for launch, kernel in enumerate(kernels) for row in _metrics(launch, kernel)],
-        transfers=list(map(_transfer, transfers)),
+        transfers=pd.DataFrame([_transfer(event, by_correlation) for event in transfers], dtype=object),
+        host_calls=_host_calls(events["cuda_runtime"]),
+        host_ranges=_host_ranges(events["user_annotation"]),
+        stream_waits=_stream_waits(events["cuda_sync"], by_correlation),
         warnings=[problem.of(file.path, count=count) for problem, count in counts.items() if count],
         source=None,
         **host_tables(events, calls),
@@ -108,11 +118,50 @@ def _metrics(launch: int, kernel: Event) -> Iterator[Row]:
             yield {"launch": launch, "metric": metric, "value": float(value), "unit": unit}
 
 
-def _transfer(event: Event) -> Row:
+def _transfer(event: Event, calls: dict[int | None, Event]) -> Row:
     row, size, ends = _on_the_gpu(event), _integer(event.args.get("bytes")), _ENDS.search(event.name)
     copy = f"{_PLACES[ends[1]]}_to_{_PLACES[ends[2]]}" if ends else "other"
     return row | {
         "direction": "memset" if event.category == "gpu_memset" else copy,
         "bytes": size,
+        "process": _on_the_host(call)["process"] if (call := calls.get(row["correlation"])) else None,
+        "pageable": True if "Pageable" in event.name else False if "Pinned" in event.name else None,
         "bytes_per_s": size * 1e9 / row["duration_ns"] if size is not None and row["duration_ns"] > 0 else None,
     }
+
+
+def _place_in_job(document: dict[str, Any], last: int) -> Row:
+    job, base = document.get("distributedInfo"), _integer(document.get("baseTimeNanoseconds"))
+    return {
+        "rank": _integer(job.get("rank")) if isinstance(job, dict) else None,
+        "epoch_ns": 0 if last > YEAR_2000_NS else base,
+    }
+
+
+def _on_the_host(event: Event) -> Row:
+    process, thread = (_integer(int(part)) if part.isdecimal() else None for part in event.thread)
+    timed = _on_the_gpu(event)
+    return {"start_ns": timed["start_ns"], "duration_ns": timed["duration_ns"], "process": process, "thread": thread}
+
+
+def _host_calls(calls: list[Event]) -> pd.DataFrame:
+    rows = [_on_the_host(call) | {"correlation": _integer(call.args.get("correlation"))} for call in calls]
+    return pd.DataFrame(rows, dtype=object).assign(**call_names(pd.Series([call.name for call in calls])))
+
+
+def _host_ranges(annotations: list[Event]) -> pd.DataFrame:
+    timed = list(filter(_is_timed, annotations))
+    rows = [_on_the_host(event) | {"range_name": event.name, "domain": DEFAULT_DOMAIN} for event in timed]
+    spans = np.array([(hash(event.thread), event.start, event.end) for event in timed], np.int64).reshape(-1, 3)
+    return pd.DataFrame(rows, dtype=object).assign(depth=depths(Spans(*spans.T)))
+
+
+def _stream_waits(synchronisations: list[Event], calls: dict[int | None, Event]) -> pd.DataFrame:
+    rows = []
+    for event in (event for event in synchronisations if event.name == "Stream Wait Event"):
+        row, awaited = _on_the_gpu(event), _integer(event.args.get("wait_on_stream"))
+        if call := calls.get(row["correlation"]):
+            row |= {"start_ns": call.start, "process": _on_the_host(call)["process"]}
+        del row["duration_ns"]
+        rows.append(row | {"awaited_stream": None if awaited == -1 else awaited})
+    return pd.DataFrame(rows, dtype=object)

@@ -1,0 +1,75 @@
+"""The tables of an nsys export as typed columns, without a Python object for each cell."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kernelscope.model.dtypes import TEXT
+
+ACTIVITY = "CUPTI_ACTIVITY_KIND_"
+THREAD_BITS = 24
+"""A global thread id is the global process id, with the thread's own id in these low bits."""
+
+_MISSING = -(2**63) + 1
+_BATCH_ROWS = 2**14
+
+
+class Database:
+    """Tables and columns come and go between versions of nsys, and with what was traced. Absent ones read as empty."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
+        self._connection = connection
+        self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def table(self, name: str, integers: Sequence[str], texts: Sequence[str] = ()) -> pd.DataFrame:
+        """SQLite lets any cell hold any type. One of another type than its column's is missing."""
+        present = {row[1] for row in self._connection.execute(f"PRAGMA table_info({name})")}
+        stored = [column for column in integers if column in present]
+        picks = [f"CASE typeof([{column}]) WHEN 'integer' THEN [{column}] ELSE {_MISSING} END" for column in stored]
+        count = self._connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] if present else 0
+        cells = chain.from_iterable(self._rows(name, picks)) if picks else ()
+        matrix = np.fromiter(cells, np.int64, count * len(picks)).reshape(count, len(picks))
+        values = {column: matrix[:, position].copy() for position, column in enumerate(stored)}
+        columns = {column: _nullable(values.get(column, np.full(count, _MISSING))) for column in integers}
+        for column in texts:
+            columns[column] = self._texts(name, column) if column in present else pd.array([None] * count, TEXT)
+        return pd.DataFrame(columns, copy=False)
+
+    def text(self, ids: pd.Series) -> pd.Series:
+        """The strings that these ids stand for."""
+        positions = self._strings.index.get_indexer(pd.Index(ids.to_numpy(np.int64, na_value=_MISSING)))
+        return pd.Series(self._strings.array.take(positions, allow_fill=True), ids.index)
+
+    @cached_property
+    def _strings(self) -> pd.Series:
+        strings = self.table("StringIds", ["id"], ["value"]).dropna().drop_duplicates("id")
+        return pd.Series(strings["value"].array, strings["id"].to_numpy(np.int64))
+
+    def _rows(self, name: str, picks: Sequence[str]) -> sqlite3.Cursor:
+        # Through an index that the user has added, each query could give the rows in another order.
+        return self._connection.execute(f"SELECT {', '.join(picks)} FROM {name} NOT INDEXED")
+
+    def _texts(self, name: str, column: str) -> pd.api.extensions.ExtensionArray:
+        rows = self._rows(name, [f"CASE typeof([{column}]) WHEN 'text' THEN [{column}] END"])
+        batches: Iterator[list[tuple[str]]] = iter(lambda: rows.fetchmany(_BATCH_ROWS), [])
+        arrays = [pa.array(list(chain.from_iterable(batch)), pa.large_string()) for batch in batches]
+        return pd.array(pa.chunked_array(arrays, pa.large_string()).combine_chunks(), TEXT)
+
+
+def _nullable(values: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    return pd.arrays.IntegerArray(values, values == _MISSING)
+
+
+def process_id(global_ids: pd.Series) -> pd.Series:
+    """The system's number for a process, from its global id or one of its threads'."""
+    return global_ids // 2**THREAD_BITS % 2**THREAD_BITS
+
+
+def thread_id(global_ids: pd.Series) -> pd.Series:
+    return global_ids % 2**THREAD_BITS

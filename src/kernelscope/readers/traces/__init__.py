@@ -1,0 +1,1 @@
+"""What the traces of nsys and of PyTorch have in common."""
