@@ -19,6 +19,7 @@ from kernelscope.analysis.regions import regions
 from kernelscope.analysis.roofline import Roofline, roofline
 from kernelscope.analysis.source.hotspots import hotspots
 from kernelscope.analysis.summary import summary
+from kernelscope.analysis.timeline import Timeline, timeline
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 from kernelscope.readers.loading import load
@@ -28,6 +29,7 @@ __all__ = [
     "Profile",
     "ReportError",
     "Roofline",
+    "Timeline",
     "TuningSeries",
     "bottlenecks",
     "compare",
@@ -47,6 +49,7 @@ __all__ = [
     "series",
     "stalls",
     "summary",
+    "timeline",
 ]
 
 if _typing.TYPE_CHECKING:

@@ -16,6 +16,20 @@ UNCHECKED_FLAGS = Problem("unchecked_flags", "Not checked on every launch: {flag
 NOT_RECORDED = Problem("not_recorded", "The profile holds no {what}. Collect with: {how}")
 NO_RANGES = Problem("no_ranges", "No NVTX ranges. Collect with: ncu --nvtx")
 
+NO_TIMES = Problem(
+    "no_times",
+    "The profile does not say when its launches ran: ncu replays each alone, and a summary holds only totals. "
+    "Record a trace with nsys profile --trace cuda,nvtx or the PyTorch profiler.",
+)
+SOME_UNTIMED = Problem(
+    "untimed_records", "The trace has no times for {count:counted record}, so some of its idle time may be theirs."
+)
+NO_HOST_CALLS = Problem(
+    "no_host_calls",
+    "Without the host's API calls, gaps have no reason. Open nsys's .sqlite export, or a PyTorch trace with "
+    "ProfilerActivity.CPU among its activities.",
+)
+
 SOME_STALLS = Problem("missing_stalls", "{lacking:,} of {launches:,} launches lack some or all stall reasons.")
 RELATIVE_STALLS = Problem("missing_stalls", "Their shares are of the collected reasons only.")
 DETAILS_PAGE = Problem(

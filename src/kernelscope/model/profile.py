@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,8 @@ from kernelscope.model.selection import (
 )
 from kernelscope.model.source import LaunchSource, SourceProvider
 
+Derived = TypeVar("Derived")
+
 
 @dataclass(frozen=True)
 class Record:
@@ -43,6 +46,10 @@ class Record:
     def exact_paths(self) -> Mapping[int, list[ScopePath]]:
         return range_paths(self.tables["nvtx"], exact=True)
 
+    @cached_property
+    def derived(self) -> dict[object, Any]:
+        return {}
+
 
 class Profile:
     """The launches of one or more reports, as tidy tables. Get one from `kernelscope.load`."""
@@ -52,7 +59,7 @@ class Profile:
         self._launches = _public(record.tables["launches"] if launches is None else launches, schema.LAUNCHES)
         self._ids: Ids = self._launches["launch"].to_numpy()
         self._name_base = name_base
-        self._derived: dict[object, pd.DataFrame] = {}
+        self._derived: dict[object, Any] = {}
 
     @property
     def reports(self) -> pd.DataFrame:
@@ -186,14 +193,28 @@ def require_profile(given: object) -> None:
         raise ReportError(f"this takes a Profile, as kernelscope.load returns it, not a {type(given).__name__}")
 
 
-def once_per_profile(derive: Callable[[Profile], pd.DataFrame]) -> Callable[[Profile], pd.DataFrame]:
-    """For a table that several analyses start from. It lasts as long as the profile."""
+def once_per_profile(derive: Callable[[Profile], Derived]) -> Callable[[Profile], Derived]:
+    """For what several analyses start from. It lasts as long as the profile. Only a table may be edited."""
 
     @wraps(derive)
-    def derived(profile: Profile) -> pd.DataFrame:
+    def derived(profile: Profile) -> Any:
         if derive not in profile._derived:
             profile._derived[derive] = derive(profile)
-        return detached(profile._derived[derive])
+        found = profile._derived[derive]
+        return detached(found) if isinstance(found, pd.DataFrame) else found
+
+    return derived
+
+
+def once_per_record(derive: Callable[[Mapping[str, pd.DataFrame]], Derived]) -> Callable[[Profile], Derived]:
+    """For what follows from the tables as they were loaded, before any filter. All selections share the result."""
+
+    @wraps(derive)
+    def derived(profile: Profile) -> Any:
+        record = profile._record
+        if derive not in record.derived:
+            record.derived[derive] = derive(record.tables)
+        return record.derived[derive]
 
     return derived
 
