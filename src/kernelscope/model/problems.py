@@ -133,7 +133,20 @@ NSYS_EXPORT_FAILED = _loss(Code.NEEDS_NSYS, "nsys export failed ({cause})")
 DATABASE_DAMAGED = _loss(Code.DAMAGED, "a damaged or cut-off SQLite database ({cause})")
 OTHER_DATABASE = Problem(Code.OTHER_DATA, "an SQLite database, but not an export of Nsight Systems")
 NO_GPU_WORK = _loss(Code.CAPTURE_FAILED, "the trace holds no GPU work; record it with nsys profile --trace cuda,nvtx")
-TRACE_NOT_JSON = _loss(Code.DAMAGED, "a PyTorch trace that is cut off or damaged ({cause})")
+TRACE_CUT_OFF = _loss(Code.CUT_OFF, "the trace is cut off, so launches may be missing. Its whole events are read")
+TRACE_CUT_OFF_EARLY = _loss(Code.CUT_OFF, "the trace is cut off before its first kernel or copy")
+TRACE_WITHOUT_EVENTS = _loss(Code.DAMAGED, "a PyTorch trace that is cut off or damaged: it has no list of events")
+DAMAGED_EVENTS = _loss(Code.DAMAGED, "skipped {count:counted damaged event}, so launches may be missing")
+DAMAGED_HOST_EVENTS = Problem(
+    Code.PARTLY_READ, "skipped {count:counted damaged event} of the host, so some launches may lack their callers"
+)
+COUNTERS_UNMATCHED = Problem(
+    Code.PARTLY_READ, "the trace's {rows} rows of counters do not follow its {kernels} kernels, and are left out"
+)
+OTHER_TRACE = Problem(
+    Code.OTHER_DATA,
+    "a trace in Chrome's format, but without the kernels that torch.profiler records with ProfilerActivity.CUDA",
+)
 TRACE_MALFORMED = _loss(Code.DAMAGED, "a trace whose events lack the name, ts and dur that PyTorch's profiler writes")
 TRACE_WITHOUT_GPU = _loss(
     Code.CAPTURE_FAILED, "the trace holds no kernel or copy. Record it with ProfilerActivity.CUDA among the activities"

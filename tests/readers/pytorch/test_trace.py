@@ -104,10 +104,10 @@ def test_as_saved(load, saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (document(TRAINING_STEP)[:-200], "cut off or damaged"),
+        (document(TRAINING_STEP)[:500], "cut off before its first kernel"),
         (document(TRAINING_STEP[:3]), "no kernel or copy. Record it with ProfilerActivity.CUDA"),
         (document([event("kernel", "k", "soon", 1)]), "events lack the name, ts and dur"),
-        ('{"traceEvents": 5}', "events lack the name, ts and dur"),
+        ('{"traceEvents": 5}', "no list of events"),
     ],
 )
 def test_a_bad_trace_is_refused_with_its_cause(load, text, cause):

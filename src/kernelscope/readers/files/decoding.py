@@ -22,8 +22,9 @@ _INVISIBLE = {"\ufeff": "", "\xa0": " ", "\u202f": " ", "\u2009": " "}
 _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)|\([A-Z])")
 
 
-def read_clean_text(file: InputFile) -> bytes:
-    data = _read_bytes(file)
+def read_clean_text(file: InputFile, *, limit_lines: bool = True) -> bytes:
+    """JSON needs no limit on its lines, and may well be a single one."""
+    data = _read_bytes(file, limit_lines)
     # Nearly every file is ASCII, which is UTF-8 already. Copying it twice would take as long as parsing it.
     return _cleaned(data if data.isascii() else _as_utf8(data))
 
@@ -37,7 +38,7 @@ def _as_utf8(data: bytes) -> bytes:
     return text.encode()
 
 
-def _read_bytes(file: InputFile) -> bytes:
+def _read_bytes(file: InputFile, limit_lines: bool) -> bytes:
     # BytesIO grows in place and hands over its buffer, where a join would hold the file twice.
     buffer, line_bytes = io.BytesIO(), 0
     with file.open() as stream:
@@ -46,7 +47,7 @@ def _read_bytes(file: InputFile) -> bytes:
         buffer.write(head)
         for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
             line_bytes = 0 if b"\n" in chunk or b"\r" in chunk else line_bytes + len(chunk)
-            if line_bytes > MAX_LINE_BYTES:
+            if limit_lines and line_bytes > MAX_LINE_BYTES:
                 raise problems.LINE_TOO_LONG.refusal(file.path, mebibytes=MAX_LINE_BYTES // 2**20)
             buffer.write(chunk)
     return buffer.getvalue()

@@ -6,7 +6,11 @@ from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.readers.files.input_file import InputFile
 
 _HEAD_BYTES = 2**16
-_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*\{.*?"(?:traceEvents|deviceProperties)"\s*:', re.DOTALL)
+_START = re.compile(
+    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*"
+    rb'(?:\{.*?"(?:traceEvents|deviceProperties|distributedInfo)"|\[\s*\{[^\[\]]{0,500}"ph")\s*:',
+    re.DOTALL,
+)
 
 
 def is_trace(file: InputFile) -> bool:

@@ -53,7 +53,11 @@ def _domains(events: pd.DataFrame, created: pd.DataFrame) -> pd.Categorical:
     """Each process numbers its own domains."""
     keys = ["process", "domainId"]
     names = {(process, number): text for process, number, text in created[[*keys, "text"]].fillna(0).to_numpy()}
-    codes, distinct = pd.MultiIndex.from_frame(events[keys].fillna(0)).factorize() if len(events) else ([], [])
+    pairs = events[keys].fillna(0)
+    codes, distinct = (
+        pairs.groupby(keys, sort=False).ngroup().to_numpy(),
+        map(tuple, pairs.drop_duplicates().to_numpy()),
+    )
     texts = [names.get(key, f"domain {key[1]}") if key[1] else DEFAULT_DOMAIN for key in distinct]
     return pd.Categorical(pd.array(texts, TEXT)).take(codes)
 

@@ -1,58 +1,188 @@
-"""The events of a trace in Chrome's JSON format, with times as whole nanoseconds."""
+"""The events of a trace that have a duration, as a table for each category, with times as whole nanoseconds."""
 
-import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+import pandas as pd
+from msgspec import Raw
 
 from kernelscope.model import problems
+from kernelscope.model.diagnostics import Diagnostic
+from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.files.decoding import read_clean_text
 from kernelscope.readers.files.input_file import InputFile
+from kernelscope.readers.pytorch.document import NOT_DECODED, Header, repaired, split_document
+from kernelscope.readers.traces.gpu_work import times
+from kernelscope.readers.traces.nesting import outermost_first
 
-# As PyTorch before 1.12 named them, and the driver's calls, which launch kernels as the runtime's do.
+Arguments = TypeVar("Arguments", bound=msgspec.Struct)
+
+
+class Category(Enum):
+    KERNEL = auto()
+    COPY = auto()
+    MEMSET = auto()
+    COUNTERS = auto()
+    SYNCHRONISATION = auto()
+    CALL = auto()
+    OPERATOR = auto()
+    ANNOTATION = auto()
+    PYTHON = auto()
+
+
+GPU_WORK = (Category.KERNEL, Category.COPY, Category.MEMSET, Category.COUNTERS)
+# In lower case, with the names that PyTorch used before 1.12.
 _CATEGORIES = {
-    "runtime": "cuda_runtime",
-    "cuda_driver": "cuda_runtime",
-    "operator": "cpu_op",
-    "memcpy": "gpu_memcpy",
-    "memset": "gpu_memset",
+    "kernel": Category.KERNEL,
+    **dict.fromkeys(["gpu_memcpy", "memcpy"], Category.COPY),
+    **dict.fromkeys(["gpu_memset", "memset"], Category.MEMSET),
+    "cuda_profiler_range": Category.COUNTERS,
+    "cuda_sync": Category.SYNCHRONISATION,
+    **dict.fromkeys(["cuda_runtime", "cuda_driver", "runtime"], Category.CALL),
+    **dict.fromkeys(["cpu_op", "operator"], Category.OPERATOR),
+    "user_annotation": Category.ANNOTATION,
+    "python_function": Category.PYTHON,
 }
-# Under some locales the profiler prints 1,500000.
-_DECIMAL_COMMA = re.compile(rb'(": -?\d+),(\d{6})(?=\s*[,}])')
+_KIND = re.compile(rb'"(ph|cat)"\s*:\s*"(\w*)"')
+_LATEST_MICROSECOND = 2**62 // 1000
+_NO_ARGUMENTS = Raw(b"{}")
 
 
-class Event(NamedTuple):
-    category: str
-    name: str
-    start: int
-    end: int
-    thread: tuple[str, str]
-    """The process and the thread."""
-    args: dict[str, Any]
+class _Event(msgspec.Struct, gc=False):
+    ph: str
+    name: str = ""
+    cat: str | None = None
+    pid: int | str | None = None
+    tid: int | str | None = None
+    # Microseconds since 1970, with three decimals, are too many digits for a float.
+    ts: Decimal | None = None
+    dur: float | None = None
+    args: Raw = _NO_ARGUMENTS
 
 
-def read_events(file: InputFile) -> tuple[dict[str, list[Event]], dict[str, Any]]:
-    """By category, the events that have a duration, in order of their start. Also the rest of the document."""
-    text = _DECIMAL_COMMA.sub(rb"\1.\2", read_clean_text(file))
-    by_category = defaultdict(list)
-    try:
-        # Microseconds since 1970, with three decimals, are too many digits for a float.
-        document = json.loads(text, parse_float=Decimal, strict=False)
-        for raw in document.pop("traceEvents"):
-            if raw.get("ph") == "X" and "dur" in raw:
-                event = _event(raw)
-                by_category[event.category].append(event)
-    except (ValueError, RecursionError) as error:
-        raise problems.TRACE_NOT_JSON.refusal(file.path, cause=error) from None
-    except (AttributeError, KeyError, TypeError, ArithmeticError):
-        raise problems.TRACE_MALFORMED.refusal(file.path) from None
-    for events in by_category.values():
-        events.sort(key=lambda event: (event.start, -event.end))
-    return by_category, document
+class Trace(NamedTuple):
+    header: Header
+    events: dict[Category, pd.DataFrame]
+    """Outermost first: `name`, `start_ns`, `duration_ns`, `end`, `process`, `thread`, `owner` and `args`.
+
+    `owner` numbers the threads. `args` is still text, since only few of an event's arguments are ever needed.
+    """
+    faults: list[Diagnostic]
 
 
-def _event(raw: dict[str, Any]) -> Event:
-    category, start = str(raw.get("cat", "")).lower(), round(Decimal(raw["ts"]) * 1000)
-    end, thread = start + round(Decimal(raw["dur"]) * 1000), (str(raw.get("pid")), str(raw.get("tid")))
-    return Event(_CATEGORIES.get(category, category), str(raw["name"]), start, end, thread, dict(raw.get("args") or {}))
+def read_events(file: InputFile) -> Trace:
+    document = split_document(read_clean_text(file, limit_lines=False))
+    if document is None:
+        raise problems.TRACE_WITHOUT_EVENTS.refusal(file.path)
+    found, damaged = _by_category(document.events)
+    header = msgspec.structs.replace(document.header, trace_events=[])
+    faults = [problems.TRACE_CUT_OFF.of(file.path)] * document.cut_off + _notes_on_damage(damaged, file.path)
+    del document
+    owners: dict[tuple[Any, Any], int] = {}
+    return Trace(header, {category: _table(found.pop(category, []), owners) for category in Category}, faults)
+
+
+def _by_category(texts: Iterable[Any]) -> tuple[dict[Category, list[_Event]], list[bytes]]:
+    """Also the text of each event that cannot be read."""
+    decode = msgspec.json.Decoder(_Event, strict=False).decode
+    by_word: dict[str | None, list[_Event]] = defaultdict(list)
+    damaged = []
+    for text in texts:
+        try:
+            event = decode(text)
+        except NOT_DECODED:
+            try:
+                event = decode(repaired(bytes(text)))
+            except NOT_DECODED:
+                damaged.append(bytes(text))
+                continue
+        if event.ph != "X":
+            continue
+        if event.ts is None or event.dur is None:
+            damaged.append(bytes(text))
+        else:
+            by_word[event.cat].append(event)
+            event.cat = None  # a copy of the word for each event would take a tenth of their memory
+    found: dict[Category, list[_Event]] = defaultdict(list)
+    for word, events in by_word.items():
+        if category := _CATEGORIES.get((word or "").lower()):
+            found[category] += events
+    return found, damaged
+
+
+def _notes_on_damage(damaged: list[bytes], path: str) -> list[Diagnostic]:
+    by_problem = defaultdict(list)
+    for text in damaged:
+        kinds = [(key, value.decode().lower()) for key, value in _KIND.findall(text)]
+        phases = [value for key, value in kinds if key == b"ph"]
+        words = [value for key, value in kinds if key == b"cat"]
+        if len(phases) == 1 and phases != ["x"]:
+            continue  # an arrow, a mark or a thread's name, which would not have been read anyway
+        on_the_host = len(words) == len(phases) == 1 and _CATEGORIES.get(words[0]) not in GPU_WORK
+        by_problem[problems.DAMAGED_HOST_EVENTS if on_the_host else problems.DAMAGED_EVENTS].append(text)
+    return [problem.of(path, count=len(texts)) for problem, texts in by_problem.items()]
+
+
+def _table(events: list[_Event], owners: dict[tuple[Any, Any], int]) -> pd.DataFrame:
+    count = len(events)
+    start = np.fromiter((_nanoseconds(event.ts) for event in events), np.int64, count)
+    duration = np.fromiter((event.dur for event in events), np.float64, count)
+    # What no clock could show becomes a record without times.
+    plausible = (start > -(2**62)) & (np.abs(duration) < _LATEST_MICROSECOND)
+    start = np.where(plausible, start, 0)
+    end = start + np.rint(np.where(plausible, duration, 0) * 1000).astype(np.int64)
+    threads: dict[tuple[Any, Any], int] = {}
+    codes = np.fromiter((threads.setdefault((one.pid, one.tid), len(threads)) for one in events), np.int64, count)
+    ids = [(_number(process), _number(thread)) for process, thread in threads]
+    order = outermost_first(start, end)
+    start, end, codes = start[order], end[order], codes[order]
+    columns = {
+        "name": pd.array([event.name for event in events], TEXT).take(order),
+        **times(pd.Series(start, dtype="Int64"), pd.Series(end, dtype="Int64")),
+        "end": end,
+        "process": integers([process for process, _ in ids]).take(codes),
+        "thread": integers([thread for _, thread in ids]).take(codes),
+        "owner": np.array([owners.setdefault(pair, len(owners)) for pair in ids], np.int64)[codes],
+        "args": pd.Series(np.fromiter((event.args for event in events), object, count)[order], dtype=object),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _nanoseconds(microseconds: Any) -> int:
+    plausible = microseconds.is_finite() and microseconds.copy_abs() < _LATEST_MICROSECOND
+    return round(microseconds * 1000) if plausible else -(2**62)
+
+
+def _number(identifier: int | str | None) -> int | str | None:
+    """Old versions write some ids as text."""
+    return int(identifier) if isinstance(identifier, str) and re.fullmatch(r"-?\d{1,18}", identifier) else identifier
+
+
+def integer(value: Any) -> int | None:
+    return value if type(value) is int and abs(value) < 2**63 else None
+
+
+def integers(values: Sequence[Any]) -> pd.api.extensions.ExtensionArray:
+    """Missing where a value is anything else."""
+    missing = -(2**63)
+    kept = np.array([one if type(one) is int and missing < one < 2**63 else missing for one in values], np.int64)
+    return pd.arrays.IntegerArray(kept, kept == missing)
+
+
+def arguments(events: pd.DataFrame, wanted: type[Arguments]) -> list[Arguments]:
+    """Of each event, the `args` that are fields of `wanted`. They all need a default."""
+    decode = msgspec.json.Decoder(wanted).decode
+
+    def decoded(text: Raw) -> Arguments:
+        try:
+            return decode(text)
+        except NOT_DECODED:  # null, or a list
+            return wanted()
+
+    return list(map(decoded, events["args"].to_numpy()))

@@ -1,96 +1,88 @@
-"""What the host was doing when it launched each kernel: annotations, operators, modules and Python frames."""
+"""The host's own records in a trace: its API calls, its annotations, and the waits that it put between streams."""
 
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kernelscope.model.nvtx import DEFAULT_DOMAIN, PUSH_POP
-from kernelscope.model.range_names import MODULE, MODULE_PREFIX, OPERATOR
-from kernelscope.readers.pytorch.events import Event
+import msgspec
+import numpy as np
+import pandas as pd
 
-Row = dict[str, Any]
-Calls = Mapping[int, Event]
-"""By launch, the host's call that launched it."""
+from kernelscope.model.nvtx import DEFAULT_DOMAIN
+from kernelscope.readers.pytorch.events import arguments, integers
+from kernelscope.readers.traces.calls import call_names
+from kernelscope.readers.traces.nesting import Integers, Spans, depths
 
-_FRAME = re.compile(r"(.+)\((\d+)\): (.*)")
-_BACKWARD_PASS = "autograd::engine"
-
-
-def host_tables(events: Mapping[str, list[Event]], calls: Calls) -> dict[str, list[Row]]:
-    """The rows of `nvtx`, `callers` and `frames`."""
-    operators = _enclosing(events["cpu_op"], calls)
-    python = _enclosing(events["python_function"], calls)
-    numbers = {id(event): number for number, event in enumerate(events["cpu_op"])}
-    return {
-        "nvtx": list(_annotations(events["user_annotation"], calls, operators)),
-        "callers": [row for launch in calls for row in _callers(launch, python[launch], operators[launch], numbers)],
-        "frames": [row for launch in calls for row in _frames(launch, python[launch])],
-    }
+_ON_THE_HOST = ["start_ns", "duration_ns", "process", "thread"]
+_OPERATOR = r"\w+::\w|\w+Backward\w*$|detach_?$|triton_\w+$|CompiledFunction$"
 
 
-def _enclosing(events: list[Event], calls: Calls) -> dict[int, list[Event]]:
-    """By launch, the events of its call's thread that were open at that call, outermost first."""
-    waiting, open_events = defaultdict(list), defaultdict[object, list[Event]](list)
-    for event in reversed(events):
-        waiting[event.thread].append(event)
-    around = {}
-    for launch, call in sorted(calls.items(), key=lambda item: item[1].start):
-        later, stack = waiting[call.thread], open_events[call.thread]
-        while later and later[-1].start <= call.start:
-            stack.append(later.pop())
-        # Old traces hold whole microseconds, so an event that ends as the call starts was over by then.
-        stack[:] = (event for event in stack if event.end > call.start or event.end >= call.end)
-        around[launch] = list(stack)
-    return around
+class _Call(msgspec.Struct, gc=False):
+    correlation: Any = None
 
 
-def _annotations(annotations: list[Event], calls: Calls, operators: Mapping[int, list[Event]]) -> Iterator[Row]:
-    """The backward pass has threads of its own, but belongs in the annotations of the thread that waits for it."""
-    backward = {launch for launch in calls if any(one.name.startswith(_BACKWARD_PASS) for one in operators[launch])}
-    launching = Counter(call.thread for launch, call in calls.items() if launch not in backward)
-    main = {thread[0]: thread for thread, _ in reversed(launching.most_common())}
-    moved = {launch: calls[launch]._replace(thread=main.get(calls[launch].thread[0], ("", ""))) for launch in backward}
-    awaited = _enclosing(annotations, {launch: call for launch, call in moved.items() if call != calls[launch]})
-    for launch, own in sorted(_enclosing(annotations, calls).items()):
-        for depth, event in enumerate([*awaited.get(launch, []), *own]):
-            yield {
-                "launch": launch,
-                "domain": DEFAULT_DOMAIN,
-                "kind": PUSH_POP,
-                "depth": depth,
-                "range_name": event.name,
-            }
+class _Wait(msgspec.Struct):
+    device: Any = None
+    stream: Any = None
+    correlation: Any = None
+    wait_on_stream: Any = None
 
 
-def _callers(launch: int, python: list[Event], operators: list[Event], numbers: Mapping[int, int]) -> Iterator[Row]:
-    modules = [event.name.removeprefix(MODULE_PREFIX) for event in python if event.name.startswith(MODULE_PREFIX)]
-    rows = [
-        *({"kind": MODULE, "name": name} for name in modules),
-        *(_operator(one, numbers[id(one)]) for one in operators),
-    ]
-    return ({"launch": launch, "depth": depth, **row} for depth, row in enumerate(rows))
+class Calls:
+    """Finds the call that asked for a piece of GPU work, of which a trace gives only the correlation id."""
+
+    def __init__(self, events: pd.DataFrame) -> None:
+        self.rows = events.assign(correlation=integers([call.correlation for call in arguments(events, _Call)]))
+        known = self.rows.loc[self.rows["start_ns"].notna(), ["process", "correlation"]].dropna(subset="correlation")
+        # In a file that joins several processes' traces, an id that two of them use tells nothing.
+        distinct = known.drop_duplicates().drop_duplicates("correlation", keep=False)
+        self._ids = pd.Index(distinct["correlation"].to_numpy(np.int64))
+        self._positions = np.append(distinct.index, -1)
+
+    def of(self, correlations: Any) -> Integers:
+        """Positions in `rows`, or -1."""
+        return self._positions[self._ids.get_indexer(correlations.to_numpy(np.int64, na_value=-(2**63)))]
+
+    def column(self, name: str, positions: Integers) -> Any:
+        return self.rows[name].array.take(positions, allow_fill=True)
+
+    def processes(self, positions: Integers) -> Any:
+        """Work without a call belongs to the trace's process, if it has only one."""
+        found, present = self.column("process", positions), self.rows["process"].dropna().unique()
+        return found.fillna(present[0]) if len(present) == 1 else found
+
+    def table(self) -> pd.DataFrame:
+        return self.rows[[*_ON_THE_HOST, "correlation"]].assign(**call_names(self.rows["name"]))
 
 
-def _operator(event: Event, call: int) -> Row:
-    def as_json(*keys: str) -> str | None:
-        return next((json.dumps(event.args[key], default=float) for key in keys if event.args.get(key)), None)
-
-    sequence = event.args.get("Sequence number")
-    return {
-        "kind": OPERATOR,
-        "name": event.name,
-        "shapes": as_json("Input Dims", "Input dims"),
-        "types": as_json("Input type"),
-        "arguments": as_json("Concrete Inputs"),
-        "sequence": sequence if isinstance(sequence, int) and 0 <= sequence < 2**63 else None,
-        "call": call,
-    }
+def operators_and_annotations(operators: pd.DataFrame, annotations: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Before PyTorch 1.13 the ranges of `record_function` were listed as operators, and only their names differ."""
+    names = operators["name"]
+    if len(annotations) or not names.str.match(r"ProfilerStep#|Optimizer\.|enumerate\(DataLoader\)").any():
+        return operators, annotations
+    is_operator = names.str.match(_OPERATOR)
+    return operators[is_operator].reset_index(drop=True), operators[~is_operator].reset_index(drop=True)
 
 
-def _frames(launch: int, python: list[Event]) -> Iterator[Row]:
-    """The profiler gives the line at which a function starts. Built-in functions have no file, and are left out."""
-    places = filter(None, (_FRAME.fullmatch(event.name) for event in python))
-    for depth, place in enumerate(places):
-        yield {"launch": launch, "depth": depth, "file": place[1], "line": int(place[2]), "function": place[3]}
+def timed(events: pd.DataFrame) -> pd.DataFrame:
+    known = events["duration_ns"].notna()
+    return events if known.all() else events[known].reset_index(drop=True)
+
+
+def spans(events: pd.DataFrame) -> Spans:
+    return Spans(events["owner"].to_numpy(), events["start_ns"].to_numpy(np.int64), events["end"].to_numpy())
+
+
+def host_ranges(annotations: pd.DataFrame) -> pd.DataFrame:
+    rows = annotations[_ON_THE_HOST]
+    return rows.assign(range_name=annotations["name"], domain=DEFAULT_DOMAIN, depth=depths(spans(annotations)))
+
+
+def stream_waits(synchronisations: pd.DataFrame, calls: Calls) -> pd.DataFrame:
+    events = synchronisations[synchronisations["name"] == "Stream Wait Event"].reset_index(drop=True)
+    waits = arguments(events, _Wait)
+    rows = pd.DataFrame({name: integers([getattr(wait, name) for wait in waits]) for name in _Wait.__struct_fields__})
+    found, awaited = calls.of(rows["correlation"]), rows.pop("wait_on_stream")
+    return rows.assign(
+        start_ns=pd.Series(calls.column("start_ns", found)).fillna(events["start_ns"]),
+        process=calls.processes(found),
+        awaited_stream=awaited.mask(awaited.isin([-1])),
+    )
