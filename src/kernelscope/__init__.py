@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Subpackages are implementation 
 import importlib as _importlib
 import typing as _typing
 
-from kernelscope._sides import compare, series
+from kernelscope._sides import compare, join, series
 from kernelscope.analysis.advice.flags import flags
 from kernelscope.analysis.advice.opportunities import opportunities
 from kernelscope.analysis.any_metric import find_metrics
@@ -38,6 +38,7 @@ __all__ = [
     "find_metrics",
     "flags",
     "hotspots",
+    "join",
     "load",
     "memory",
     "occupancy",

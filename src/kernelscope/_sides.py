@@ -1,12 +1,15 @@
-"""`compare` and `series` for sides given as Profiles or as paths. The analysis itself does no I/O."""
+"""`compare`, `series` and `join` for sides given as Profiles or as paths. The analysis itself does no I/O."""
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from kernelscope.analysis import comparison
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Matches
-from kernelscope.model.profile import Profile
-from kernelscope.readers.loading import load
+from kernelscope.analysis.joining.join import join_profiles, join_within, joined_where_possible
+from kernelscope.model.profile import Profile, is_joined
+from kernelscope.readers.loading import load, load_run
 
 Side = Profile | str | os.PathLike[str]
 
@@ -36,6 +39,33 @@ def series(
 ) -> comparison.TuningSeries:
     """Follows each kernel through the steps of a tuning series. `names` label the steps, in place of file names."""
     return comparison.series(*map(_profile, runs), names=names, threshold=threshold, per_launch=per_launch)
+
+
+def join(trace: Side, counters: Side | None = None) -> Profile:
+    """The trace's launches, times and counts, with the counters that ncu recorded for them.
+
+    Give a trace or a kernel summary and ncu's reports, or one profile, folder or recorded case that holds both.
+    `launches` gains `replayed_ns`, ncu's own duration, and `counters_from`: `launch` where ncu replayed that very
+    launch, `kernel` where it replayed another of the same kernel and launch shape, and missing where it did neither.
+    """
+    if counters is not None:
+        return join_profiles(_profile(trace), _profile(counters))
+    if not isinstance(trace, Profile):
+        return join_within(load_joined(trace))
+    # `load` takes only the report from a case's folder, where its trace lies too.
+    reports = trace.reports
+    if (
+        "case" in reports
+        and reports["case"].notna().all()
+        and (reports["tool"] == "ncu").all()
+        and not is_joined(trace)
+    ):
+        return join_within(load_joined(list(dict.fromkeys(Path(path).parent for path in reports["path"]))))
+    return join_within(trace)
+
+
+load_joined = partial(load_run, join=joined_where_possible)
+"""How the commands and the dashboard open files."""
 
 
 def _profile(side: Side) -> Profile:

@@ -1,6 +1,8 @@
 """`kernelscope discover`, and `record --top` after it."""
 
+import gzip
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 
 import kernelscope as ks
 from tests.capture.machine import after, executable, kernelscope, record, write_trace
+from tests.support import SAMPLES
 
 CASE = Path("runs/profiles/a")
 LAUNCHES = [("copy", "_Z4copyv", 100), ("gemm", "_Z4gemmv", 500), ("relu", "_Z4reluv", 150), ("copy", "_Z4copyv", 250)]
@@ -146,3 +149,74 @@ def test_a_filter_that_leaves_nothing_names_the_kernels(traced):
 def test_options_that_would_have_no_effect_are_refused(machine, traced, options):
     assert kernelscope("discover", *options, traced).exit_code == 2
     assert machine.calls("nsys") == []
+
+
+TORCH = """
+import os, shutil, types
+
+class profile:
+    def __init__(self, record_shapes, with_stack):
+        assert record_shapes and with_stack
+    start = stop = lambda self: None
+    export_chrome_trace = lambda self, path: shutil.copy(os.environ["RECORDED_TRACE"], path)
+
+profiler = types.SimpleNamespace(profile=profile)
+cuda = types.SimpleNamespace(_lazy_call=lambda call: call())
+_C = types.SimpleNamespace(_cudart=types.SimpleNamespace(cudaProfilerStart=int, cudaProfilerStop=int))
+"""
+MODELS = SAMPLES / "models"
+
+
+@pytest.fixture
+def model(machine, monkeypatch):
+    """The words that run a program on a stand-in for PyTorch, whose profiler gives a recorded step of the Llama."""
+    trace = machine.bin / "step.json"
+    trace.write_bytes(gzip.decompress((MODELS / "llama_baseline_step.json.gz").read_bytes()))
+    monkeypatch.setenv("RECORDED_TRACE", str(trace))
+    (machine.home / "torch.py").write_text(TORCH)
+    return ["--", sys.executable, "-c", "import torch"]
+
+
+def test_a_case_that_pytorch_traced_and_ncu_recorded_opens_joined(machine, model):
+    assert discover("--tool", "pytorch", *model).exit_code == 0
+    program = machine.program(sample=None, report=MODELS / "llama_baseline_plain.ncu-repz")
+
+    recorded = record("--top", 1, program)
+
+    assert "100% of kernel time has counters" in recorded.stderr
+    step, listed = ks.load(MODELS / "llama_baseline_step.json.gz"), kernelscope("summary", CASE, "--format=json")
+    longest = step.launches.groupby(["kernel", "function"])["duration_ns"].sum().idxmax()
+    assert profiled(machine) == ("function", longest[1])
+    assert sum(row["duration_ns"] for row in json.loads(listed.stdout)) == step.launches["duration_ns"].sum()
+    assert ks.load(CASE).reports["report"].tolist() == ["report.ncu-rep"]
+    assert ks.join(ks.load(CASE)).launches["counters_from"].tolist() == ["launch"] * 133
+
+
+def test_pytorch_writes_a_trace_for_each_profiled_range(machine, model):
+    twice = "import torch; c = torch._C._cudart; [(c.cudaProfilerStart(), c.cudaProfilerStop()) for _ in 'ab']"
+
+    discover("--tool", "pytorch", "--no-profile-from-start", *model[:-1], twice)
+
+    assert len(ks.load(CASE).reports) == 2
+
+
+def test_a_program_that_never_starts_the_profiler_is_told_so(machine, model):
+    result = discover("--tool", "pytorch", "--no-profile-from-start", *model)
+    assert (result.exit_code, "torch.cuda.profiler.start()" in result.stderr) == (2, True)
+
+
+def test_a_case_timed_by_ncu_is_joined_too_and_launch_ids_still_work(machine):
+    discover("--tool", "ncu", machine.program(sample=None, report=MODELS / "llama_fast_plain.ncu-repz"))
+    record(machine.program(sample=None, report=MODELS / "llama_fast.ncu-repz"))
+
+    timed, joined = ks.load(MODELS / "llama_fast_plain.ncu-repz").launches, ks.join(CASE).launches
+    assert joined["duration_ns"].tolist() == timed["duration_ns"].tolist()
+    assert timed["title"][3] in kernelscope("hotspots", CASE, "--launch", 3).stdout
+
+
+def test_a_trace_of_other_work_stays_out_of_the_case(machine, traced):
+    discover(traced)
+
+    assert "is not joined" in record(traced).stderr
+    listed = kernelscope("summary", CASE, "--by=report", "--format=json")
+    assert ([row["report"] for row in json.loads(listed.stdout)], listed.stderr) == (["report.ncu-rep"], "")

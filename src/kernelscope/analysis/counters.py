@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernelscope.model.profile import Profile, metric_values
+from kernelscope.model.schema import REPLAYED_NS
 
 Values = NDArray[np.float64]
 """One number per launch, NaN where it is unknown."""
@@ -37,6 +38,12 @@ def ratio(top: Values, bottom: Values) -> Values:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
+def counted_each_ns(launches: pd.DataFrame) -> pd.Series:
+    """The time in which one invocation's counters were counted. After a join that is ncu's, and not the trace's."""
+    time = launches["duration_ns"]
+    return (launches[REPLAYED_NS].fillna(time) if REPLAYED_NS in launches else time) / launches["invocations"]
+
+
 class Counters:
     """The metrics whose names start with a match of `pattern`, fetched in one pass. Values are per invocation."""
 
@@ -52,7 +59,7 @@ class Counters:
         self.unknown: Values = np.full(len(table), np.nan)
         # Hand-picked metric lists often time a kernel by its cycles and its clock.
         self.seconds = first_known(
-            (self.launches["duration_ns"] / self.launches["invocations"]).to_numpy() / 1e9,
+            counted_each_ns(self.launches).to_numpy() / 1e9,
             ratio(self.get("sm__cycles_elapsed.avg"), self.get("sm__cycles_elapsed.avg.per_second")),
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup, time_weights
+from kernelscope.analysis.counter_coverage import coverage_notes, has_counters
 from kernelscope.analysis.missing import NOT_RECORDED
 from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
 from kernelscope.errors import ReportError
@@ -98,10 +99,16 @@ class GroupedLaunches(Rollup):
         launches = profile.launches
         self.launches = launches[~launches["failed"]].set_index("launch", drop=False).rename_axis(None)
         self.keys = self.grouping.keys(self.launches)
-        self.unrecorded = self.grouping.unrecorded(self.launches)
+        self.unrecorded = [*self.grouping.unrecorded(self.launches), *coverage_notes(self.launches)]
+        self.counted = has_counters(self.launches)
+        """Only these can lack a metric. Of the others, `unrecorded` says how to record them."""
         codes, groups = pd.factorize(self.keys)
         weights, repeats = time_weights(self.launches), self.launches["invocations"]
         super().__init__(groups.rename(by), codes, self.launches.index, weights=weights, repeats=repeats)
+
+    def lacking(self, absent: pd.DataFrame) -> pd.Index:
+        """The columns that are true for a launch with counters."""
+        return absent.columns[absent.loc[self.counted.index[self.counted]].any()]
 
     def identity(self) -> pd.DataFrame:
         """Per group: what names it, its `launches` and its `duration_ns`."""

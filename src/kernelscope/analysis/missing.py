@@ -1,6 +1,7 @@
 """What an analysis lacks, as diagnostics. `missing_text` makes the words of `attrs["missing"]` and `.missing`."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from kernelscope.model.dtypes import TEXT
 
 _COLLECT = "Missing {metrics:list 6}. Collect with: {needs.command}"
 
+UNCOUNTED = "no_counters"
 METRICS = Problem("missing_metrics", _COLLECT)
 UNCHECKED_FLAGS = Problem("unchecked_flags", "Not checked on every launch: {flags:list 99}.")
 NOT_RECORDED = Problem("not_recorded", "The profile holds no {what}. Collect with: {how}")
@@ -50,7 +52,9 @@ def missing_metrics(subject: str, metrics: Iterable[str], needs: Needs) -> list[
 
 
 def missing_text(missing: Sequence[Diagnostic]) -> str:
-    return " ".join(map(str, missing))
+    """What a join left without counters gets a line of its own, since it ends in a command too."""
+    lines = groupby(missing, lambda found: found.code == UNCOUNTED)
+    return "\n".join(" ".join(map(str, line)) for _, line in lines)
 
 
 def with_missing(table: pd.DataFrame, missing: Sequence[Diagnostic]) -> pd.DataFrame:

@@ -3,17 +3,19 @@
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.counter_coverage import counted_ns, coverage_notes
 from kernelscope.analysis.groupings import By, grouping_named, title_last
 from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.operators import grouped_work
-from kernelscope.model.profile import Profile, require_profile
+from kernelscope.model.profile import Profile, is_joined, require_profile
 
 
 def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     """One row per kernel, longest first: its launches, total time, share of all kernel time and time per launch.
 
     `by` picks another grouping. Failed launches are counted in `failed` and nowhere else. A profile with
-    operators' shapes adds `useful_ops` and `derived_ops_per_s`, and with counters too, `padding_waste`.
+    operators' shapes adds `useful_ops` and `derived_ops_per_s`, and with counters too, `padding_waste`. A joined
+    one adds `counter_share`, the share of each row's time that has counters.
     """
     require_profile(profile)
     grouping, launches = grouping_named(by), profile.launches
@@ -41,7 +43,9 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     table = title_last(table.sort_values("duration_ns", ascending=False, kind="stable").reset_index())
     if launches["shapes"].notna().any():
         table = table.join(grouped_work(profile, keys), on=by)
-    return with_missing(table, grouping.unrecorded(launches))
+    if is_joined(profile):
+        table = table.join((counted_ns(launches).groupby(keys).sum() / total).rename("counter_share"), on=by)
+    return with_missing(table, [*grouping.unrecorded(launches), *coverage_notes(launches)])
 
 
 def transfer_summary(profile: Profile) -> pd.DataFrame:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kernelscope._sides import load_joined
 from kernelscope.errors import ReportError
 from kernelscope.readers.files.file_names import ending
 from kernelscope.readers.files.folders import find_profiles, list_folder
-from kernelscope.readers.loading import load
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.runs import Progress, Run, opening_state, unused_name
 
@@ -95,7 +95,7 @@ def shared_library(served: ServedPaths) -> Library:
 
 def read_run(path: Path, name: str, progress: Progress | None, *, private: bool = False) -> Run:
     report = (lambda fraction: progress(f"Reading {name}", fraction)) if progress else None
-    return Run(load(_without_links_out(path), progress=report), private=private)
+    return Run(load_joined(_without_links_out(path), progress=report), private=private)
 
 
 def _without_links_out(path: Path) -> Path | list[Path]:

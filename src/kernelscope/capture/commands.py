@@ -3,18 +3,17 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernelscope.capture.filters import kernel_filter, kernel_id, nvtx_expressions
 from kernelscope.errors import ReportError
 from kernelscope.model.schema import DURATION
 from kernelscope.model.selection import as_patterns
+from kernelscope.readers.files.cases import DISCOVERY
 
 REPORT = "report.ncu-rep"
-DISCOVERY = "discover"
-"""The stem of the files that the first stage writes."""
 
 RANGE_MODES = ("range", "app-range")
 REPLAY_MODES = ("kernel", "application", *RANGE_MODES)
@@ -38,11 +37,12 @@ class Step:
     output: Path
     python_path: Path | None = None
     """A folder to put first on PYTHONPATH."""
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def environment(self) -> dict[str, str]:
         paths = [str(self.python_path), *filter(None, [os.environ.get("PYTHONPATH")])]
-        return {**os.environ, **({"PYTHONPATH": os.pathsep.join(paths)} if self.python_path else {})}
+        return {**os.environ, **self.variables, **({"PYTHONPATH": os.pathsep.join(paths)} if self.python_path else {})}
 
     def __str__(self) -> str:
         errors = " 2>&1" if self.output.suffix == ".log" else ""
@@ -51,7 +51,8 @@ class Step:
             if self.python_path
             else ""
         )
-        return f"{path}{shlex.join(self.arguments)} > {shlex.quote(str(self.output))}{errors}"
+        variables = "".join(f"{name}={shlex.quote(value)} " for name, value in self.variables.items())
+        return f"{variables}{path}{shlex.join(self.arguments)} > {shlex.quote(str(self.output))}{errors}"
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,17 @@ def trace_step(tools: Tools, program: Program, scope: Scope, tracing: Tracing, f
     flags = [f"{flag}={value}" for flag, value in options.items() if value and flag not in overridden]
     arguments = (tools.nsys, "profile", *flags, *tracing.nsys_arguments, *program.command(folder))
     return Step(arguments, folder / f"{DISCOVERY}.log")
+
+
+def pytorch_step(tools: Tools, program: Program, scope: Scope, tracing: Tracing, folder: Path) -> Step:
+    """The program traces itself. The path is absolute, since it may change its directory."""
+    if program.is_source:
+        raise ReportError(f"--tool pytorch traces a PyTorch program, not {program.words[0]}: use nsys or ncu")
+    variables = {
+        "KERNELSCOPE_TRACE": str((folder / DISCOVERY).absolute()),
+        "KERNELSCOPE_TRACE_FROM_START": "1" if scope.from_start else "",
+    }
+    return Step(program.command(folder), folder / f"{DISCOVERY}.log", _PYTORCH_RANGES, variables)
 
 
 def _ncu_step(tools: Tools, program: Program, scope: Scope, collection: Collection, report: Path, log: Path) -> Step:

@@ -1,14 +1,15 @@
-"""The first stage: times every kernel cheaply, through nsys or a duration-only pass of ncu."""
+"""The first stage: times every kernel cheaply, through nsys, the PyTorch profiler or a duration-only pass of ncu."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from kernelscope.analysis.groupings import distinct_titles
 from kernelscope.analysis.regions import regions
 from kernelscope.analysis.summary import summary
 from kernelscope.capture.case import Case, drafting
-from kernelscope.capture.commands import DISCOVERY, Collection, Scope, Step, Tracing, duration_step, trace_step
+from kernelscope.capture.commands import Collection, Scope, Step, Tracing, duration_step, pytorch_step, trace_step
 from kernelscope.capture.environment import describe_environment, nsys_version
-from kernelscope.capture.failures import nsys_failure
+from kernelscope.capture.failures import nsys_failure, pytorch_failure
 from kernelscope.capture.filters import within_regions
 from kernelscope.capture.job import Job
 from kernelscope.capture.notes import write_notes
@@ -18,10 +19,11 @@ from kernelscope.exports.cells import csv_text
 from kernelscope.model import problems
 from kernelscope.model.diagnostics import FileRefusedError
 from kernelscope.model.profile import Profile
-from kernelscope.readers.files.cases import DISCOVERED
+from kernelscope.readers.files.cases import DISCOVERED, DISCOVERY
 from kernelscope.readers.loading import load
 
-_RESULTS = {"nsys": f"{DISCOVERY}.sqlite", "ncu": f"{DISCOVERY}.ncu-rep"}
+_RESULTS = {"nsys": f"{DISCOVERY}.sqlite", "ncu": f"{DISCOVERY}.ncu-rep", "pytorch": f"{DISCOVERY}.*.json"}
+_STEPS = {"nsys": trace_step, "ncu": duration_step, "pytorch": pytorch_step}
 
 
 def discover(job: Job, tracing: Tracing, case: Case | None) -> Profile:
@@ -42,7 +44,7 @@ def discover(job: Job, tracing: Tracing, case: Case | None) -> Profile:
             case,
             job.scope,
             stage=DISCOVERED,
-            report=_RESULTS[tool],
+            report=_results(tool, draft)[0].name,
             commands=commands,
             environment=describe_environment(job.tools, profile) | versions,
             continued={},
@@ -56,11 +58,12 @@ def discovery_commands(job: Job, tracing: Tracing, case: Case | None) -> list[st
     return [*job.build_commands(folder), str(timing_step(job, tracing, choose_tool(job, tracing), folder))]
 
 
-def choose_tool(job: Job, tracing: Tracing) -> str:
-    if tracing.needs_nsys and (tracing.tool == "ncu" or tracing.ncu_arguments):
-        raise ReportError(
-            "--trace, --gpu-metrics-* and --nsys-arg are for nsys: drop them, or --tool ncu and --ncu-arg"
-        )
+def choose_tool(job: Job, tracing: Tracing, *, uses_pytorch: bool = False) -> str:
+    if tracing.needs_nsys and (tracing.tool in ("ncu", "pytorch") or tracing.ncu_arguments):
+        other = "--tool pytorch" if tracing.tool == "pytorch" else "--tool ncu and --ncu-arg"
+        raise ReportError(f"--trace, --gpu-metrics-* and --nsys-arg are for nsys: drop them, or {other}")
+    if tracing.tool == "pytorch" and tracing.ncu_arguments:
+        raise ReportError("--ncu-arg is for ncu: drop it, or --tool pytorch")
     if tracing.tool != "auto":
         return tracing.tool
     if tracing.ncu_arguments:
@@ -68,25 +71,39 @@ def choose_tool(job: Job, tracing: Tracing) -> str:
     # The CUDA Toolkit puts a script named nsys on PATH even where Nsight Systems is not installed.
     if tracing.needs_nsys or job.tools.nsys != "nsys" or nsys_version(job.tools):
         return "nsys"
-    job.note("No working nsys is on PATH, so ncu times the kernels, one at a time. Nsight Systems is quicker.")
+    if uses_pytorch:
+        job.note("No working nsys is on PATH, so the PyTorch profiler times the kernels.")
+        return "pytorch"
+    job.note(
+        "No working nsys is on PATH, so ncu times the kernels, one at a time. "
+        "Nsight Systems is quicker, and so is --tool pytorch."
+    )
     return "ncu"
 
 
 def timing_step(job: Job, tracing: Tracing, tool: str, folder: Path) -> Step:
-    return (trace_step if tool == "nsys" else duration_step)(job.tools, job.program, job.scope, tracing, folder)
+    return _STEPS[tool](job.tools, job.program, job.scope, tracing, folder)
+
+
+def _results(tool: str, folder: Path) -> list[Path]:
+    """The PyTorch profiler writes a file for each process, and each time that it is stopped."""
+    return sorted(folder.glob(_RESULTS[tool]))
 
 
 def time_kernels(job: Job, tracing: Tracing, tool: str, folder: Path) -> Profile:
     """Leaves the trace and the full lists of kernels and regions in `folder`."""
-    step, result, name = timing_step(job, tracing, tool, folder), folder / _RESULTS[tool], job.program.words[0]
+    step, name = timing_step(job, tracing, tool, folder), job.program.words[0]
     if tool == "ncu":
-        job.run_ncu(step, result, Scope(from_start=job.scope.from_start), Collection())
+        job.run_ncu(step, folder / _RESULTS[tool], Scope(from_start=job.scope.from_start), Collection())
     else:
         outcome = run(step, job.echo)
-        if outcome.status or not result.is_file():
-            raise ReportError(nsys_failure(outcome, name, traced=result.is_file()))
+        traced = bool(_results(tool, folder))
+        if outcome.status or not traced:
+            raise ReportError(
+                nsys_failure(outcome, name, traced) if tool == "nsys" else pytorch_failure(outcome, name, job.scope)
+            )
     try:
-        profile = load(result)
+        profile = load(_results(tool, folder))
     except FileRefusedError as error:
         # That refusal's remedy is the command that has just run.
         cause = "the trace holds no GPU work" if error.diagnostic.problem is problems.NO_GPU_WORK else error.diagnostic
@@ -103,6 +120,6 @@ def in_scope(profile: Profile, scope: Scope) -> Profile:
     named = profile.select(include=scope.kernels, exclude=scope.exclude, name_base=scope.name_base)
     selected = within_regions(named, scope.nvtx_include, scope.nvtx_exclude)
     if selected.launches.empty:
-        longest = ", ".join(summary(profile)["short_name"][:5])
+        longest = ", ".join(distinct_titles(summary(profile))[:5])
         raise ReportError(f"no kernel matched the filters. The program's longest kernels are {longest}")
     return selected

@@ -82,6 +82,13 @@ def nsys_failure(outcome: Outcome, program: str, traced: bool) -> str:
     return f"nsys wrote no trace: {first[:_LINE_LENGTH].rstrip('.')}. To time kernels without it, add --tool ncu"
 
 
+def pytorch_failure(outcome: Outcome, program: str, scope: Scope) -> str:
+    if outcome.status:
+        return _program_failure(program, outcome.status)
+    start = "uses the GPU through PyTorch" if scope.from_start else "calls torch.cuda.profiler.start()"
+    return f"{program} wrote no trace. Check that it {start}, and that Python runs without -I, -E and -S"
+
+
 def nvcc_failure(outcome: Outcome, source: str) -> str:
     errors = [line.strip() for line in outcome.output.splitlines() if re.search(r"error|fatal|undefined ref", line)]
     cause = errors[0][:_LINE_LENGTH] if errors else _last_line(outcome)

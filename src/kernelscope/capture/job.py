@@ -22,7 +22,8 @@ class Job:
 
     def check(self, tool: str) -> None:
         """Fails before anything is written."""
-        require_tool(tool, getattr(self.tools, tool))
+        if tool != "pytorch":  # which comes with the program
+            require_tool(tool, getattr(self.tools, tool))
         if self.program.is_source:
             require_tool("nvcc", self.tools.nvcc)
         require_program(self.program)

@@ -1,5 +1,6 @@
 """A case's meta.json, for programs, and its README.md, for people."""
 
+import fnmatch
 import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -7,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from kernelscope.capture.case import SCHEMA_VERSION, Case
-from kernelscope.capture.commands import DISCOVERY, REPORT, Scope
+from kernelscope.capture.commands import REPORT, Scope
 from kernelscope.exports.markup import fence_for
-from kernelscope.readers.files.cases import META_NAME
+from kernelscope.readers.files.cases import DISCOVERY, META_NAME
 
 _README = "README.md"
 _PURPOSES = {
@@ -22,6 +23,7 @@ _PURPOSES = {
     "build.log": "what nvcc printed",
     f"{DISCOVERY}.nsys-rep": "the trace, for Nsight Systems' window",
     f"{DISCOVERY}.sqlite": "the trace as a database",
+    f"{DISCOVERY}.*.json": "the PyTorch profiler's traces",
     f"{DISCOVERY}.ncu-rep": "the duration of every launch",
     f"{DISCOVERY}.log": "what the program printed while it was timed",
     "kernels.csv": "every kernel that the program launched, longest first",
@@ -79,7 +81,9 @@ def _readme(meta: Mapping[str, Any]) -> str:
         _code_block([meta["working_directory"]], "text"),
         _code_block(meta["commands"], "sh"),
         "## Files",
-        "\n".join(f"- `{name}`: {purpose}" for name, purpose in _PURPOSES.items() if name in meta["files"]),
+        "\n".join(
+            f"- `{name}`: {purpose}" for name, purpose in _PURPOSES.items() if fnmatch.filter(meta["files"], name)
+        ),
     ]
     return "\n\n".join(parts) + "\n"
 

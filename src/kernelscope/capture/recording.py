@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from kernelscope.analysis.groupings import distinct_titles
 from kernelscope.analysis.summary import summary
 from kernelscope.capture.case import Case, drafting
 from kernelscope.capture.commands import REPORT, Collection, Scope, Tracing, export_steps, profile_step
@@ -89,7 +90,9 @@ def _first_stage(case: Case) -> dict[str, Any]:
 
 
 def _discovery_tool(recording: Recording, continued: dict[str, Any]) -> str | None:
-    return choose_tool(recording.job, recording.tracing) if recording.top and not continued else None
+    if continued or not recording.top:
+        return None
+    return choose_tool(recording.job, recording.tracing, uses_pytorch=recording.collection.pytorch)
 
 
 def _scope_before_discovery(recording: Recording) -> Scope:
@@ -101,7 +104,7 @@ def _discovered(recording: Recording, continued: dict[str, Any]) -> Profile:
     job, program = recording.job, continued.get("program", [])
     if program != list(job.program.words):
         job.note(f"Warning: kernels are ranked by the case's discovery, which ran {shlex.join(program)}")
-    return load(recording.case.folder / continued["report"])
+    return load(recording.case.folder)
 
 
 def _longest(recording: Recording, timed: Profile) -> Scope:
@@ -109,15 +112,19 @@ def _longest(recording: Recording, timed: Profile) -> Scope:
     selected = in_scope(timed, job.scope)
     top = summary(selected)[: recording.top]
     count = top["launches"].sum()
-    names, share = ", ".join(top["short_name"]), top["share"].sum()
+    names, share = ", ".join(distinct_titles(top)), top["share"].sum()
     job.note(f"Profiling {names}: {share:.0%} of kernel time, {counted(count, 'launch')}.")
     if count > _MANY_LAUNCHES and not (collection.per_kernel or collection.launch_count):
         job.note("ncu replays every launch. --per-kernel 1 takes one of each kernel and shape.")
     launches = selected.launches
-    mangled = launches.loc[launches["kernel"].isin(top["kernel"]), "mangled"]
+    chosen = launches[launches["kernel"].isin(top["kernel"])]
+    mangled = chosen["mangled"]
     # Only mangled names are spelled alike by nsys and ncu. Traces from older versions of nsys lack them.
     if mangled.notna().all():
         return replace(job.scope, kernels=tuple(mangled.unique()), name_base="mangled")
+    # PyTorch's demangler agrees with ncu's on no more than the function's name.
+    if (selected.reports["tool"] == "pytorch").any():
+        return replace(job.scope, kernels=tuple(chosen["function"].unique()), name_base="function")
     return replace(job.scope, kernels=tuple(top["kernel"]), name_base="demangled")
 
 

@@ -96,10 +96,10 @@ program_options = _together(
 
 tool_option = click.option(
     "--tool",
-    type=click.Choice(["auto", "nsys", "ncu"]),
+    type=click.Choice(["auto", "nsys", "pytorch", "ncu"]),
     default="auto",
     show_default=True,
-    help="What times the kernels in the first stage. auto takes nsys where it works.",
+    help="What times the kernels in the first stage. auto takes nsys where it works; pytorch is its profiler.",
 )
 
 

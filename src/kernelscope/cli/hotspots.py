@@ -3,6 +3,8 @@
 import click
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import most_telling_first
+from kernelscope.analysis.joining.join import id_after_join
 from kernelscope.analysis.source.hotspots import hotspots as find_hotspots
 from kernelscope.analysis.source.hotspots import place_labels
 from kernelscope.catalog.quantities import format_quantity
@@ -41,7 +43,8 @@ def hotspots(
     """Find the source lines or SASS instructions where one launch stalls."""
     launches = profile.launches.set_index("launch")
     if launch is None:
-        launch = int(launches["duration_ns"].fillna(0).nlargest(1).index[0])
+        launch = int(most_telling_first(launches).index[0])
+    launch = id_after_join(profile, launch)
     table = find_hotspots(profile, launch, by="line" if by == "line" else "instruction", reason=reason)
     shown = table.iloc[: prose.row_limit(top, _ROWS, output_format)]
     if output_format == "table":

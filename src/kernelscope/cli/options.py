@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from kernelscope._sides import load_joined
+from kernelscope.analysis.counter_coverage import coverage
 from kernelscope.cli.output import printable
 from kernelscope.model.profile import Profile
 from kernelscope.model.selection import NAME_COLUMNS
@@ -39,6 +41,11 @@ _LOAD_OPTIONS = {
     "decimal": click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark of a text file whose numbers are ambiguous."
     ),
+    "join": click.option(
+        "--join/--no-join",
+        default=True,
+        help="Put ncu's counters on a trace's launches, or list both.  [default: join]",
+    ),
 }
 
 format_option = click.option(
@@ -56,11 +63,15 @@ def with_loader(command: Command) -> Command:
             name: list(value) if isinstance(value, tuple) else value for name, value in given.items()
         }
 
+        opener = load_joined if options.pop("join") else load
+
         def loader(paths: Sequence[str]) -> Profile:
             with _loading_progress() as progress:
-                profile = load(list(paths), progress=progress, **options)
+                profile = opener(list(paths), progress=progress, **options)
             for warning in profile.warnings.itertuples():
                 click.echo(printable(f"Warning: {warning.report}: {warning.message}"), err=True)
+            if counted := coverage(profile.launches):
+                click.echo(f"Joined: times are the trace's, and {counted}", err=True)
             return profile
 
         return command(loader=loader, **arguments)

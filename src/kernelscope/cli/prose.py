@@ -74,5 +74,6 @@ def wrapped(text: str, indent: str = "") -> str:
 
 def print_notes(notes: Iterable[str], output_format: str) -> None:
     """After a table, or on standard error so that CSV and JSON stay clean. Not wrapped, so commands can be pasted."""
-    if text := "\n".join(printable(note) for note in notes if note):
+    lines = dict.fromkeys(line for note in notes for line in note.split("\n"))
+    if text := "\n".join(printable(line) for line in lines if line):
         click.echo(f"\n{text}" if output_format == "table" else text, err=output_format != "table")

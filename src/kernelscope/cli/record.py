@@ -1,10 +1,13 @@
 """`kernelscope record`."""
 
 import shlex
+from pathlib import Path
 from typing import Any
 
 import click
 
+from kernelscope._sides import load_joined
+from kernelscope.analysis import counter_coverage
 from kernelscope.capture.commands import REPLAY_MODES, Collection, Tracing
 from kernelscope.capture.coverage import coverage, lacking
 from kernelscope.capture.manifest import chosen_set, metric_sets, set_names
@@ -15,6 +18,7 @@ from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.cli import capture_options as shared
 from kernelscope.cli.capture_options import filled, note, repeated
 from kernelscope.model.profile import Profile
+from kernelscope.readers.files.cases import TIMING_FILE
 
 _COUNT = click.IntRange(min=1)
 
@@ -72,7 +76,19 @@ def record(**options: Any) -> None:
     launches, folder = profile.launches, recording.case.folder
     time = format_quantity(launches["duration_ns"].sum(), "ns")
     click.echo(f"Recorded {counted(len(launches), 'launch')} ({time}) in {folder}")
+    _say_what_is_joined(folder)
     note(f"Open it with: kernelscope serve {shlex.quote(str(folder))}")
+
+
+def _say_what_is_joined(folder: Path) -> None:
+    if not any(TIMING_FILE.fullmatch(path.name) for path in folder.iterdir()):
+        return
+    launches = load_joined(folder).launches
+    if found := counter_coverage.coverage(launches):
+        rest = map(str, counter_coverage.coverage_notes(launches)[1:])
+        note(" ".join([f"Joined with the case's trace: {found}", *rest]))
+    else:
+        note("Warning: the case's trace holds other kernels or launch shapes, so it is not joined with the report.")
 
 
 def _warn(profile: Profile, needs: Needs) -> None:

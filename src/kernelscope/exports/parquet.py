@@ -13,8 +13,8 @@ from kernelscope.exports.folders import check_replaceable
 from kernelscope.exports.privacy import shareable_profile
 from kernelscope.model.atomic import PathLike, whole_folder
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, full_table, require_profile
-from kernelscope.model.schema import TABLES
+from kernelscope.model.profile import Profile, full_table, holders, is_joined, require_profile, take_launches
+from kernelscope.model.schema import COUNTERS, HOLDER, LAUNCHES, TABLES, Table
 from kernelscope.readers.parquet.layout import STAMP_KEY, VERSION, file_name, file_names, is_export
 
 
@@ -30,10 +30,18 @@ def parquet(profile: Profile, folder: PathLike, *, keep_paths: bool = False) -> 
     profile = profile if keep_paths else shareable_profile(profile)
     with whole_folder(folder) as draft:
         for table in TABLES.values():
-            rows = full_table(profile, table)
+            rows = _stored_rows(profile, table)
             if table.public or len(rows):
                 _write(rows, draft / file_name(table), {"version": VERSION, "table": table.name, "export": export})
     return folder
+
+
+def _stored_rows(profile: Profile, table: Table) -> pd.DataFrame:
+    """Counters that launches share are written once, or a long trace would repeat them a million times."""
+    if is_joined(profile) and table in COUNTERS:
+        return full_table(take_launches(profile, holders(profile)), table)
+    rows = full_table(profile, table)
+    return rows.assign(**{HOLDER: holders(profile)}) if is_joined(profile) and table is LAUNCHES else rows
 
 
 def _write(frame: pd.DataFrame, path: Path, stamp: dict[str, object]) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, full_table, public_table, with_tables
+from kernelscope.model.profile import Profile, editable_tables, full_table, public_table, with_tables
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 # The folders of a path inside a sentence. It starts a word, unlike the slashes of byte/s or of a URL.
@@ -49,10 +49,8 @@ def shareable_table(profile: Profile, name: str, *, keep_paths: bool = False) ->
 
 def shareable_profile(profile: Profile) -> Profile:
     """The profile without absolute paths in any table."""
-    tables = (table for table in schema.TABLES.values() if table is not schema.METRICS)
-    return with_tables(
-        profile, {table.name: _without_paths(full_table(profile, table), table, profile) for table in tables}
-    )
+    tables = editable_tables(profile).items()
+    return with_tables(profile, {name: _without_paths(rows, schema.TABLES[name], profile) for name, rows in tables})
 
 
 def _without_paths(rows: pd.DataFrame, table: schema.Table, profile: Profile) -> pd.DataFrame:

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from kernelscope.linking.merging import merge_files
-from kernelscope.linking.replays import link_replays
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
 
 
 def link_reports(reports: Sequence[Report], named_by_user: Collection[str]) -> list[Report]:
     """A report for every file, in order, ready to assemble. `named_by_user` holds names of reports."""
-    return _with_mixed_tools_noted(link_replays(merge_files(reports, named_by_user)))
+    return _with_mixed_tools_noted(merge_files(reports, named_by_user))
 
 
 def _with_mixed_tools_noted(reports: list[Report]) -> list[Report]:

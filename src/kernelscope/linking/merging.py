@@ -20,7 +20,9 @@ def merge_files(reports: Sequence[Report], named_by_user: Collection[str]) -> li
     files = [
         NcuFile(report, report.name in named_by_user)
         for report in reports
-        if report.info.get("tool") == "ncu" and schema.METRICS.name in report.tables
+        if report.info.get("tool") == "ncu"
+        and schema.METRICS.name in report.tables
+        and not report.info.get("discovery")
     ]
     if len(files) < 2:
         return list(reports)

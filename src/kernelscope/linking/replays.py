@@ -1,73 +1,109 @@
-"""Finds for each traced launch the launch in which ncu replayed it, where that is certain.
+"""Finds for each traced launch the launch of one ncu report whose counters stand for it."""
 
-A trace and a report ran the same sequence as far as one kernel at one shape goes if both hold it equally often. Then
-the nth of one is the nth of the other.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import PurePath
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from kernelscope.linking.spellings import same_kernels
 from kernelscope.model import schema
-from kernelscope.model.assemble import Report, first_launch_ids
 from kernelscope.model.metric_store import Ids
-from kernelscope.model.names import canonical_name
 
-_UNCERTAIN = np.array([], np.int64)
-
-
-def link_replays(reports: Sequence[Report]) -> list[Report]:
-    """The reports, with the `replay` column filled in the launches of traces."""
-    linked = list(reports)
-    firsts = first_launch_ids(reports)
-    for traces, counters in _recorded_together(reports):
-        replays: dict[Any, Ids] = {}
-        for at in counters:
-            for key, positions in _sequences(reports[at]).items():
-                replays[key] = _UNCERTAIN if key in replays else firsts[at] + positions
-        for at in traces:
-            launches = reports[at][schema.LAUNCHES]
-            ids = np.full(len(launches), -1)
-            for key, positions in _sequences(reports[at]).items():
-                if len(replays.get(key, _UNCERTAIN)) == len(positions) > 0:
-                    ids[positions] = replays[key]
-            linked[at] = reports[at].but(launches=launches.assign(replay=pd.arrays.IntegerArray(ids, ids < 0)))
-    return linked
+# What replaying adds to a launch's duration: between 1.0 and 1.7 µs on average in the recorded models.
+REPLAY_OVERHEAD_NS = 1500
 
 
-def _recorded_together(reports: Sequence[Report]) -> Iterator[tuple[list[int], list[int]]]:
-    """Positions of traces and of ncu's reports. A folder that holds both is a run; all other files are one more."""
-    folders: dict[PurePath, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for at, report in enumerate(reports):
-        launches = report[schema.LAUNCHES]
-        is_ncu = report.info.get("tool") == "ncu"
-        if len(launches) and (is_ncu or ("start_ns" in launches and launches["start_ns"].notna().any())):
-            folders[PurePath(str(report.info.get("path"))).parent][is_ncu].append(at)
-    yield from filter(all, folders.values())
-    traces, counters = ([at for run in folders.values() if not all(run) for at in run[side]] for side in (0, 1))
-    if traces and counters:
-        yield traces, counters
+class Replays(NamedTuple):
+    found: pd.DataFrame
+    """Indexed by traced launch. `replay` is ncu's launch, `same_launch` says that it is this very one, and
+    `same_place` that it has the same place in a sequence, as in another step of a model."""
+    of_summaries: dict[int, Ids]
+    """For a traced row that stands for launches of any shape, all of ncu's launches of its kernel."""
+    in_trace: Ids
+    """Those of ncu's launches whose kernel and shape the trace holds."""
 
 
-def _sequences(report: Report) -> dict[Any, Ids]:
-    """By kernel and shape, the launches' positions in the order of their calls. None where that order is unknown."""
-    launches = schema.LAUNCHES.conform(report[schema.LAUNCHES]).dropna(subset=["kernel", *schema.DIMENSION_COLUMNS])
-    # A trace lists launches as they ran, which across streams is not as they were called and replayed.
-    if launches["correlation"].notna().all():
-        launches = launches.sort_values("correlation", kind="stable")
-        unordered = ["process", "device"]
-    else:
-        unordered = ["process", "device", *([] if report.info.get("tool") == "ncu" else ["stream"])]
-    names = launches["kernel"].map({kernel: canonical_name(kernel) for kernel in launches["kernel"].unique()})
-    return {
-        key: group.index.to_numpy()
-        if (group["invocations"] == 1).all() and (group[unordered].nunique() <= 1).all()
-        else _UNCERTAIN
-        for key, group in launches[["invocations", *unordered]].groupby(
-            [names, *(launches[name] for name in schema.DIMENSION_COLUMNS)], sort=False
-        )
+def find_replays(traced: pd.DataFrame, replayed: pd.DataFrame) -> Replays:
+    """Both are rows of `launches`, with the private columns, of one report each."""
+    ours, theirs = (
+        _in_order_of_calls(rows[(rows["kind"] == "kernel") & ~rows["failed"]]) for rows in (traced, replayed)
+    )
+    ours["kernel"] = ours["kernel"].map(same_kernels(_mangled_names(ours), _mangled_names(theirs)))
+    ours = ours.dropna(subset="kernel")
+    keys = ["kernel", *(name for name in schema.DIMENSION_COLUMNS if _both_state(name, ours, theirs))]
+    if theirs["device"].nunique() > 1 and set(theirs["device"].dropna()) == set(ours["device"].dropna()):
+        keys.append("device")
+    ours["problem"], theirs["problem"] = _problems(ours, theirs)
+    keys.append("problem")
+    jobs = pd.concat([ours[keys], theirs[keys]]).groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    ours["job"], theirs["job"] = jobs[: len(ours)], jobs[len(ours) :]
+    ours, theirs = ours[ours["job"].isin(theirs["job"])], theirs[theirs["job"].isin(ours["job"])]
+    in_steps = _runs_it_repeatedly(ours, theirs)
+    replays_of = dict(list(theirs.groupby("job")))
+    parts = [_links(ours[:0], np.zeros(0, np.int64))]
+    of_summaries: dict[int, Ids] = {}
+    for job, launches in ours.groupby("job"):
+        replays = replays_of[job]
+        ids = replays.index.to_numpy()
+        if _are_in_sequence(launches) and _are_in_sequence(replays) and (in_steps or len(launches) == len(replays)):
+            parts.append(_links(launches, np.resize(ids, len(launches)), len(launches) == len(replays), True))
+            continue
+        parts.append(_links(launches, _nearest_in_time(launches, replays)))
+        if len(replays) > 1:
+            of_summaries |= dict.fromkeys(launches.index[launches["invocations"] > 1], ids)
+    return Replays(pd.concat(parts).sort_index(), of_summaries, theirs.index.to_numpy())
+
+
+def _in_order_of_calls(launches: pd.DataFrame) -> pd.DataFrame:
+    """A trace lists launches as they ran, which across streams is not as they were called and replayed."""
+    ordered = launches.sort_values("correlation", kind="stable") if not launches["correlation"].hasnans else launches
+    return ordered.set_index("launch").assign(each_ns=lambda rows: rows["duration_ns"] / rows["invocations"])
+
+
+def _mangled_names(launches: pd.DataFrame) -> dict[str, str]:
+    kernels = launches.drop_duplicates("kernel")
+    return dict(zip(kernels["kernel"].tolist(), kernels["mangled"].fillna("").tolist(), strict=True))
+
+
+def _both_state(column: str, *sides: pd.DataFrame) -> bool:
+    return all(side[column].notna().any() for side in sides)
+
+
+def _problems(*sides: pd.DataFrame) -> list[pd.Series]:
+    """One grid can serve several sizes, which the operator's shapes tell apart where both tools recorded them."""
+    described = [side.loc[side["shapes"].notna(), "kernel"] for side in sides]
+    bare = [side.loc[side["shapes"].isna(), "kernel"] for side in sides]
+    comparable = set(described[0].unique()) & set(described[1].unique()) - {
+        name for names in bare for name in names.unique()
     }
+    # The profiler nests a list of tensors, and emit_nvtx does not.
+    return [
+        side["shapes"].where(side["kernel"].isin(comparable)).str.replace(r"[\[\] ]", "", regex=True) for side in sides
+    ]
+
+
+def _links(launches: pd.DataFrame, replays: Ids, same_launch: bool = False, same_place: bool = False) -> pd.DataFrame:
+    return pd.DataFrame({"replay": replays, "same_launch": same_launch, "same_place": same_place}, launches.index)
+
+
+def _are_in_sequence(launches: pd.DataFrame) -> bool:
+    """Whether the order of their calls is known. ncu runs one launch at a time, and has no start times."""
+    by_start_alone = launches["correlation"].hasnans and launches["start_ns"].notna().any()
+    queues = launches[["process", "device", *["stream"] * bool(by_start_alone)]]
+    return bool((launches["invocations"] == 1).all() and (queues.nunique() <= 1).all())
+
+
+def _runs_it_repeatedly(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """As when the trace has several steps and ncu one. A single kernel in a loop makes no sequence."""
+    jobs, step = ours["job"].to_numpy(), theirs["job"].to_numpy()
+    return len(set(step)) > 1 and len(jobs) % len(step) == 0 and np.array_equal(jobs, np.resize(step, len(jobs)))
+
+
+def _nearest_in_time(launches: pd.DataFrame, replays: pd.DataFrame) -> Ids:
+    """Without shapes, the duration is all that tells the sizes under one grid apart."""
+    times = replays["each_ns"].dropna().sort_values(kind="stable")
+    if times.empty:
+        return np.full(len(launches), replays.index[0])
+    between = np.sqrt(times.to_numpy()[1:] * times.to_numpy()[:-1])
+    expected = (launches["each_ns"] + REPLAY_OVERHEAD_NS).fillna(times.median())
+    return times.index.to_numpy()[np.searchsorted(between, expected)]

@@ -11,27 +11,41 @@ Ids = NDArray[np.int64]
 
 
 class MetricStore:
-    """Wraps a metrics table that is sorted by launch, with launch ids below `launch_count`."""
+    """Wraps a metrics table that is sorted by launch, with launch ids below `launch_count`.
 
-    def __init__(self, table: pd.DataFrame, launch_count: int) -> None:
+    After a join, thousands of launches can share one replay's counters. They are stored once, and `holders` gives for
+    each launch id the id under which its own are.
+    """
+
+    def __init__(self, table: pd.DataFrame, launch_count: int, holders: Ids | None = None) -> None:
         self.table = table
+        self.holders = holders
         self._launch_count = launch_count
         self._launch = table["launch"].to_numpy()
         metrics = cast(pd.Categorical, table["metric"].array)
         self._codes, self._names = metrics.codes, metrics.categories
         self._code_of = {name: code for code, name in enumerate(self._names.tolist())}
         self._bounds = np.searchsorted(self._launch, np.arange(launch_count + 1, dtype=self._launch.dtype))
+        # Only launches with rows get a place in a cached column. All others share the first, which stays NaN.
+        has_rows = np.diff(self._bounds) > 0
+        self._slots = np.cumsum(has_rows) * has_rows
         self._columns: dict[str, NDArray[np.float64]] = {}
 
     def rows(self, launches: Ids) -> pd.DataFrame:
-        if len(launches) == self._launch_count:
+        if len(launches) == self._launch_count and self.holders is None:
             return self.table
-        return self.table.take(self._positions(launches)).reset_index(drop=True)
+        held = self._held_by(launches)
+        starts = self._bounds[held]
+        lengths = self._bounds[held + 1] - starts
+        positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+        rows = self.table.take(positions).reset_index(drop=True)
+        return rows.assign(launch=np.repeat(launches.astype(self._launch.dtype), lengths))
 
     def names(self, launches: Ids) -> list[str]:
         """The metrics that have a row in any of these launches."""
         # Most launches list the same metrics, so each distinct list is looked at once.
-        layouts = {self._codes[start:end].tobytes() for start, end in self._bounds[np.c_[launches, launches + 1]]}
+        held = np.unique(self._held_by(launches))
+        layouts = {self._codes[start:end].tobytes() for start, end in self._bounds[np.c_[held, held + 1]]}
         present = np.zeros(len(self._names), bool)
         present[np.frombuffer(b"".join(layouts), self._codes.dtype)] = True
         return list(self._names[present])
@@ -41,23 +55,21 @@ class MetricStore:
         uncached = [name for name in dict.fromkeys(names) if name not in self._columns]
         if uncached:
             self._extract(uncached)
-        matrix = np.empty((len(names), len(launches)))
+        matrix, slots = np.empty((len(names), len(launches))), self._slots[self._held_by(launches)]
         for row, name in zip(matrix, names, strict=True):
-            np.take(self._columns[name], launches, out=row)
+            np.take(self._columns[name], slots, out=row)
         return matrix.T
 
     def _extract(self, names: list[str]) -> None:
         """Caches whole columns, so that recomputing under a filter never scans the table again."""
         codes = np.array([self._code_of.get(name, -1) for name in names])
-        matrix = np.full((len(names), self._launch_count), np.nan)
+        matrix = np.full((len(names), self._slots.max(initial=0) + 1), np.nan)
         if (codes >= 0).any():
             slot = np.full(len(self._names), -1, np.int32)
             slot[codes[codes >= 0]] = np.flatnonzero(codes >= 0)
             found = np.flatnonzero((slot >= 0)[self._codes])
-            matrix[slot[self._codes[found]], self._launch[found]] = self.table["value"].to_numpy()[found]
+            matrix[slot[self._codes[found]], self._slots[self._launch[found]]] = self.table["value"].to_numpy()[found]
         self._columns.update(zip(names, matrix, strict=True))
 
-    def _positions(self, launches: Ids) -> Ids:
-        starts = self._bounds[launches]
-        lengths = self._bounds[launches + 1] - starts
-        return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    def _held_by(self, launches: Ids) -> Ids:
+        return launches if self.holders is None else self.holders[launches]

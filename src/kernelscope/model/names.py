@@ -25,6 +25,7 @@ _MEANINGFUL_LENGTH = 12
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
+        (r"(?<=\w)<unnamed>::", "<"),  # ncu's simplified names lose the bracket that opens `<unnamed>`
         (r"\[v\d+,[^\]]*\]| \[clone [^\]]*\]|\.kd$| \[\d+\]$", ""),
         (r"[\[{]?lambda ?(\([^()]*\))?(?: ?\(instance \d+\)\]|#\d+\})", r"λ\1"),
         (r"'lambda\d*'", "λ"),
@@ -88,6 +89,19 @@ def canonical_name(kernel: str) -> str:
 
 def common_spelling(kernel: str) -> str:
     """The function and its template arguments as `f<1,λ(float)>`, without what the tools print differently."""
+    function, template, _ = _respelled_parts(kernel)
+    template = re.sub(r"\bvoid (?=\w)|\bconst\b", "", template)
+    # The wrappers' own lambdas take an index, which ncu leaves out.
+    template = re.sub(r"λ\(int(?:, bool)?\)(?=\s*>$)", "λ", template)
+    return function + re.sub(r"(?<!\w) +| +(?!\w)", "", template)
+
+
+def common_parameters(kernel: str) -> str:
+    """The parameter list as `(float*,int)`, or nothing if the name has none."""
+    return re.sub(r"\b(?:const|__restrict__|restrict|void(?=\)))|\s", "", _respelled_parts(kernel)[2])
+
+
+def _respelled_parts(kernel: str) -> tuple[str, str, str]:
     name = kernel.removesuffix(".kd")
     if name.startswith("_Z"):
         with suppress(ValueError):  # cut off by the tool that printed it, so only its start can be read
@@ -95,11 +109,7 @@ def common_spelling(kernel: str) -> str:
         name = mangled_function(name) or name
     for pattern, replacement in _RESPELLINGS:
         name = pattern.sub(replacement, name)
-    function, template, _ = _parts(name)
-    template = re.sub(r"\bvoid (?=\w)|\bconst\b", "", template)
-    # The wrappers' own lambdas take an index, which ncu leaves out.
-    template = re.sub(r"λ\(int(?:, bool)?\)(?=\s*>$)", "λ", template)
-    return function + re.sub(r"(?<!\w) +| +(?!\w)", "", template)
+    return _parts(name)
 
 
 @lru_cache(maxsize=16384)

@@ -39,6 +39,8 @@ class Code(StrEnum):
     COUNTED_TWICE = auto()
     MIXED_TOOLS = auto()
     WHOLE_GRAPHS = auto()
+    UNUSED_COUNTERS = auto()
+    DOUBTFUL_COUNTERS = auto()
     OTHER = auto()
 
 
@@ -303,6 +305,23 @@ MIXED_TOOLS = Problem(
     Code.MIXED_TOOLS,
     "timed by {tool}, but {other} by {other_tool}: the tools time a kernel differently, and totals count a launch "
     "twice if both hold it",
+)
+NO_KERNEL_IN_TRACE = Problem(
+    Code.UNUSED_COUNTERS, "gives no counters, since the trace holds none of its kernels at the same launch shape"
+)
+KERNELS_NOT_IN_TRACE = Problem(
+    Code.UNUSED_COUNTERS,
+    "has {count:counted launch} of a kernel or launch shape that the trace lacks, left out: {kernels:list 3}",
+)
+NO_NEW_COUNTERS = Problem(Code.UNUSED_COUNTERS, "is not used, since other reports hold counters for the same launches")
+DURATIONS_DIFFER = Problem(
+    Code.DOUBTFUL_COUNTERS,
+    "ncu's duration is far from the trace's for {share:.0%} of kernel time, so the counters may describe other work or "
+    "conditions: {kernels:list 3}. ncu locks clocks and flushes caches, unless given --clock-control none "
+    "--cache-control none",
+)
+COUNTED_ON_OTHER_GPU = Problem(
+    Code.DOUBTFUL_COUNTERS, "counted on {counted}, but traced on {traced}, where other units may limit a kernel"
 )
 FAILED_LAUNCHES = Problem(Code.FAILED_LAUNCHES, "failed or untimed, and left out of totals: launch {launches:list}")
 NO_DURATIONS = Problem(Code.NO_DURATIONS, f"no launch has a duration; ncu collects it with --metrics {DURATION}")

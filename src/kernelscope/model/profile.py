@@ -41,6 +41,8 @@ class Record:
     metrics: MetricStore
     paths: Mapping[int, list[ScopePath]]
     sources: Mapping[int, tuple[SourceProvider, int]] = field(default_factory=dict)
+    replays: "Profile | None" = None
+    """After a join, ncu's launches as they were before it."""
 
     @cached_property
     def exact_paths(self) -> Mapping[int, list[ScopePath]]:
@@ -227,7 +229,15 @@ def full_table(profile: Profile, table: schema.Table) -> pd.DataFrame:
     if table is schema.LAUNCHES:
         private = rows[table.private_columns].take(np.searchsorted(rows["launch"], profile._ids))
         return pd.concat([profile._launches, private.reset_index(drop=True)], axis=1)
+    if table is schema.FINDINGS and (stored := profile._record.metrics.holders) is not None:
+        return shared_rows(rows, profile._ids, stored[profile._ids])
     return rows[rows["launch"].isin(profile._ids)].reset_index(drop=True) if table.key == "launch" else detached(rows)
+
+
+def shared_rows(rows: pd.DataFrame, launches: Ids, holders: Ids) -> pd.DataFrame:
+    """For each launch, the rows that stand under its holder."""
+    owners = pd.DataFrame({"launch": launches.astype(rows["launch"].to_numpy().dtype), schema.HOLDER: holders})
+    return owners.merge(rows.rename(columns={"launch": schema.HOLDER})).drop(columns=schema.HOLDER)
 
 
 def public_table(profile: Profile, table: schema.Table) -> pd.DataFrame:
@@ -253,9 +263,38 @@ def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
     return Profile(profile._record, profile._launches[keep], profile._name_base)
 
 
+def editable_tables(profile: Profile) -> dict[str, pd.DataFrame]:
+    """Every `full_table` that `with_tables` takes."""
+    return {name: full_table(profile, table) for name, table in schema.TABLES.items() if table not in schema.COUNTERS}
+
+
 def with_tables(profile: Profile, tables: Mapping[str, pd.DataFrame]) -> Profile:
-    """The same launches and metrics, described by edited copies of all the other `full_table`s."""
-    return Profile(replace(profile._record, tables=tables), name_base=profile._name_base)
+    """The same launches and counters, described by edited copies of its `editable_tables`."""
+    record = replace(profile._record, tables={**profile._record.tables, **tables})
+    return Profile(record, name_base=profile._name_base)
+
+
+def with_record(profile: Profile, record: Record) -> Profile:
+    """The same selection, of the launches that another record has too."""
+    launches = record.tables["launches"]
+    return Profile(record, launches[launches["launch"].isin(profile._ids)], profile._name_base)
+
+
+def record_of(profile: Profile) -> Record:
+    return profile._record
+
+
+def is_joined(profile: Profile) -> bool:
+    return schema.COUNTERS_FROM in profile._launches
+
+
+def holders(profile: Profile) -> Ids:
+    """For each launch, the profile's first launch that has the same counters."""
+    stored = profile._record.metrics.holders
+    if stored is None:
+        return profile._ids
+    _, firsts, which = np.unique(stored[profile._ids], return_index=True, return_inverse=True)
+    return profile._ids[firsts[which]]
 
 
 def launch_paths(profile: Profile) -> dict[int, list[ScopePath]]:

@@ -13,6 +13,10 @@ from kernelscope.model.dtypes import TEXT
 DURATION = "gpu__time_duration.sum"
 FILE_ID = "ncu_id"
 """A reader's column with the ID that ncu printed. It serves to merge files, and is not kept."""
+REPLAYED_NS, COUNTERS_FROM = "replayed_ns", "counters_from"
+"""The columns that a join adds to `launches`."""
+HOLDER = "counters_in"
+"""In the launches of a joined export: the launch under which a launch's metrics and findings are written."""
 DIMENSIONS = {shape: [f"{shape}_{axis}" for axis in "xyz"] for shape in ("grid", "block")}
 """The integer columns of `launches` that its `grid` and `block` are written from."""
 DIMENSION_COLUMNS = [*DIMENSIONS["grid"], *DIMENSIONS["block"]]
@@ -81,6 +85,7 @@ REPORTS = Table(
         "cache_control": _TEXT,
         "replay_mode": _TEXT,
         "rank": _PRIVATE_INTEGER,  # in a distributed job
+        "discovery": Column("bool", False, public=False),  # a case's first stage, read beside its report
         "epoch_ns": _PRIVATE_INTEGER,  # added to a trace's times, gives nanoseconds since 1970 on its host
     },
 )
@@ -118,7 +123,7 @@ LAUNCHES = Table(
         "site": _TEXT,
         **dict.fromkeys(DIMENSION_COLUMNS, _PRIVATE_INTEGER),
         "correlation": _PRIVATE_INTEGER,  # within its process, the id of the call that launched it
-        "replay": _PRIVATE_INTEGER,  # for a traced launch, the launch in which ncu replayed it
+        "replay": _PRIVATE_INTEGER,  # after a join, the id that ncu's launch had before it
         "forward": _PRIVATE_INTEGER,  # for a launch of a backward pass, one of the operator that it differentiates
     },
 )
@@ -291,3 +296,5 @@ TABLES = {
         PASSED_OVER,
     )
 }
+COUNTERS = (METRICS, FINDINGS)
+"""What ncu says of a launch. Launches that share a replay share these rows."""

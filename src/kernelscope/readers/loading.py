@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from kernelscope.errors import ReportError
 from kernelscope.linking import link_reports
@@ -37,6 +38,23 @@ def load(
     binary reports through NVIDIA's module. `decimal` settles ambiguous numbers in text. `progress` is called with the
     fraction read so far. Raises ReportError for bad input, but one unreadable file among several is only a warning.
     """
+    options: dict[str, Any] = {"engine": engine, "decimal": decimal, "progress": progress}
+    return load_run(path_or_paths, include=include, exclude=exclude, nvtx=nvtx, name_base=name_base, **options)
+
+
+def load_run(
+    path_or_paths: PathOrStream | Iterable[PathOrStream],
+    *,
+    join: Callable[[Profile], Profile] | None = None,
+    include: NameFilter = None,
+    exclude: NameFilter = None,
+    nvtx: RegionFilter = None,
+    name_base: str = "demangled",
+    engine: str = "kernelscope",
+    decimal: str | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Profile:
+    """`load`, which can also read a case's trace and `join` all that it read, before any filter."""
     check_name_base(name_base)
     include, exclude = as_patterns(include), as_patterns(exclude)
     if engine not in ENGINES:
@@ -45,7 +63,7 @@ def load(
         raise ReportError(f"decimal must be '.' or ',', not {decimal!r}")
     named = named_inputs(path_or_paths)
     described = ", ".join(file.path for file in named[:3]) + (", …" if len(named) > 3 else "")
-    to_read, skipped = find_files(named)
+    to_read, skipped = find_files(named, first_stages=join is not None)
     if len(to_read) == 1 and to_read[0].export and not skipped:
         profile = kept = restore_export(to_read[0].export)
     else:
@@ -55,7 +73,10 @@ def load(
             raise _nothing_read(skipped, described)
         profile = _link_and_assemble(read, skipped)
         kept = _apply_cases(profile, {name: origin.case for name, origin in read.origins.items() if origin.case})
-    selected = apply_own_titles(kept).select(include=include, exclude=exclude, nvtx=nvtx, name_base=name_base)
+    titled = apply_own_titles(kept)
+    selected = (join(titled) if join else titled).select(
+        include=include, exclude=exclude, nvtx=nvtx, name_base=name_base
+    )
     if selected.launches.empty and not profile.launches.empty:
         raise _nothing_selected(profile, described, {"include": include, "exclude": exclude, "nvtx": nvtx})
     return selected

@@ -43,14 +43,14 @@ def read_files(
             else:
                 reports = [read_file(entry.file, engine=engine, decimal=decimal, on_progress=meter.reached)]
         except FileRefusedError as error:
-            read.skipped.append(skip(entry.file, error.diagnostic, named_by_user=entry.named_by_user, others=found))
+            skipped = skip(entry.file, error.diagnostic, named_by_user=entry.named_by_user, others=found)
+            read.skipped.append(skipped.without_loss() if entry.first_stage else skipped)
         meter.finish(entry.file.size)
         for report in reports:
             names[report.name] += 1
             name = report.name if names[report.name] == 1 else f"{report.name} ({names[report.name]})"
-            read.reports.append(
-                report.but(info={**report.info, "report": name, **(entry.case.columns if entry.case else {})})
-            )
+            of_case = {**entry.case.columns, "discovery": entry.first_stage} if entry.case else {}
+            read.reports.append(report.but(info={**report.info, "report": name, **of_case}))
             read.origins[name] = entry
     return read
 

@@ -9,7 +9,7 @@ import pandas as pd
 from kernelscope.errors import ReportError
 from kernelscope.model import problems, schema
 from kernelscope.model.diagnostics import warnings_table
-from kernelscope.model.profile import Profile, full_table, with_tables
+from kernelscope.model.profile import Profile, editable_tables, with_tables
 from kernelscope.model.selection import as_patterns, match_names
 from kernelscope.model.titles import TITLE_LENGTH, KernelTitle
 from kernelscope.readers.files.toml_files import CONFIG_NAME, as_table, check_names, read_toml
@@ -35,7 +35,7 @@ def apply_own_titles(profile: Profile) -> Profile:
         entries = _entries(document, path)
     if not (entries or unread):
         return profile
-    tables = {name: full_table(profile, table) for name, table in schema.TABLES.items() if table is not schema.METRICS}
+    tables = editable_tables(profile)
     tables["launches"] = _with_own_titles(tables["launches"], entries)
     tables["warnings"] = schema.WARNINGS.stack([tables["warnings"], warnings_table(unread)])
     return with_tables(profile, tables)

@@ -6,6 +6,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import most_telling_first
 from kernelscope.analysis.regions import region_times
 from kernelscope.model.profile import Profile, take_launches
 from kernelscope.views.cache import ResultCache
@@ -41,8 +42,7 @@ class CachedProfile:
     @cached_property
     def longest_launches(self) -> pd.Series:
         """By full kernel name, the launch that stands for the kernel."""
-        by_time = self.launches.sort_values("duration_ns", ascending=False, kind="stable")
-        return by_time.drop_duplicates("kernel").set_index("kernel")["launch"]
+        return most_telling_first(self.launches).drop_duplicates("kernel").set_index("kernel")["launch"]
 
     @property
     def total_ns(self) -> float:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import coverage, share_text
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.plots.style import SIDE_COLOURS
@@ -136,7 +137,9 @@ def _extent(scene: Scene) -> str:
     shown, whole = scene.filtered.launch_count, scene.run.whole.launch_count
     launches = counted(whole, "launch") if shown == whole else f"{shown:,} of {counted(whole, 'launch')}"
     side = f"{scene.side.title()}: " if scene.comparing else ""
-    return f"{side}{launches} · {format_quantity(scene.filtered.total_ns, 'ns')}"
+    joined = coverage(scene.filtered.launches)
+    counters = f" · {share_text(joined.share)} with counters" if joined else ""
+    return f"{side}{launches} · {format_quantity(scene.filtered.total_ns, 'ns')}{counters}"
 
 
 def _warnings(scene: Scene) -> list[str]:

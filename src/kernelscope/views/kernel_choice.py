@@ -5,6 +5,7 @@ A launch id means something only in the run that the link was made on, so the ke
 
 import re
 
+from kernelscope.analysis.joining.join import id_after_join
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.views.parameters import KERNEL, LAUNCH
@@ -33,6 +34,8 @@ def kernel_title(scene: Scene) -> str:
 def agreed_kernel(scene: Scene) -> tuple[Query, str]:
     """The change after which the kernel is a key and the launch is one of its own, and what to tell the reader."""
     name, launch = scene.state[KERNEL], scene.state[LAUNCH]
+    if launch is not None and (heir := id_after_join(scene.run.whole.profile, launch)) != launch:
+        return LAUNCH.to(heir) | KERNEL.to(kernel_key(scene.run.whole.launches["kernel"][heir])), ""
     named, owner = find_kernel(scene, name) if name else None, scene.run.kernel_of(launch)
     if owner is None:
         return cleared(LAUNCH) | (KERNEL.to(named.key) if named else {}), ""

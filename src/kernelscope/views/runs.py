@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import pandas as pd
 
 from kernelscope.analysis.groupings import GROUPINGS
+from kernelscope.analysis.joining.join import joined_where_possible
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import Profile
@@ -31,7 +32,7 @@ class Kernel(NamedTuple):
 
 class Run:
     def __init__(self, profile: Profile, *, private: bool = False) -> None:
-        self.whole = CachedProfile(profile)
+        self.whole = CachedProfile(joined_where_possible(profile))
         self.private = private
         self.cache = ResultCache(_RESULTS_KEPT)
         self._by_ids = ResultCache(_SUBSETS_KEPT)

@@ -59,7 +59,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
 
 def unchecked_flags(run: Checkup) -> list[Diagnostic]:
     """Which flags lack their metrics on some launch, and how to collect them."""
-    kernels = run.launches["kind"] == "kernel"
+    kernels = (run.launches["kind"] == "kernel") & run.launches["counted"]
     unchecked = [flag for flag in FLAG_METRICS if run[SYMPTOMS[flag]].value[kernels].hasnans]
     needs = reduce(or_, (FLAG_METRICS[flag][1] for flag in unchecked), Needs())
     metrics = missing_metrics("flags", (metric for flag in unchecked for metric in FLAG_METRICS[flag][0]), needs)

@@ -10,6 +10,7 @@ from kernelscope.analysis.advice.nvidia_rules import nvidia_estimates
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
+from kernelscope.analysis.counter_coverage import coverage_notes
 from kernelscope.analysis.groupings import By, grouping_named
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.kernel.rule_facts import rule_results
@@ -56,7 +57,9 @@ def opportunities(profile: Profile, *, by: By = "kernel", thresholds: Thresholds
         rows = rows.assign(**{by: keys.loc[rows["launch"]].array})
     table = _ranked(rows, by, launches["duration_ns"].sum())
     table = table.assign(**_wording(table, run))[list(dict.fromkeys([*_COLUMNS, by]))]
-    return with_missing(table, [*grouping.unrecorded(profile.launches), *unchecked_flags(run)])
+    return with_missing(
+        table, [*grouping.unrecorded(profile.launches), *coverage_notes(profile.launches), *unchecked_flags(run)]
+    )
 
 
 def _with_small_grids_merged(rows: pd.DataFrame, waves: pd.Series) -> pd.DataFrame:

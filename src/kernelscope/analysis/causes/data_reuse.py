@@ -67,7 +67,7 @@ def _detect_high_dram(run: Checkup) -> Detection:
 
 
 def _describe_dram(launch: Any) -> str:
-    speed = launch.dram_bytes / launch.each_ns * 1e9 if launch.each_ns > 0 else math.nan
+    speed = launch.dram_bytes / launch.counted_ns * 1e9 if launch.counted_ns > 0 else math.nan
     return f"DRAM at {launch.dram_pct:.0f}% of peak" + (f", {format_quantity(speed, 'byte/s')}" if speed > 0 else "")
 
 

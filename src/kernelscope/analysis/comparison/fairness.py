@@ -10,11 +10,12 @@ from kernelscope.analysis.comparison.completeness import losses, unshared_report
 from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.counters import Counters
+from kernelscope.analysis.joining.join import replays_of
 from kernelscope.analysis.kernel.work import launch_work
 from kernelscope.model.diagnostics import Diagnostic, Problem
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
-from kernelscope.model.profile import Profile
+from kernelscope.model.profile import Profile, is_joined
 from kernelscope.model.schema import DURATION
 
 _COLUMNS = {"kind": TEXT, "pair": "Int64", "message": TEXT}
@@ -73,8 +74,8 @@ _NOTABLE_OPERATIONS = 1e6
 
 def in_one_tool(baseline: Profile, candidate: Profile) -> tuple[Profile, Profile, list[Diagnostic]]:
     """A folder may hold a report and a trace of the same launches. Then only a tool that both sides have counts."""
-    sides = [baseline, candidate]
-    tools = [side.launches["report"].map(side.reports.set_index("report")["tool"]) for side in sides]
+    sides = [_in_tool_of(candidate, baseline), _in_tool_of(baseline, candidate)]
+    tools = list(map(_tools, sides))
     common = set(tools[0].dropna()) & set(tools[1].dropna())
     notes: list[Diagnostic] = []
     for index, name in enumerate(SIDES):
@@ -84,6 +85,17 @@ def in_one_tool(baseline: Profile, candidate: Profile) -> tuple[Profile, Profile
             sides[index] = sides[index].select(launches=sides[index].launches["launch"][kept])
             notes.append(_OTHER_TOOL_LEFT_OUT.of(name, side=name, count=int((~kept).sum()), tool=chosen))
     return sides[0], sides[1], notes
+
+
+def _tools(profile: Profile) -> pd.Series:
+    return profile.launches["report"].map(profile.reports.set_index("report")["tool"])
+
+
+def _in_tool_of(other: Profile, side: Profile) -> Profile:
+    """Against a run that only ncu timed, a joined one goes by ncu's launches too."""
+    if is_joined(side) and not is_joined(other) and set(_tools(other)) == {"ncu"}:
+        return replays_of(side) or side
+    return side
 
 
 def about_whole_runs(unrelated: bool, steps: tuple[int, int]) -> list[Diagnostic]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import has_counters
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.limiters import limiter_evidence, limiters
 from kernelscope.analysis.kernel.measures import launch_measures
@@ -47,7 +48,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     table = table[
         [*identity, "limiter", "limiter_share", "evidence", "bound", *_PERCENTS, "waves", "top_stall", "missing"]
     ]
-    lacking = missing_metrics("bottlenecks", absent.columns[absent.any()], LIMITER_NEEDS)
+    lacking = missing_metrics("bottlenecks", grouped.lacking(absent), LIMITER_NEEDS)
     return with_missing(title_last(table), [*grouped.unrecorded, *lacking])
 
 
@@ -56,6 +57,7 @@ def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
     measures = launch_measures(profile)
     stall = top_stalls(profile).set_axis(["top_stall", "top_stall_share"], axis=1)
     identity = profile.launches.set_index("launch")[[*_IDENTITY, "kind", "failed", "compute_capability"]]
+    identity["counted"] = has_counters(profile.launches).to_numpy()
     return pd.concat([identity, measures, limiters(measures, thresholds), stall], axis=1)
 
 

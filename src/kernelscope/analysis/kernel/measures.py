@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.counters import counted_each_ns
 from kernelscope.analysis.kernel.rule_facts import quoted_excess, quoted_pipes, quoted_waves, rule_results
 from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS
@@ -57,11 +58,11 @@ def launch_measures(profile: Profile) -> pd.DataFrame:
     Counts: `global_sectors`, `shared_wavefronts`, `local_sectors`, `spill_requests`, `dram_bytes`, `blocks`,
     `sm_count`.
     Also `active_threads`, `waves`, `achieved_occupancy_pct`, `theoretical_occupancy_pct`, `fp64_slowdown`, and
-    `each_ns`, the duration of one invocation.
+    `each_ns`, the duration of one invocation, which after a join is not `counted_ns`, ncu's own.
     """
     values = metric_values(profile, _METRICS)
     launches, findings = profile.launches.set_index("launch"), rule_results(profile)
-    each_ns = launches["duration_ns"] / launches["invocations"]
+    counted_ns = counted_each_ns(launches)
     table = pd.DataFrame(
         {
             **_utilisation(values, findings),
@@ -74,9 +75,10 @@ def launch_measures(profile: Profile) -> pd.DataFrame:
             "dram_bytes": _first(
                 values[names.DRAM_BYTES],
                 values[_DRAM_HALVES].sum(axis=1, skipna=False),
-                values[_DRAM_RATE] * each_ns / 1e9,
+                values[_DRAM_RATE] * counted_ns / 1e9,
             ),
-            "each_ns": each_ns,
+            "each_ns": launches["duration_ns"] / launches["invocations"],
+            "counted_ns": counted_ns,
         }
     )
     table.loc[launches["failed"]] = np.nan

@@ -55,7 +55,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     advice = missing_by_row("memory", grouped.any(absent), MEMORY_NEEDS).reset_index(drop=True).rename("missing")
     result = table.join(names, on="group").join(_PATH_TABLE, on="order").join(advice, on="group")
     result = result[[*names.columns, "launches", "duration_ns", *_PATH_TABLE.columns, *_MEASURES, "missing"]]
-    lacking = missing_metrics("memory", absent.columns[absent.any()], MEMORY_NEEDS)
+    lacking = missing_metrics("memory", grouped.lacking(absent), MEMORY_NEEDS)
     return with_missing(title_last(result), [*grouped.unrecorded, *lacking])
 
 

@@ -35,7 +35,7 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     table = table.assign(
         missing=missing_by_row("occupancy", grouped.any(absent), catalog.OCCUPANCY_NEEDS)
     ).reset_index()
-    lacking = missing_metrics("occupancy", absent.columns[absent.any()], catalog.OCCUPANCY_NEEDS)
+    lacking = missing_metrics("occupancy", grouped.lacking(absent), catalog.OCCUPANCY_NEEDS)
     return with_missing(title_last(table), [*grouped.unrecorded, *lacking])
 
 

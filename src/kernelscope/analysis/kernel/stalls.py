@@ -49,7 +49,7 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     issue = _issue_rates(profile).loc[grouped.launches.index]
     facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
     table = _rows(groups, facts.rename_axis(by).reset_index())
-    return with_missing(title_last(table), [*grouped.unrecorded, *_missing(found, issue, basis)])
+    return with_missing(title_last(table), [*grouped.unrecorded, *_missing(found, issue[grouped.counted], basis)])
 
 
 def top_stalls(profile: Profile) -> pd.DataFrame:
@@ -125,7 +125,7 @@ def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _missing(found: dict[str, StallShares], issue: pd.DataFrame, basis: str) -> list[Diagnostic]:
-    lacking = ~pd.DataFrame({name: one.complete for name, one in found.items()}).any(axis=1)
+    lacking = ~pd.DataFrame({name: one.complete for name, one in found.items()}).any(axis=1).loc[issue.index]
     rates = [metric for column, metric in _ISSUE_METRICS.items() if issue[column].hasnans]
     if not lacking.any():
         return missing_metrics("stalls", rates, STALL_NEEDS)

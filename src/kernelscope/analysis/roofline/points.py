@@ -39,7 +39,8 @@ class Groups(Rollup):
         # Rates can be placed without a duration. Such a launch then weighs as much as a typical one.
         weights = invocations * np.where(seconds > 0, seconds, np.median(timed) if len(timed) else 1)
         super().__init__(grouped.groups, grouped.codes, grouped.members, weights=weights)
-        self._launch_ns = seconds * invocations * 1e9
+        self._counted_ns = seconds * invocations * 1e9
+        self._launch_ns = first_known(counters.launches["duration_ns"].to_numpy(), self._counted_ns)
         self.identity = grouped.identity()
         self.identity["duration_ns"] = first_known(self.identity["duration_ns"].to_numpy(), self.total(self._launch_ns))
 
@@ -49,6 +50,10 @@ class Groups(Rollup):
 
     def duration_ns(self, among: np.ndarray) -> Values:
         return self.total(np.where(among, self._launch_ns, 0))
+
+    def counted_ns(self, among: np.ndarray) -> Values:
+        """What the rates are per. After a join it differs from the duration, which is the trace's."""
+        return self.total(np.where(among, self._counted_ns, 0))
 
 
 def place(groups: Groups, operations: list[Flow], traffic: list[Flow]) -> pd.DataFrame:
@@ -75,13 +80,13 @@ def _place(groups: Groups, paths: list[Flow], level: Flow) -> pd.DataFrame:
         intensity = ops_per_s / bytes_per_s
         memory_roof = intensity * bandwidth
     roof = np.minimum(peak, memory_roof)
-    duration_ns = groups.duration_ns(measured)
+    counted_ns = groups.counted_ns(measured)
     table = pd.DataFrame(
         {
             "precision": paths[0].kind,
             "level": level.kind,
-            "ops": ops_per_s * duration_ns / 1e9,
-            "bytes": bytes_per_s * duration_ns / 1e9,
+            "ops": ops_per_s * counted_ns / 1e9,
+            "bytes": bytes_per_s * counted_ns / 1e9,
             "ops_per_s": ops_per_s,
             "ops_per_byte": intensity,
             "roof_ops_per_s": roof,
@@ -90,7 +95,7 @@ def _place(groups: Groups, paths: list[Flow], level: Flow) -> pd.DataFrame:
             "compute_ceiling": ceiling,
             "peak_ops_per_s": peak,
             "peak_bytes_per_s": bandwidth,
-            "duration_ns": duration_ns,
+            "duration_ns": groups.duration_ns(measured),
         }
     )
     return table[ops_per_s > 0]

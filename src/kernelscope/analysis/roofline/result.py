@@ -23,6 +23,8 @@ from kernelscope.catalog.roofline_metrics import DRAM_PERCENT, ROOFLINE_NEEDS, S
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile, take_launches
 
+_NOT_REPLAYED = "ncu did not record it at this launch shape"
+
 
 @dataclass(frozen=True, eq=False)
 class Roofline:
@@ -79,7 +81,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     check_given(given)
     profile, seconds = nvprof.join_runs(profile)
     grouped = GroupedLaunches(profile, by)
-    launches = grouped.launches
+    launches = grouped.launches[grouped.counted]
     devices = launches["device_name"].fillna("CC " + launches["compute_capability"]).fillna("GPU")
     members = {str(name): ids for name, ids in launches["launch"].groupby(devices, sort=False)} or {"GPU": devices[:0]}
     parts = [_device_part(take_launches(profile, ids), name, by, given, seconds) for name, ids in members.items()]
@@ -87,6 +89,9 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
         _stacked([getattr(part, table) for part in parts])
         for table in ("points", "ceilings", "unplaced", "utilization")
     )
+    if len(unseen := grouped.identity()[~grouped.any(grouped.counted)]):
+        rows = unseen.reset_index().assign(device=None, reason=_NOT_REPLAYED).astype({"device": TEXT, "reason": TEXT})
+        unplaced = _stacked([unplaced, rows])
     needs = functools.reduce(operator.or_, (part.needs for part in parts))
     caveats = [found for part in parts for found in part.caveats]
     lacking = missing_metrics("roofline", (name for part in parts for name in part.missing), needs)

@@ -3,7 +3,7 @@
 from kernelscope.errors import ReportError
 from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_profile
 from kernelscope.model import schema
-from kernelscope.model.profile import Profile, full_table, with_tables
+from kernelscope.model.profile import Profile, editable_tables, with_tables
 from kernelscope.views.pages import all_parameters
 from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FILTERS, FOLD, INCLUDE, REGION, SIDE, STEPS
 from kernelscope.views.parts.launch_origin import marked_frames
@@ -40,8 +40,8 @@ def filters_in_words(runs: Runs, state: State) -> str:
 
 
 def _shareable(profile: Profile) -> Profile:
-    tables = {name: full_table(profile, table) for name, table in schema.TABLES.items() if table is not schema.METRICS}
-    return shareable_profile(with_tables(profile, tables | {schema.FRAMES.name: marked_frames(profile)}))
+    tables = editable_tables(profile) | {schema.FRAMES.name: marked_frames(profile)}
+    return shareable_profile(with_tables(profile, tables))
 
 
 def _run_names(state: State) -> list[str]:

@@ -15,7 +15,10 @@ FAILED_FOLDER = ".failed"
 """Within a case: what its last capture left, if that failed. Hidden, so that none of it is read."""
 DISCOVERED, RECORDED = "discovered", "recorded"
 """The stages of a case."""
+DISCOVERY = "discover"
+"""The stem of the files that the first stage writes."""
 
+TIMING_FILE = re.compile(rf"{DISCOVERY}\.(?:sqlite|ncu-rep|(?:\d+\.)*json)")
 _NEWEST_VERSION = 1
 _MAX_BYTES = 1 << 20
 # Columns of `reports` reach exports, so what other scripts note about the machine stays out.
@@ -31,6 +34,14 @@ class Case:
     exclude: tuple[str, ...] = ()
     name_base: str = "demangled"
     only_discovered: bool = False
+
+    def is_first_stage(self, name: str) -> bool:
+        """Whether the file of this name timed the launches for which the report holds counters."""
+        return bool(self.report and not self.only_discovered and TIMING_FILE.fullmatch(name))
+
+    def holds_launches(self, name: str) -> bool:
+        """The PyTorch profiler writes a file for each process."""
+        return name == self.report or (self.only_discovered and bool(TIMING_FILE.fullmatch(name)))
 
 
 def read_case(file: InputFile) -> Case:

@@ -27,6 +27,8 @@ class FileToRead:
     case: Case | None = None
     export: Path | None = None
     """A Parquet export, which is read as a whole."""
+    first_stage: bool = False
+    """What timed a recorded case's launches. It is read only to be joined with the report."""
 
 
 class _FailedAttempt(NamedTuple):
@@ -34,14 +36,15 @@ class _FailedAttempt(NamedTuple):
     path: PurePath
 
 
-def find_files(named: Sequence[InputFile]) -> tuple[list[FileToRead], list[SkippedFile]]:
+def find_files(named: Sequence[InputFile], *, first_stages: bool = False) -> tuple[list[FileToRead], list[SkippedFile]]:
     entries: list[FileToRead | SkippedFile] = []
     for file in named:
         try:
             entries += _in_folder(file) if file.is_folder else _named_file(file)
         except OSError as error:
             raise system_error(file.path, error) from error
-    to_read = [entry for entry in entries if isinstance(entry, FileToRead)]
+    to_read = [entry for entry in entries if isinstance(entry, FileToRead) and (first_stages or not entry.first_stage)]
+    to_read.sort(key=lambda entry: entry.first_stage)  # so that the reports' launches have the ids that `load` gives
     return _named_apart(to_read), [entry for entry in entries if isinstance(entry, SkippedFile)]
 
 
@@ -102,7 +105,10 @@ def _among(files: list[InputFile], failed: list[_FailedAttempt], depth: int) -> 
     for file, path in zip(files, paths, strict=True):
         folder = next((parent for parent in path.parents if parent in cases), None)
         # A case's other files are exports of its report, and stand in for it only when it is gone.
-        if folder in reports and path != reports[folder]:
+        if folder and folder in reports:
+            case, name = cases[folder], path.relative_to(folder).as_posix()
+            if case.holds_launches(name) or case.is_first_stage(name):
+                yield from _unpacked(FileToRead(file, False, case, first_stage=case.is_first_stage(name)), depth)
             continue
         wanted_trace = only_traces and ending(file.name) == ".json" and path.name != META_NAME
         if may_be_a_profile(file.name) or file.is_folder or (wanted_trace and may_be_a_trace(file)):

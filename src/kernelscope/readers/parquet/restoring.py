@@ -14,7 +14,7 @@ from kernelscope.model.diagnostics import Diagnostic, stored_diagnostics
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import MetricStore
 from kernelscope.model.nvtx import range_paths
-from kernelscope.model.profile import Profile, Record
+from kernelscope.model.profile import Profile, Record, shared_rows
 from kernelscope.readers.parquet.layout import STAMP_KEY, VERSION, export_folder, file_name, open_table
 from kernelscope.readers.parquet.version_1 import from_version_1
 
@@ -33,15 +33,22 @@ def restore_export(path: Path) -> Profile:
     """The Profile that was exported. Nothing is derived again, so ids, names, order and warnings are as they were."""
     stored = _read_tables(export_folder(path))
     ids = stored["launches"]["launch"]
-    store = MetricStore(stored.pop("metrics"), int(ids.max()) + 1 if len(ids) else 0)
+    count, holders = int(ids.max()) + 1 if len(ids) else 0, None
+    if schema.HOLDER in stored["launches"]:
+        holders = np.arange(count)
+        holders[ids] = stored["launches"].pop(schema.HOLDER)
+    store = MetricStore(stored.pop("metrics"), count, holders)
     return Profile(Record(stored, store, range_paths(stored["nvtx"])))
 
 
 def split_export(path: Path) -> ExportParts:
-    """Launches are numbered afresh, so their replays have to be linked again."""
+    """Launches are numbered afresh, so each gets its own copy of the counters that it shares."""
     stored = _read_tables(export_folder(path))
     infos, warnings, logs = stored.pop("reports"), stored.pop("warnings"), stored.pop("passed_over")
-    stored["launches"] = stored["launches"].drop(columns="replay")
+    launches = stored["launches"] = stored["launches"].drop(columns="replay")
+    if schema.HOLDER in launches:
+        owners = launches["launch"].to_numpy(), launches.pop(schema.HOLDER).to_numpy()
+        stored |= {table.name: shared_rows(stored[table.name], *owners) for table in schema.COUNTERS}
     warnings = warnings[~warnings["code"].isin(_DERIVED_WARNINGS)]
     reports = [
         Report(

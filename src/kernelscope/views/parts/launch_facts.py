@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import has_counters, record_command
+from kernelscope.analysis.joining.doubts import durations_differ
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.occupancy import occupancy
 from kernelscope.analysis.kernel.stalls import stalls
@@ -14,6 +16,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds
 from kernelscope.model.profile import metric_values
+from kernelscope.model.schema import COUNTERS_FROM, REPLAYED_NS
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks
@@ -45,7 +48,7 @@ class LaunchFacts:
 
 def launch_facts(among: CachedProfile, thresholds: Thresholds) -> dict[int, LaunchFacts]:
     parts = [
-        among.launches,
+        among.launches.assign(counted=has_counters),
         among.result(bottlenecks, by="launch", thresholds=thresholds).set_index("launch"),
         among.result(occupancy).set_index("launch").rename(columns={"missing": "occupancy_missing"}),
         metric_values(among.profile, list(_METRICS.values())).set_axis(list(_METRICS), axis=1),
@@ -91,6 +94,24 @@ def headline(facts: LaunchFacts) -> Block:
         ),
         stall or None,
     )
+
+
+def origin_of_counters(facts: LaunchFacts) -> Block | None:
+    """Only a joined launch has anything to say."""
+    if COUNTERS_FROM not in facts.row:
+        return None
+    row, launch = facts.row, pd.DataFrame([facts.row])
+    if not row["counted"]:
+        command = record_command([row["function"]])
+        return blocks.notice(f"ncu did not record this kernel at this launch shape. To record it: {command}")
+    whose = "this launch" if row[COUNTERS_FROM] == "launch" else "another launch of this kernel"
+    each = format_quantity(row[REPLAYED_NS] / row["invocations"], "ns")
+    text = f"The time is the trace's. Counters and rates are from ncu's replay of {whose}, which took {each}."
+    if durations_differ(launch).all():
+        return blocks.notice(
+            f"{text} That is far from the trace's time, so they may describe other conditions.", "warn"
+        )
+    return blocks.notice(text, "plain")
 
 
 def configuration(facts: LaunchFacts) -> Iterator[Block | None]:

@@ -37,6 +37,8 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card("kernel", "", lambda: _heading(scene, facts))
     yield from launch_origin.cards(scene, facts.row)
     yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3)
+    if not facts.row["counted"]:
+        return
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)
     yield Card("occupancy", "Occupancy", lambda: launch_facts.occupancy_facts(facts), span=3)
     yield Card("scheduler", "Scheduler", lambda: launch_facts.scheduler(facts), span=3)
@@ -68,6 +70,7 @@ def _heading(scene: Scene, facts: launch_facts.LaunchFacts) -> Iterator[Block | 
     yield blocks.name(row["title"], row["kernel"])
     yield blocks.notice(launch_origin.kind_in_words(row), "plain")
     yield launch_facts.headline(facts)
+    yield launch_facts.origin_of_counters(facts)
     if scene.offline:
         yield blocks.notice(f"Launch {row['launch']}", "plain")
         return

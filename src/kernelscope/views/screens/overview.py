@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kernelscope.analysis.aggregate import time_weights
+from kernelscope.analysis.counter_coverage import coverage_notes
+from kernelscope.analysis.missing import missing_text
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import MISSING, counted, format_quantity
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
@@ -24,7 +26,7 @@ _SUMMED = "Summed over its kernels, not wall time"
 
 def cards(scene: Scene) -> Iterator[Card]:
     regions = _top_regions(scene)
-    yield Card("headline", "", lambda: [_headline(scene)])
+    yield Card("headline", "", lambda: [_headline(scene), _uncounted(scene)])
     if len(kinds := kinds_of_work.known_kinds(scene)):
         as_table = blocks.action("As a table", VIEW_NAME.to("kernels") | BY.to("category"))
         controls = [as_table, blocks.action("Flame graph", VIEW_NAME.to("flame"))]
@@ -60,7 +62,15 @@ def _headline(scene: Scene) -> Block:
     launches, kernels = scene.filtered, advice.limiter_rows(scene, "kernel")
     reports = launches.profile.reports
     devices = ", ".join(reports["device"].dropna().unique()) or "Not stated"
-    tools = ", ".join((reports["tool"].fillna("") + " " + reports["tool_version"].fillna("")).unique())
+    tools = ", ".join(
+        (
+            reports["tool"].fillna("").replace("pytorch", "the PyTorch profiler")
+            + " "
+            + reports["tool_version"].fillna("")
+        )
+        .str.strip()
+        .unique()
+    )
     extent = f"{counted(launches.launch_count, 'launch')} of {counted(len(kernels), 'kernel')}"
     return blocks.stats(
         blocks.stat("Kernel time", format_quantity(launches.total_ns, "ns"), extent),
@@ -68,6 +78,10 @@ def _headline(scene: Scene) -> Block:
         _main_limiter(kernels),
         blocks.stat("Device", devices.replace("NVIDIA ", ""), f"recorded by {tools}" if tools.strip() else ""),
     )
+
+
+def _uncounted(scene: Scene) -> Block | None:
+    return blocks.notice(missing_text(coverage_notes(scene.filtered.launches)))
 
 
 def _slowest(kernels: pd.DataFrame) -> Stat | None:

@@ -111,8 +111,10 @@ function remarks({ items, height }, app) {
 }
 
 export function notice({ text, tone }) {
-  const [, words, command] = /^(.*?:) (ncu --[^\n]*)$/s.exec(text) ?? [null, text, null];
-  return h("p.notice", { class: tone, role: tone === "bad" && "alert" }, words, command && h("code", {}, command));
+  // Splitting on a group leaves the commands at the odd places.
+  const parts = text.split(/(?<=:) ((?:ncu|kernelscope record) --[^\n]*)\n?/);
+  const marked = parts.map((part, at) => (at % 2 ? h("code", {}, part) : part));
+  return h("p.notice", { class: tone, role: tone === "bad" && "alert" }, marked);
 }
 
 function legend({ items }) {

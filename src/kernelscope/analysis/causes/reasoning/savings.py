@@ -10,8 +10,8 @@ from kernelscope.catalog.thresholds import Thresholds
 
 SM_RESOURCES = (*SM_PARTS, "sm")
 MEMORY_RESOURCES = ("l1", "l2", "dram", "memory")
-# About what ncu measures for a kernel that does nothing.
-SHORTEST_LAUNCH_NS = 2000
+# About what ncu measures for a kernel that does nothing, and what a trace does.
+SHORTEST_LAUNCH_NS, _SHORTEST_TRACED_NS = 2000, 1000
 
 
 class Savings:
@@ -22,7 +22,8 @@ class Savings:
         self._busiest = self._loads.max(axis=1)
         self._idle = launches["limiter"].isin(["latency", "small_grid"])
         self._saturated = thresholds["saturated"]
-        self._largest_cut = (1 - SHORTEST_LAUNCH_NS / launches["each_ns"]).clip(lower=0).fillna(1)
+        fixed = (SHORTEST_LAUNCH_NS / launches["counted_ns"]).clip(lower=_SHORTEST_TRACED_NS / launches["each_ns"])
+        self._largest_cut = (1 - fixed).clip(lower=0).fillna(1)
 
     def less_work(self, removed: Mapping[str, pd.Series | float]) -> pd.Series:
         """For a fix that removes these shares of the resources' work.

@@ -1,0 +1,1 @@
+"""ncu's counters on the launches of a trace."""
