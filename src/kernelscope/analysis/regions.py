@@ -8,13 +8,17 @@ from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.region_tree import region_times
+from kernelscope.analysis.timeline.regions import elapsed_times
 from kernelscope.catalog.stall_reasons import ISSUING
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, require_profile
 
-__all__ = ["TIME_NOTE", "region_times", "regions"]
+__all__ = ["ELAPSED_NOTE", "TIME_NOTE", "region_times", "regions"]
 
 TIME_NOTE = "A region's time is summed kernel time, not wall time."
+ELAPSED_NOTE = (
+    "Time is summed kernel time. Elapsed runs from each range's first work on the GPU to the end of its last."
+)
 
 _THROUGHPUTS = ["sm_pct", "memory_pct", "dram_pct"]
 
@@ -24,6 +28,7 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
 
     Repeated ranges merge. `fold` also merges numbered siblings, such as `layer_0` and `layer_1`, into `layer_*`.
     `duration_ns` is summed kernel time, not wall time; `self_ns` is the part outside the region's children.
+    A trace also gives `elapsed_ns`, from each range's first GPU work to the end of its last, and the `idle_ns` in that.
     Throughputs are weighted by time. `limiter_mix` and `stall_mix` map limiters and stall reasons to their shares.
     """
     require_profile(profile)
@@ -39,6 +44,7 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
         top_stall=_first_keys(stall_mix),
         stall_mix=pd.Series(stall_mix, table.index, object),
     )
+    table = table.join(elapsed_times(profile, table, members))
     if len(profile.launches) and profile.nvtx.empty:
         return with_missing(table, [missing.NO_RANGES.of("regions")])
     table.attrs["missing"] = limits.attrs["missing"]

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.counter_coverage import counted_ns, coverage_notes
 from kernelscope.analysis.groupings import By, grouping_named, title_last
 from kernelscope.analysis.missing import with_missing
@@ -46,14 +45,3 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     if is_joined(profile):
         table = table.join((counted_ns(launches).groupby(keys).sum() / total).rename("counter_share"), on=by)
     return with_missing(table, [*grouping.unrecorded(launches), *coverage_notes(launches)])
-
-
-def transfer_summary(profile: Profile) -> pd.DataFrame:
-    """Copies and memsets by direction, longest first. The rate is summed bytes over summed time."""
-    transfers = profile.transfers
-    totals = Rollup.of_rows(transfers, ["direction"], sort=True).total(
-        transfers[["invocations", "bytes", "duration_ns"]]
-    )
-    table = totals.astype({"invocations": "int64"}).rename(columns={"invocations": "transfers"})
-    table["bytes_per_s"] = table["bytes"] * 1e9 / table["duration_ns"].where(table["duration_ns"] > 0)
-    return table.sort_values("duration_ns", ascending=False).reset_index()

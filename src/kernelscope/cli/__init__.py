@@ -11,6 +11,7 @@ from kernelscope.errors import ReportError
 _COMMANDS = (
     "serve",
     "summary",
+    "timeline",
     "transfers",
     "regions",
     "bottlenecks",

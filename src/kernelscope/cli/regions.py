@@ -3,7 +3,7 @@
 import click
 import pandas as pd
 
-from kernelscope.analysis.regions import TIME_NOTE
+from kernelscope.analysis.regions import ELAPSED_NOTE, TIME_NOTE
 from kernelscope.analysis.regions import regions as find_regions
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
@@ -20,6 +20,7 @@ _TIMES: Columns = {
     "share": ("Share", "share"),
     "self_ns": ("Self", "ns"),
 }
+_ELAPSED: Columns = {"elapsed_ns": ("Elapsed", "ns"), "idle_ns": ("Idle", "ns")}
 _COUNTERS: Columns = {
     "limiter": ("Limiters", None),
     "sm_pct": ("SM", "%"),
@@ -38,7 +39,8 @@ _LIMITERS_SHOWN = 2
 def regions(profile: Profile, fold: bool, depth: int | None, top: int | None, output_format: str) -> None:
     """Show the tree of NVTX regions with their time and limiters."""
     table = find_regions(profile, fold=fold)
-    notes = [TIME_NOTE, table.attrs["missing"]]
+    traced = table["elapsed_ns"].notna().any()
+    notes = [ELAPSED_NOTE if traced else TIME_NOTE, table.attrs["missing"]]
     measured = (table["limiter"] != "unknown").any() or table[["sm_pct", "dram_pct", "top_stall"]].notna().any(
         axis=None
     )
@@ -49,7 +51,7 @@ def regions(profile: Profile, fold: bool, depth: int | None, top: int | None, ou
     if output_format == "table":
         names = map(_tree_name, table["name"], table["depth"], table["domain"], table["kind"])
         table = table.assign(name=list(names), limiter=table["limiter_mix"].map(_mix_text))
-    print_table(table, output_format, {**_TIMES, **(_COUNTERS if measured else {})})
+    print_table(table, output_format, {**_TIMES, **(_ELAPSED if traced else {}), **(_COUNTERS if measured else {})})
     prose.print_notes(notes, output_format)
 
 

@@ -64,12 +64,17 @@ def _lineage(path: tuple[Step, ...]) -> list[tuple[Step, ...]]:
     return [path[:depth] for depth in range(bool(path), len(path) + 1)]
 
 
+def numberless(name: str) -> str:
+    """What numbered siblings have in common: `layer_*` for layer_0."""
+    return name if _DATA_TYPE.search(name) else _NUMBER.sub("*", name)
+
+
 def folded_paths(paths: Iterable[ScopePath]) -> dict[ScopePath, ScopePath]:
     """What each path becomes if siblings that differ only in a number, as layer_0 and layer_1, merge into `layer_*`."""
 
     @cache
     def pattern(scope: Scope) -> Scope:
-        return scope if _DATA_TYPE.search(scope.name) else scope._replace(name=_NUMBER.sub("*", scope.name))
+        return scope._replace(name=numberless(scope.name))
 
     patterns = {path: tuple(map(pattern, path)) for path in set(paths)}
     siblings: dict[ScopePath, set[Scope]] = defaultdict(set)

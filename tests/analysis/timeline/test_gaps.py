@@ -56,3 +56,9 @@ def test_a_gap_that_a_copy_ends_has_no_launch():
     found = ks.timeline(Trace().kernel("k", 0, 10).copy(20, 30).kernel("k", 40, 50).profile())
     assert found.gaps["launch"].fillna(-1).tolist() == [-1, 1]
     assert "gaps have no reason" in found.missing
+
+
+def test_copies_in_a_row_are_one_wait_and_the_range_says_what_the_host_did_next():
+    trace = read_back(returned=1005, pageable=True).range("step", 0, 2000).range("save", 1040, 1700, depth=1)
+    trace.copy(1020, 1022, called=1010, returned=1025, pageable=True).kernel("k", 1800, 1900, called=1790)
+    assert ks.timeline(trace.profile()).gaps.iloc[-1][["reason", "host_range"]].tolist() == ["host_copy", "save"]

@@ -47,3 +47,10 @@ def test_without_ranges_the_repeats_of_a_sequence_are_the_steps():
 )
 def test_repeats(sequence, expected):
     assert find_repeats(np.array(sequence)) == expected
+
+
+def test_the_chunks_of_a_pipeline_are_no_steps():
+    trace = Trace()
+    for chunk in range(6):
+        trace.copy(10 * chunk, 10 * chunk + 10).kernel("a", 10 * chunk + 10, 10 * chunk + 20, stream=8)
+    assert steps_of(trace.profile()) == []

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.analysis.timeline.host_waits import blocking_calls
+from kernelscope.analysis.timeline.host_side import blocking_calls, host_range_during
 from kernelscope.analysis.timeline.intervals import Integers, expand_ranges
-from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers, once_per_device
+from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers, once_per_device, texts_at
 from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
 
@@ -23,6 +23,7 @@ class Reason(StrEnum):
     UNKNOWN = auto()
 
 
+BY_THE_HOST = [Reason.HOST_LATE, Reason.HOST_SYNC, Reason.HOST_COPY]
 REASON_LABELS: Mapping[str, str] = {
     Reason.HOST_LATE: "The host launched late",
     Reason.HOST_SYNC: "The host waited on a synchronisation",
@@ -34,13 +35,15 @@ REASON_LABELS: Mapping[str, str] = {
 
 # Work that was asked for starts within microseconds, unless something holds it.
 _LONGEST_LATENCY_NS = 30_000
+_CALLS_IN_ONE_WAIT = 8
+_LONG_AGO = -(2**62)
 
 
 @once_per_device
 def find_gaps(work: DeviceWork) -> pd.DataFrame:
     """In order. `after` is the row of `work` that ends a gap.
 
-    `waited_ns` is how long that work's thread was blocked since the last launch, and `call` the longest such call.
+    Where the host is the reason, `call` is the one in which it waited longest, and `host_range` what it did meanwhile.
     """
     reached = np.maximum.accumulate(work["end"])
     after = np.flatnonzero(work["start"][1:] > reached[:-1]) + 1
@@ -49,7 +52,9 @@ def find_gaps(work: DeviceWork) -> pd.DataFrame:
     duration = end - start
 
     call, called, returned = work.call[after], work.of_call("start"), work.of_call("end")[after]
-    since = np.where(work.call[before] == ABSENT, start, np.minimum(called[before], start))
+    # Copies that follow one another are one wait, though the first of them takes nearly all of its time.
+    launched = np.maximum.accumulate(np.where((work["launch"] != ABSENT) & (work.call != ABSENT), called, _LONG_AGO))
+    since = np.minimum(launched[after - 1], start)
     blocking = blocking_calls(work)
     waited, longest = _waits(work, blocking, after, since)
 
@@ -77,16 +82,11 @@ def find_gaps(work: DeviceWork) -> pd.DataFrame:
             "duration_ns": duration,
             "reason": pd.array(list(map(str, reasons)), dtype=TEXT).take(np.argmax(list(reasons.values()), axis=0)),
             "launch": pd.arrays.IntegerArray(launch, launch == ABSENT),
-            "call": _names(work.host_calls, np.where(held, longest, ABSENT)),
+            "call": texts_at(work.host_calls["name"], np.where(held, longest, ABSENT)),
+            "host_range": host_range_during(work, np.where(by_host, call, ABSENT), start, end),
             "after": after,
-            "waited_ns": np.where(by_host, waited, 0),
         }
     )
-
-
-def _names(calls: pd.DataFrame, positions: Integers) -> pd.api.extensions.ExtensionArray:
-    codes, names = pd.factorize(calls["name"])
-    return pd.array(list(names), dtype=TEXT).take(np.r_[codes, ABSENT][positions], allow_fill=True)
 
 
 def _waits(work: DeviceWork, blocking: pd.DataFrame, after: Integers, since: Integers) -> tuple[Integers, Integers]:
@@ -99,7 +99,7 @@ def _waits(work: DeviceWork, blocking: pd.DataFrame, after: Integers, since: Int
         starts, ends = calls["start"].to_numpy(), calls["end"].to_numpy()
         firsts = np.searchsorted(np.maximum.accumulate(ends), since[gaps], "right")
         stops = np.searchsorted(starts, work.of_call("start")[after[gaps]], "right")
-        which, call = expand_ranges(firsts, stops)
+        which, call = expand_ranges(np.maximum(firsts, stops - _CALLS_IN_ONE_WAIT), stops)
         blocked = np.maximum(np.minimum(ends[call], until[gaps[which]]) - starts[call], 0)
         np.add.at(waited, gaps[which], blocked)
         shortest_first = np.argsort(blocked, kind="stable")

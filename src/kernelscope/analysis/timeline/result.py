@@ -3,6 +3,9 @@
 import pandas as pd
 
 from kernelscope.analysis import missing
+from kernelscope.analysis.timeline.collectives import collective_table, rank_table
+from kernelscope.analysis.timeline.regions import region_table
+from kernelscope.analysis.timeline.summaries import host_call_summary, sample_summary, transfer_summary
 from kernelscope.analysis.timeline.tables import device_table, gap_table, step_table, window_table
 from kernelscope.analysis.timeline.tracks import Track, tracks
 from kernelscope.analysis.timeline.work import ABSENT, device_work
@@ -28,12 +31,42 @@ class Timeline:
     @property
     def gaps(self) -> pd.DataFrame:
         """One row per stretch in which a device ran nothing, with its `reason` and the `launch` that ends it."""
-        return gap_table(self._profile).drop(columns=["after", "waited_ns"])
+        return gap_table(self._profile)
 
     @property
     def steps(self) -> pd.DataFrame:
         """One row per device and step, with the same parts as `devices`. Empty if the run shows no steps."""
         return step_table(self._profile)
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """One row per device and region, with the same parts. Each range runs from its first GPU work to its last."""
+        return region_table(self._profile)
+
+    @property
+    def collectives(self) -> pd.DataFrame:
+        """One row per collective and device that took part, with the time it spent waiting for the last to arrive."""
+        return collective_table(self._profile).drop(columns="job")
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        """One row per device that took part in collectives: its waiting, the waiting it caused, and the `straggler`."""
+        return rank_table(self._profile)
+
+    @property
+    def transfers(self) -> pd.DataFrame:
+        """One row per direction of copies, with its rate and the share that went through pageable memory."""
+        return transfer_summary(self._profile)
+
+    @property
+    def host_calls(self) -> pd.DataFrame:
+        """One row per function of the GPU's API, with the host's time in it. Filters do not apply."""
+        return host_call_summary(self._profile)
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        """One row per device and metric that nsys sampled, with its mean and maximum within the span."""
+        return sample_summary(self._profile)
 
     @property
     def missing(self) -> str:

@@ -1,20 +1,19 @@
 """A run's steps: the profiler's own, else a range that repeats, else repeats of one sequence of launches."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.timeline.intervals import Integers
 from kernelscope.analysis.timeline.repeats import find_repeats
-from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers, once_per_device, timed
+from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers, once_per_device
 from kernelscope.model import schema
 from kernelscope.model.range_names import OPERATOR, parse_range_name
+from kernelscope.model.scopes import numberless
 
 PROFILER, RANGE, REPEAT = "profiler", "range", "repeat"
 
-_NUMBERS = re.compile(r"\d+")
 _LEAST_COVERED = 0.6
+_MOST_OVERLAP = 0.2
 _NAMES_TRIED = 8
 
 
@@ -25,8 +24,7 @@ def find_steps(work: DeviceWork) -> pd.DataFrame:
     A step lasts from when the host began it until both the host and the GPU are done with it. While the GPU is still
     busy with the step before, that time belongs to the step before.
     """
-    ranges = work.tables[schema.HOST_RANGES.name]
-    ranges = timed(ranges[ranges["report"] == work.report]).sort_values("start", kind="stable")
+    ranges = work.host_ranges
     ranges = ranges[ranges["process"].isna() | ranges["process"].isin(np.unique(work.of_call("process")))]
     numbered = ranges[ranges["range_name"].str.startswith("ProfilerStep#")]
     if len(steps := _of_ranges(work, numbered)):
@@ -48,7 +46,7 @@ def _repeated_range(work: DeviceWork, ranges: pd.DataFrame) -> pd.DataFrame:
     """The outermost ranges that differ at most in a number, follow one another, and hold most of the work."""
     codes, names = pd.factorize(ranges["range_name"])
     parsed = map(parse_range_name, names)
-    patterns = pd.Series([None if name.kind == OPERATOR else _NUMBERS.sub("*", name.plain) for name in parsed])
+    patterns = pd.Series([None if name.kind == OPERATOR else numberless(name.plain) for name in parsed])
     families = ranges.groupby([ranges["depth"].to_numpy(), np.r_[patterns.to_numpy(object), None][codes]])
     sizes = families["duration_ns"].agg(["size", "sum"])
     longest = sizes.loc[sizes["size"] > 1, "sum"].nlargest(_NAMES_TRIED)
@@ -68,7 +66,10 @@ def _of_ranges(work: DeviceWork, ranges: pd.DataFrame) -> pd.DataFrame:
     first_work, last_work = on_gpu["start"].to_numpy(), on_gpu["end"].to_numpy()
     # Earlier work that is still running is not this step's, and the host's clock may be a little off the GPU's.
     begun = np.minimum(np.maximum(ranges["start"].to_numpy(), _idle_since(work, first_work)), first_work)
-    return _in_turn(work, ranges["range_name"].tolist(), begun, np.maximum(ranges["end"].to_numpy(), last_work))
+    names = ranges["range_name"].tolist()
+    if len(set(names)) < len(names):
+        names = [f"{name} #{at + 1}" for at, name in enumerate(names)]
+    return _in_turn(work, names, begun, np.maximum(ranges["end"].to_numpy(), last_work))
 
 
 def _of_repeats(work: DeviceWork) -> pd.DataFrame:
@@ -82,9 +83,18 @@ def _of_repeats(work: DeviceWork) -> pd.DataFrame:
     order = np.argsort(work["correlation"], kind="stable") if asked else np.arange(len(work))
     repeats = find_repeats(codes[order])
     rows = order[repeats.first :][: repeats.covered].reshape(repeats.times, -1) if repeats else order[:0, None]
+    rows = rows if len(rows) and _could_be_steps(work, rows) else rows[:0]
     first_work = work["start"][rows].min(axis=1)
     begun = np.r_[first_work[:1], _idle_since(work, first_work[1:])]
     return _in_turn(work, [f"repeat {at + 1}" for at in range(len(rows))], begun, work["end"][rows].max(axis=1))
+
+
+def _could_be_steps(work: DeviceWork, rows: Integers) -> bool:
+    """Not the layers of one graph, nor the chunks that a pipeline works on side by side."""
+    calls = work.call[rows[:, 0]]
+    starts, ends = work["start"][rows].min(axis=1), work["end"][rows].max(axis=1)
+    overlap = np.median((ends[:-1] - starts[1:]) / np.maximum(ends - starts, 1)[:-1])
+    return bool(overlap <= _MOST_OVERLAP and not (calls[0] == calls[1] != ABSENT))
 
 
 def _idle_since(work: DeviceWork, instants: Integers) -> Integers:

@@ -19,8 +19,7 @@ _GAP = {
     "reason": TEXT,
     "launch": "Int64",
     "call": TEXT,
-    "after": "int64",
-    "waited_ns": "int64",
+    "host_range": TEXT,
 }
 _EARLIEST, _LATEST = -(2**62), 2**62
 

@@ -7,9 +7,11 @@ from functools import cached_property, wraps
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from kernelscope.analysis.timeline.intervals import Integers, Intervals
 from kernelscope.model import schema
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import once_per_record
 
 ABSENT = -1
@@ -26,6 +28,11 @@ class Kind(IntEnum):
 
 def integers(column: pd.Series) -> Integers:
     return column.to_numpy(np.int64, na_value=ABSENT)
+
+
+def texts_at(column: pd.Series, positions: Integers) -> ExtensionArray:
+    codes, texts = pd.factorize(column)
+    return pd.array(list(texts), dtype=TEXT).take(np.r_[codes, ABSENT][positions], allow_fill=True)
 
 
 def timed(events: pd.DataFrame) -> pd.DataFrame:
@@ -79,6 +86,12 @@ class DeviceWork:
             own = (self["process"] == process) | (len(distinct) == 1 and (self["process"] == ABSENT))
             found[own] = np.r_[calls, ABSENT][pd.Index(correlations[calls]).get_indexer(self["correlation"][own])]
         return found
+
+    @cached_property
+    def host_ranges(self) -> pd.DataFrame:
+        """The report's `timed` ranges, by their start."""
+        ranges = self.tables[schema.HOST_RANGES.name]
+        return timed(ranges[ranges["report"] == self.report]).sort_values("start", kind="stable", ignore_index=True)
 
     def of_call(self, column: str) -> Integers:
         """For each row, a column of the call that asked for it."""
