@@ -5,7 +5,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from kernelscope.cli import main, options
+import kernelscope as ks
+from kernelscope.cli import main
 from tests.support import sample_path
 from tests.tracing import ALL_REDUCE, US, Trace
 
@@ -22,10 +23,11 @@ def job():
     return trace.profile()
 
 
-@pytest.fixture
-def run(monkeypatch):
-    monkeypatch.setattr(options, "load", lambda *_, include, **__: job().select(include=include))
-    return lambda command, *more: CliRunner().invoke(main, [command, "trace", *more], catch_exceptions=False)
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    ks.export.parquet(job(), folder)
+    return lambda command, *more: CliRunner().invoke(main, [command, str(folder), *more], catch_exceptions=False)
 
 
 def test_the_overview_says_why_the_gpu_idled_and_who_straggled(run):
