@@ -26,6 +26,7 @@ from kernelscope.plots.regions import icicle
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.plots.stalls import stall_bars
 from kernelscope.plots.style import NothingToDrawError
+from kernelscope.plots.timeline.chart import timeline_chart
 from kernelscope.templates import render
 from kernelscope.views.inline import prepare_notebook
 
@@ -46,6 +47,7 @@ __all__ = [
     "series",
     "stall_shift",
     "stalls",
+    "timeline",
     "waterfall",
 ]
 
@@ -153,6 +155,17 @@ def flame(
     sides = profile.candidate, profile.baseline
     after, before = (flame_nodes(side, by=by or flame_roots(*sides)[0], fold=fold) for side in sides)
     return flame_graph(with_other_run(after, before), colour=colour, threshold=profile.threshold)
+
+
+@_or_notice
+def timeline(profile: Profile | Comparison, *, colour: str = "category") -> Chart:
+    """A trace's lanes: regions, host calls, streams and gaps. A comparison's two runs are stacked.
+
+    `colour` is "category" or, for a trace that is joined with counters, "limiter".
+    """
+    if isinstance(profile, Comparison):
+        return timeline_chart({"Baseline": profile.baseline, "Candidate": profile.candidate}, colour)
+    return timeline_chart({"": profile}, colour)
 
 
 @_or_notice

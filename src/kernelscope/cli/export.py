@@ -6,16 +6,19 @@ from pathlib import Path
 import click
 
 from kernelscope import export as exports
+from kernelscope.analysis.timeline.tracks import tracks
 from kernelscope.cli.options import with_profile
 from kernelscope.cli.output import printable
 from kernelscope.exports.key_metrics import chosen_metrics
+from kernelscope.exports.perfetto import require_times
 from kernelscope.exports.prompt.brief import DEFAULT_BYTES, FEWEST_BYTES
 from kernelscope.model.profile import Profile, metric_names
 
-_FORMATS = ("batch", "json", "prompt", "parquet")
+_FORMATS = ("batch", "json", "prompt", "parquet", "perfetto")
 # format: (what it writes, its part of the progress bar). The quick ones come first, and so do their errors.
 _STEPS = {
     "parquet": ("parquet", 3),
+    "perfetto": ("perfetto.json", 5),
     "prompt": ("llm_prompt.txt", 10),
     "json": ("parsed_metrics.json", 12),
     "batch": ("batch_report.md", 75),
@@ -35,7 +38,11 @@ _STEPS = {
     help="What to write. Repeatable.",
 )
 @click.option(
-    "--metric", "metrics", multiple=True, metavar="NAME", help="Keep this metric or glob in batch and json. Repeatable."
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="Keep this metric or glob in batch, json and perfetto. Repeatable.",
 )
 @click.option("--images/--no-images", default=True, help="Draw the batch report's histograms and rooflines.")
 @click.option(
@@ -51,7 +58,7 @@ _STEPS = {
     type=click.Path(exists=True, dir_okay=False),
     help="A source file for the prompt, where the report embeds none. Repeatable.",
 )
-@click.option("--keep-paths", is_flag=True, help="Keep the absolute paths of reports in json and parquet.")
+@click.option("--keep-paths", is_flag=True, help="Keep the absolute paths of reports in json, parquet and perfetto.")
 def export(
     profile: Profile,
     out: Path,
@@ -62,8 +69,11 @@ def export(
     source: tuple[str, ...],
     keep_paths: bool,
 ) -> None:
-    """Write a batch report, JSON, a language-model prompt or Parquet."""
-    wanted = _FORMATS if "all" in formats else formats
+    """Write a batch report, JSON, a language-model prompt, Parquet or a trace for Perfetto."""
+    possible = [name for name in _FORMATS if name != "perfetto" or tracks(profile)]
+    wanted = possible if "all" in formats else formats
+    if "perfetto" in formats:
+        require_times(profile)
     chosen_metrics(metric_names(profile), metrics)  # A wrong name stops the export before anything is written.
     steps = [name for name in _STEPS if name in wanted]
     length = sum(_STEPS[name][1] for name in steps)
@@ -80,6 +90,8 @@ def export(
                 exports.parsed_metrics(profile, path, metrics=metrics, keep_paths=keep_paths)
             elif name == "parquet":
                 exports.parquet(profile, path, keep_paths=keep_paths)
+            elif name == "perfetto":
+                exports.perfetto(profile, path, metrics=metrics, keep_paths=keep_paths)
             else:
                 exports.batch_report(profile, out, metrics=metrics, images=images, progress=progress)
             progress(1)

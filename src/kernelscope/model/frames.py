@@ -1,11 +1,12 @@
 """Building DataFrames with stated columns and types."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kernelscope.model.dtypes import TEXT
 
@@ -81,3 +82,12 @@ def _typed(frame: pd.DataFrame, name: str, dtype: Any, default: Any) -> pd.Serie
     if dtype == "category" and column.dtype == object:
         column = column.astype(TEXT)
     return column if column.dtype == dtype else column.astype(pd.api.types.pandas_dtype(dtype))
+
+
+def per_distinct_row(rows: pd.DataFrame, text_of: Callable[..., str]) -> NDArray[np.object_]:
+    """For each row, `text_of` its values, of which a missing one is None. Rows that are alike share one call."""
+    codes = rows.groupby(list(rows), sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+    distinct = rows.take(firsts).astype(object)
+    values = distinct.where(distinct.notna(), None).itertuples(index=False, name=None)
+    return np.array([text_of(*row) for row in values], object)[which]

@@ -297,6 +297,11 @@ def holders(profile: Profile) -> Ids:
     return profile._ids[firsts[which]]
 
 
+def edited_whole(profile: Profile, edit: Callable[[Profile], Profile]) -> Profile:
+    """The same selection, after `edit` of all that was loaded. A timeline must know what ran between its launches."""
+    return take_launches(edit(Profile(profile._record, name_base=profile._name_base)), profile._ids)
+
+
 def launch_paths(profile: Profile) -> dict[int, list[ScopePath]]:
     """The NVTX paths around each launch that has any, its main path first."""
     paths = profile._record.paths

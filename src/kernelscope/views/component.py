@@ -9,11 +9,14 @@ from typing import Any, ClassVar
 import param
 from panel.custom import JSComponent
 
+from kernelscope.analysis.lanes.clock import Span
 from kernelscope.errors import ReportError
 from kernelscope.views import assets
 from kernelscope.views.pages import card_blocks, page
 from kernelscope.views.payloads import Answer, Message, Request, Result, to_json
 from kernelscope.views.runs import Progress, Runs
+from kernelscope.views.scene import Scene
+from kernelscope.views.screens.timeline import bars_within
 from kernelscope.views.state import State
 
 logger = logging.getLogger(__name__)
@@ -37,6 +40,9 @@ class Dashboard(JSComponent):
             return page(self._runs, State.from_query(request["state"]), progress)
         if request["kind"] == "card":
             return card_blocks(self._runs, State.from_query(request["state"]), request["card"])
+        if request["kind"] == "bars":
+            scene = Scene(self._runs, State.from_query(request["state"]))
+            return bars_within(scene, request["side"], Span(*request["window"]))
         raise ReportError(f"this dashboard takes no {request['kind']} request")
 
     async def _handle_msg(self, data: str) -> None:  # type: ignore[override]

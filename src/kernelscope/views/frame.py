@@ -23,10 +23,12 @@ from kernelscope.views.parameters import (
     REGION,
     SIDE,
     SIDES,
+    SPANS,
     VIEW_NAME,
 )
+from kernelscope.views.parts.elapsed import span_in_words
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
-from kernelscope.views.payloads import Control, Frame, Navigation, Table
+from kernelscope.views.payloads import Control, Frame, Navigation, Notice, Table
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.runs import group_labels
 from kernelscope.views.scene import Scene
@@ -40,7 +42,7 @@ _FOOTNOTE = "A region's time is the sum of its kernels' times, not wall time."
 
 
 def frame(scene: Scene) -> Frame:
-    named, fold = scene.run.filtered_by_name(scene.state), scene.state[FOLD]
+    named, fold = scene.run.filtered_by_name(scene.state, scene.side), scene.state[FOLD]
     regions = named.region_tree(fold=fold)
     has_ranges = any(regions["path"])
     bare = bare_frame(scene)
@@ -52,6 +54,7 @@ def frame(scene: Scene) -> Frame:
         "footnote": _FOOTNOTE if has_ranges else NO_RANGES,
         "crumbs": _crumbs(scene.state[REGION], regions),
         "extent": _extent(scene),
+        "notices": _span_notices(scene),
         "warnings": _warnings(scene),
     }
 
@@ -81,6 +84,7 @@ def bare_frame(scene: Scene) -> Frame:
                 (f"{GROUPINGS[name].label_title}: {label}", cleared(GROUP_FILTERS[name]))
                 for name, label in group_labels(state).items()
             ),
+            *((_span_text(scene, side), cleared(span)) for side, span in SPANS.items() if state.text(span)),
         ],
         extent="",
         notices=[],
@@ -89,8 +93,24 @@ def bare_frame(scene: Scene) -> Frame:
     )
 
 
+def _span_text(scene: Scene, side: str) -> str:
+    label, parameter = f"{side.title()} span" if scene.comparing else "Span", SPANS[side]
+    state = scene.state
+    return f"{label}: {span_in_words(state[parameter]) if state.accepts(parameter) else state.text(parameter)}"
+
+
+def _span_notices(scene: Scene) -> list[Notice]:
+    spanned, view = [side for side in scene.sides if scene.state[SPANS[side]]], scene.state[VIEW_NAME]
+    text = ""
+    if spanned and view == "series":
+        text = "A series shows whole runs, whatever span is selected."
+    elif len(spanned) == 1 and scene.comparing and view in ("compare", "pair", "flame"):
+        text = f"A span of the {spanned[0]} is compared with all of the other run. Select one of that too in Timeline."
+    return list(filter(None, [blocks.notice(text, "warn")]))
+
+
 def _navigation(scene: Scene) -> Navigation:
-    tied_to_runs = cleared(SIDE, LAUNCH, PAIR, MATCHES)
+    tied_to_runs = cleared(SIDE, LAUNCH, PAIR, MATCHES, *SPANS.values())
     view = VIEWS.get(scene.state[VIEW_NAME])
     return Navigation(
         filters=[parameter.name for parameter in FILTERS],

@@ -4,9 +4,11 @@ Their names and their text are public: people keep links.
 """
 
 import json
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from kernelscope.analysis.lanes.clock import Span
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import with_defaults
 from kernelscope.errors import ReportError
@@ -64,6 +66,17 @@ def _is_match(value: object) -> bool:
     return isinstance(value, list) and len(value) == 2 and all(isinstance(kernel, str | None) for kernel in value)
 
 
+def _parse_span(given: str) -> Span | None:
+    found = re.fullmatch(r"(-?\d{1,15})\.\.(-?\d{1,15})", given)
+    if given and not (found and int(found[1]) < int(found[2])):
+        raise ReportError(f"a span is START..END in nanoseconds, such as 0..2000000, not {given!r}")
+    return Span(int(found[1]), int(found[2])) if found else None
+
+
+def write_span(span: Span | None) -> str:
+    return f"{span.start}..{span.end}" if span else ""
+
+
 SIDES = ("baseline", "candidate")
 DEFAULT_NOISE_PERCENT = 5
 
@@ -84,6 +97,11 @@ GROUP_FILTERS = {
     name: text(name, "cleared") for name in ("category", "library", "operator", "module", "site", "report")
 }
 """By grouping, the one group to keep. The launches that have no value go by the grouping's `blank`."""
+SPANS = {
+    side: Parameter(name, _parse_span, write_span, "cleared")
+    for side, name in zip(SIDES, ("span", "candidate_span"), strict=True)
+}
+"""By side, the time to keep. Each run has its own, since the same work lies at different times in each."""
 
 KERNEL = text("kernel")
 """A `kernel_key`, or in older links a short name."""
@@ -94,6 +112,8 @@ REASON = one_of("reason", REASONS, "", "cleared")
 
 BY = text("by", "variant")
 """The grouping. Each view offers its own, and falls back on the first of them."""
+COLOUR = one_of("colour", ("change", "category", "limiter"), "", "variant")
+"""What a chart is coloured by. Each view offers its own choices, and falls back on the first of them."""
 THRESHOLDS = Parameter("thresholds", _parse_thresholds, _write_numbers)
 CEILINGS = Parameter("ceilings", _parse_ceilings, _write_numbers)
 
@@ -102,7 +122,7 @@ NOISE = number("noise", float, DEFAULT_NOISE_PERCENT, low=0, high=1000)
 """In percent."""
 PER_LAUNCH = flag("per_launch")
 
-FILTERS: Parameters = (INCLUDE, EXCLUDE, REGION, FOLD, *GROUP_FILTERS.values())
+FILTERS: Parameters = (INCLUDE, EXCLUDE, REGION, FOLD, *GROUP_FILTERS.values(), *SPANS.values())
 ONE_RUN: Parameters = (SIDE, *FILTERS)
 """What `Scene.filtered` reads."""
 COMPARISON: Parameters = (*FILTERS, MATCHES, NOISE, PER_LAUNCH)

@@ -211,7 +211,84 @@ class Chart(TypedDict):
     """The launches whose points stay."""
 
 
-Block = Notice | Stats | Facts | Remarks | Legend | Name | Shares | Stack | Buttons | Table | Chart
+class Lane(TypedDict):
+    kind: str
+    label: str
+    help: str
+    row: int
+    rows: int
+
+
+class LaneGroup(TypedDict):
+    title: str
+    lanes: list[Lane]
+
+
+class BarStyle(TypedDict):
+    section: str
+    label: str
+    colour: str
+    faded: bool
+
+
+class BarKinds(TypedDict):
+    """What bars that differ only in their times have in common."""
+
+    title: Vector
+    name: Vector
+    note: Vector
+    kernel: Vector
+    style: list[int]
+
+
+class Bars(TypedDict):
+    """Those that touch `window`, row after row and by their start. A list that would say nothing is empty."""
+
+    window: tuple[int, int]
+    resolution: int
+    """No bar this long was merged. 0 if none was."""
+    lengths: list[int]
+    """How many bars each row has."""
+    steps: list[int]
+    """From the start of the bar before, which is shorter to write than the start itself."""
+    duration: list[int]
+    kind: list[int]
+    merged: list[int]
+    """How many it stands for, or 0 if it is one as it ran."""
+    busy: list[int]
+    """The summed time of those."""
+    launch: list[int]
+    call: list[int]
+    """The same for a host call and the work that it asked for."""
+    kinds: BarKinds
+
+
+class TimelineRun(TypedDict):
+    """Times are nanoseconds since its first GPU work."""
+
+    name: str
+    side: str
+    colour: str
+    field: str
+    """The parameter that holds its selected span."""
+    span: tuple[int, int] | None
+    go: Query
+    """What a click on one of its launches changes, besides the kernel and the launch."""
+    extent: tuple[int, int]
+    work: tuple[int, int]
+    groups: list[LaneGroup]
+    styles: list[BarStyle]
+    bars: Bars
+
+
+class Timeline(TypedDict):
+    kind: Literal["timeline"]
+    runs: list[TimelineRun]
+    focus: tuple[int, int]
+    """Where the launches that pass the filters lie."""
+
+
+Block = Notice | Stats | Facts | Remarks | Legend | Name | Shares | Stack | Buttons | Table | Chart | Timeline
 
 # The page, which static/shell.js draws.
 
@@ -295,7 +372,20 @@ class SnapshotRequest(TypedDict):
     source: bool
 
 
-Request = PageRequest | CardRequest | UploadRequest | UploadedRequest | SnapshotRequest
+class BarsRequest(TypedDict):
+    kind: Literal["bars"]
+    state: Query
+    side: str
+    window: tuple[int, int]
+
+
+class PerfettoRequest(TypedDict):
+    kind: Literal["perfetto"]
+    state: Query
+    side: str
+
+
+Request = PageRequest | CardRequest | BarsRequest | PerfettoRequest | UploadRequest | UploadedRequest | SnapshotRequest
 
 
 class Message(TypedDict):
@@ -308,7 +398,13 @@ class Download(TypedDict):
     html: str
 
 
-Result = Page | list[Block] | Download | str | None
+class File(TypedDict):
+    name: str
+    data: str
+    """In base 64."""
+
+
+Result = Page | list[Block] | Bars | Download | File | str | None
 
 
 class Answer(TypedDict):

@@ -9,12 +9,23 @@ import pandas as pd
 
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.joining.join import joined_where_possible
+from kernelscope.analysis.lanes.clock import run_clock
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import Profile
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import BASELINE, CANDIDATE, EXCLUDE, FOLD, GROUP_FILTERS, INCLUDE, REGION, STEPS
+from kernelscope.views.parameters import (
+    BASELINE,
+    CANDIDATE,
+    EXCLUDE,
+    FOLD,
+    GROUP_FILTERS,
+    INCLUDE,
+    REGION,
+    SPANS,
+    STEPS,
+)
 from kernelscope.views.state import State
 
 Progress = Callable[[str, float], None]
@@ -50,11 +61,12 @@ class Run:
         names = self.whole.launches["kernel"]
         return self.kernels[kernel_key(names[launch])] if launch is not None and launch in names.index else None
 
-    def filtered_by_name(self, state: State) -> CachedProfile:
-        """By the names of kernels and of groups."""
+    def filtered_by_name(self, state: State, side: str | None) -> CachedProfile:
+        """By the names of kernels and of groups, and by the span of `side`."""
+        span = state[SPANS[side]] if side else None
         include, exclude = (tuple(filter(None, map(str.strip, state[typed]))) for typed in (INCLUDE, EXCLUDE))
         groups = tuple(chosen_groups(state).items())
-        if not (include or exclude or groups):
+        if not (include or exclude or groups or span):
             return self.whole
 
         def select() -> CachedProfile:
@@ -66,13 +78,15 @@ class Run:
                 keep &= ~self._matching(term)
             for name, value in groups:
                 keep &= GROUPINGS[name].keys(launches).replace("", GROUPINGS[name].blank) == value
+            if span:
+                keep &= run_clock(self.whole.profile).overlaps(launches, span)
             return self.whole.take(launches["launch"][keep])
 
-        return self._by_name.get((include, exclude, groups), select)
+        return self._by_name.get((include, exclude, groups, span), select)
 
-    def filtered(self, state: State) -> CachedProfile:
-        """By name and by region. A run without that region has no launch left."""
-        named, region, fold = self.filtered_by_name(state), state[REGION], state[FOLD]
+    def filtered(self, state: State, side: str | None) -> CachedProfile:
+        """By name, span and region. A run without that region has no launch left."""
+        named, region, fold = self.filtered_by_name(state, side), state[REGION], state[FOLD]
         if not region:
             return named
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import BASELINE, CANDIDATE, SIDE
+from kernelscope.views.parameters import BASELINE, CANDIDATE, SIDE, SIDES
 from kernelscope.views.runs import Run, Runs, common_cache
 from kernelscope.views.state import State
 
@@ -40,6 +40,11 @@ class Scene:
         return (self.baseline, self.candidate) if self.comparing else (self.baseline,)
 
     @property
+    def sides(self) -> tuple[str, ...]:
+        """Those of `compared`."""
+        return SIDES if self.comparing else SIDES[:1]
+
+    @property
     def side(self) -> str:
         side = self.state[SIDE]
         return side if self.comparing else "baseline"
@@ -47,17 +52,30 @@ class Scene:
     @property
     def run(self) -> Run:
         """The run that views of one run show."""
-        return self.candidate if self.side == "candidate" else self.baseline
+        return self.of_side(self.side)
+
+    @property
+    def other_side(self) -> str:
+        return "baseline" if self.side == "candidate" else "candidate"
 
     @property
     def other_run(self) -> Run:
         """Of a comparison."""
-        return self.baseline if self.side == "candidate" else self.candidate
+        return self.of_side(self.other_side)
 
     @cached_property
     def filtered(self) -> CachedProfile:
-        """The launches of `run` that pass the name filters and lie in the chosen region."""
-        return self.run.filtered(self.state)
+        """The launches of `run` that pass the name filters, and lie in the chosen region and span."""
+        return self.filtered_of(self.side)
+
+    def of_side(self, side: str) -> Run:
+        return self.candidate if side == "candidate" else self.baseline
+
+    def name_of(self, side: str) -> str:
+        return self.state[CANDIDATE if side == "candidate" else BASELINE]
+
+    def filtered_of(self, side: str) -> CachedProfile:
+        return self.of_side(side).filtered(self.state, side)
 
     @property
     def cache(self) -> ResultCache:

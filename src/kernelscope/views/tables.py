@@ -49,14 +49,14 @@ class Column:
             unit=self.unit,
             style=self.style,
             help=self.help,
-            values=_vector(values.map(dict(self.labels)).fillna(values) if self.labels else values),
+            values=vector(values.map(dict(self.labels)).fillna(values) if self.labels else values),
             bar=(whole or _largest(values)) if self.bar else None,
-            saved=(self.saved, _vector(frame[self.saved])) if self.saved else None,
+            saved=(self.saved, vector(frame[self.saved])) if self.saved else None,
             tips_key=self.tips,
-            tips=_vector(frame[self.tips]) if self.tips else None,
-            tones=_vector(frame[self.tones]) if self.tones else None,
-            units=_vector(frame[self.units]) if self.units else None,
-            colours=_vector(values.map(dict(self.colours))) if self.colours else None,
+            tips=vector(frame[self.tips]) if self.tips else None,
+            tones=vector(frame[self.tones]) if self.tones else None,
+            units=vector(frame[self.units]) if self.units else None,
+            colours=vector(values.map(dict(self.colours))) if self.colours else None,
         )
 
 
@@ -72,7 +72,7 @@ class Mix:
     def encode(self, frame: pd.DataFrame) -> MixColumn:
         shares = self.shares.reindex(frame.index).astype(float).round(_SHARE_DECIMALS)
         parts = [
-            MixPart(label=self.labels.get(part, part), colour=self.colours[part], values=_vector(shares[part]))
+            MixPart(label=self.labels.get(part, part), colour=self.colours[part], values=vector(shares[part]))
             for part in shares.columns[(shares > 0).any()]
         ]
         return {"title": self.title, "parts": parts}
@@ -104,10 +104,10 @@ def table(
         "kind": "table",
         "rows": len(frame),
         "columns": [column.encode(frame) for column in columns if column],
-        "links": {parameter.name: _vector(frame[key]) for parameter, key in (links or {}).items()},
+        "links": {parameter.name: vector(frame[key]) for parameter, key in (links or {}).items()},
         "go": go,
         "chosen_by": chosen_by.name if chosen_by else None,
-        "chosen_among": _vector(frame[chosen_among]) if chosen_among else None,
+        "chosen_among": vector(frame[chosen_among]) if chosen_among else None,
         "height": height,
         "download": download,
         "depths": frame[depths].tolist() if depths else None,
@@ -124,7 +124,7 @@ def _largest(values: pd.Series) -> float:
     return float(largest) if 0 < largest < np.inf else 1.0
 
 
-def _vector(values: pd.Series) -> Vector:
+def vector(values: pd.Series) -> Vector:
     """Numbers as a list. Text as codes into its distinct values, since long names repeat."""
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(float, na_value=np.nan)

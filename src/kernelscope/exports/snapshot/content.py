@@ -14,7 +14,7 @@ class HeldKernel(TypedDict):
     title: str
     short_name: str
     launches: list[int]
-    """Empty for a kernel that only the other side has."""
+    """Empty for a kernel that only the other side has. Of a very long run, only those that may have a page."""
     stand_in: int | None
     """The launch that its name alone opens."""
 
@@ -23,12 +23,25 @@ class HeldRegion(TypedDict):
     key: str
     frame: Stored
     members: list[int]
-    """Its launches. Those of the whole run, whose key is empty, are not listed."""
+    """Its launches, unless the run has too many to list. Nor are those of the whole run, whose key is empty."""
+
+
+class HeldTimes(TypedDict):
+    """When each timed launch ran, on the timeline's clock."""
+
+    launches: list[int]
+    steps: list[int]
+    """From the start of the launch before."""
+    durations: list[int]
 
 
 class Side(TypedDict):
     kernels: list[HeldKernel]
     regions: list[HeldRegion]
+    span: str
+    """The parameter that holds its selected span."""
+    times: HeldTimes | None
+    """None where there are too many launches to list."""
 
 
 class Content(TypedDict):

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from kernelscope.analysis.lanes.clock import run_clock
 from kernelscope.catalog.quantities import counted
-from kernelscope.exports.snapshot.content import Content, HeldKernel, HeldRegion, Side, Stored
+from kernelscope.exports.snapshot.content import Content, HeldKernel, HeldRegion, HeldTimes, Side, Stored
 from kernelscope.exports.snapshot.store import Store
 from kernelscope.model.profile import launch_source
+from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.frame import frame
 from kernelscope.views.kernel_choice import stand_in
 from kernelscope.views.pages import all_parameters, settled
@@ -15,12 +19,14 @@ from kernelscope.views.parameters import (
     BASELINE,
     BY,
     CANDIDATE,
+    COLOUR,
     GROUP_FILTERS,
     KERNEL,
     LAUNCH,
     PAIR,
     REGION,
     SIDE,
+    SPANS,
     VIEW_NAME,
 )
 from kernelscope.views.parts import advice, comparing
@@ -36,6 +42,7 @@ DATA_BYTES = 3_000_000
 # These bound the time that writing takes.
 FULL_KERNELS, FULL_PAIRS, FULL_REGIONS = 12, 10, 10
 BRIEF_LAUNCHES, BRIEF_PAIRS = 2_000, 100
+LISTED_LAUNCHES = 50_000
 
 
 def page_parameters(view: View) -> Parameters:
@@ -65,11 +72,11 @@ class PageCollector:
 
     def content(self, progress: Progress | None) -> Content:
         self.start = self._opening()
-        sides = {side: Side(kernels=self._kernels(side), regions=self._regions(side)) for side in self._sides()}
+        sides = {side: self._side(side) for side in self._sides()}
         batches = list(self._batches())
         with ThreadPoolExecutor(max_workers=1) as ahead:
             self._read_sources(batches, ahead)
-            omissions = list(self._add_all(batches, progress))
+            omissions = [*self._add_all(batches, progress), *map(self._unlisted, self._sides())]
         return Content(
             start=self.start.query(),
             fixed=BASELINE.to(self.start[BASELINE]) | CANDIDATE.to(self.start[CANDIDATE]),
@@ -126,9 +133,32 @@ class PageCollector:
             cards = view.cards(replace(self._scene(state), brief=brief, alongside=alongside))
             self.pages[key] = self.store.share([card.payload(card.blocks()) for card in cards])
 
+    def _side(self, side: str) -> Side:
+        span = SPANS[side or "baseline"].name
+        return Side(kernels=self._kernels(side), regions=self._regions(side), span=span, times=self._times(side))
+
+    def _whole(self, side: str) -> CachedProfile:
+        return self._scene(self._at("", side)).run.whole
+
+    def _unlisted(self, side: str) -> str:
+        """Says so if the run has too many launches for a row each."""
+        count = len(self._whole(side).launches)
+        whose = f"The {side or 'baseline'}'s" if self.start[CANDIDATE] else "The"
+        what = "so regions and spans narrow no table"
+        return f"{whose} {count:,} launches are not listed one by one, {what}." if count > LISTED_LAUNCHES else ""
+
+    def _times(self, side: str) -> HeldTimes | None:
+        if self._unlisted(side):
+            return None
+        launches = self._whole(side).launches
+        launches = launches.assign(start=run_clock(self._whole(side).profile).starts(launches))
+        timed = launches[["launch", "start", "duration_ns"]].dropna().round().astype("int64")
+        steps = np.diff(timed["start"], prepend=0).tolist()
+        return HeldTimes(launches=timed["launch"].tolist(), steps=steps, durations=timed["duration_ns"].tolist())
+
     def _regions(self, side: str) -> list[HeldRegion]:
-        regions = self._scene(self._at("", side)).run.whole.region_tree()
-        members = {"": [], **{str(key): ids.tolist() for key, ids in regions["members"].items()}}
+        regions, listed = self._whole(side).region_tree(), not self._unlisted(side)
+        members = {"": [], **{str(key): ids.tolist() if listed else [] for key, ids in regions["members"].items()}}
         return [
             HeldRegion(
                 key=key, frame=self.store.share(frame(self._scene(self._at("", side, REGION.to(key))))), members=ids
@@ -139,7 +169,9 @@ class PageCollector:
     def _kernels(self, side: str) -> list[HeldKernel]:
         """This side's first, so that a short name finds its own kernel."""
         scene = self._scene(self._at("", side))
-        launches = scene.run.whole.launches.groupby("kernel")["launch"].agg(list)
+        listed = scene.run.whole.launches
+        listed = listed.loc[self._by_importance(side)[:BRIEF_LAUNCHES]] if self._unlisted(side) else listed
+        launches = listed.groupby("kernel")["launch"].agg(list)
         kernels = {kernel.key: kernel for run in (*scene.compared, scene.run) for kernel in run.kernels.values()}
         return [
             HeldKernel(
@@ -168,11 +200,12 @@ class PageCollector:
         for side in self._sides():
             scene = self._scene(self._at("", side))
             yield from (self._at(name, side) for name, view in VIEWS.items() if view.tab and view.offered(scene))
-            yield from (
-                self._at(name, side, BY.to("launch")) for name, view in VIEWS.items() if view.narrows_in_browser
-            )
+            narrowing = [name for name, view in VIEWS.items() if view.narrows_in_browser and not self._unlisted(side)]
+            yield from (self._at(name, side, BY.to("launch")) for name in narrowing)
             yield from (self._at("kernels", side, BY.to(by)) for by in offered_groupings(scene) if by in GROUP_FILTERS)
-            yield from (self._at("flame", side, flame.COLOUR.to(colour)) for colour in flame.colourings(scene)[1:])
+            yield from (self._at("flame", side, COLOUR.to(colour)) for colour in flame.colourings(scene)[1:])
+        if VIEWS["timeline"].offered(self._scene(self.start)):
+            yield self._at("timeline", changes=COLOUR.to("limiter"))
         if self.start[CANDIDATE]:
             yield self._at("compare", changes=BY.to("region"))
 
@@ -191,12 +224,15 @@ class PageCollector:
         )
         yield Batch(states[:BRIEF_PAIRS], True, _short_of(len(states), "pair", "Pages with the evidence"))
 
+    def _by_importance(self, side: str) -> list[int]:
+        """The launches, first one of each kernel."""
+        whole, kernels = self._whole(side), advice.limiter_rows(self._scene(self._at("", side)), "kernel")
+        by_time = longest_first(whole.launches[["launch", "duration_ns"]])["launch"].tolist()
+        return list(dict.fromkeys([*kernels["launch"].tolist(), *whole.longest_launches, *by_time]))
+
     def _kernel_batches(self, side: str) -> tuple[Batch, Batch]:
-        scene = self._scene(self._at("", side))
-        whole = scene.run.whole
-        kernels = advice.limiter_rows(scene, "kernel")["launch"].tolist()
-        by_time = longest_first(whole.launches)["launch"].tolist()
-        launches = list(dict.fromkeys([*kernels, *whole.longest_launches, *by_time]))
+        scene, launches = self._scene(self._at("", side)), self._by_importance(side)
+        kernels = advice.limiter_rows(scene, "kernel")
         states = [self._at("kernel", side, LAUNCH.to(launch)) for launch in launches[:BRIEF_LAUNCHES]]
         noun = f"{scene.side} launch" if scene.comparing else "launch"
         full = _short_of(len(launches), noun, "Call stacks, source lines, findings, memory traffic and all metrics")

@@ -27,7 +27,7 @@ _WARNINGS_SHOWN = 3
 
 def comparison(scene: Scene) -> Comparison:
     state = scene.state
-    baseline, candidate = (run.filtered(state) for run in scene.compared)
+    baseline, candidate = map(scene.filtered_of, scene.sides)
     threshold, per_launch, matches = state[NOISE] / 100, state[PER_LAUNCH], keyed_matches(scene)
 
     def matched() -> Comparison:

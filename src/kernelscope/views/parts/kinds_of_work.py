@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kernelscope.analysis.groupings import GROUPINGS
+from kernelscope.analysis.lanes.clock import is_traced
 from kernelscope.analysis.summary import summary
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.catalog.quantities import counted, format_quantity
@@ -52,13 +53,13 @@ def time_by_kind(scene: Scene, rows: pd.DataFrame) -> Iterator[Block]:
         )
         for label, row in zip(GROUPINGS["category"].labels(rows), rows.to_dict("records"), strict=True)
     )
-    yield blocks.shares(_in_words(rows), parts)
+    yield blocks.shares(_in_words(rows, "kernel time" if is_traced(scene.run.whole.profile) else "the time"), parts)
 
 
-def _in_words(rows: pd.DataFrame) -> str:
+def _in_words(rows: pd.DataFrame, whole: str) -> str:
     named = rows[rows["category"] != OTHER].head(_IN_WORDS)
     *others, last = (
-        f"{_percent(share)}{'' if position else ' of the time'} {_DOINGS.get(category, f'goes to {category}')}"
+        f"{_percent(share)}{'' if position else f' of {whole}'} {_DOINGS.get(category, f'goes to {category}')}"
         for position, (category, share) in enumerate(zip(named["category"], named["share"], strict=True))
     )
     return f"{', '.join(others)}, and {last}." if others else f"{last}."

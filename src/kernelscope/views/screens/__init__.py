@@ -10,6 +10,7 @@ _MODULES = (
     "pair",
     "series",
     "overview",
+    "timeline",
     "kernels",
     "flame",
     "regions",

@@ -10,7 +10,7 @@ from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.plots.flame import CHANGE, drawn_nodes, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import FOLD, NOISE, ONE_RUN, THRESHOLDS
+from kernelscope.views.parameters import COLOUR, FOLD, NOISE, ONE_RUN, THRESHOLDS
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.groups import open_kernel
 from kernelscope.views.payloads import Block, Control
@@ -21,7 +21,6 @@ _COLOURS = {CHANGE: "Change", "category": "Kind of work", "limiter": "Limiter"}
 _HOW = "Click a bar to zoom to it, one above it to zoom out, and a kernel to open its page."
 
 ROOT = state.one_of("root", ROOTS, "")
-COLOUR = state.one_of("colour", _COLOURS, "", "variant")
 MERGED = state.flag("merged")
 """Whether numbered modules, such as a model's layers, are one bar. Regions have `FOLD`."""
 
@@ -63,7 +62,7 @@ def _nodes(scene: Scene, root: str) -> pd.DataFrame:
     nodes = scene.filtered.result(flame, **options)
     if not scene.comparing:
         return nodes
-    return with_other_run(nodes, scene.other_run.filtered(scene.state).result(flame, **options))
+    return with_other_run(nodes, scene.filtered_of(scene.other_side).result(flame, **options))
 
 
 VIEW = View("flame", "Flame", cards, reads=(*ONE_RUN, ROOT, COLOUR, MERGED, THRESHOLDS, NOISE))

@@ -12,7 +12,7 @@ from kernelscope.catalog.quantities import MISSING, counted, format_quantity
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, FOLD, ONE_RUN, REGION, THRESHOLDS, VIEW_NAME
-from kernelscope.views.parts import advice, kinds_of_work
+from kernelscope.views.parts import advice, elapsed, kinds_of_work
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME
 from kernelscope.views.parts.groups import group_table, longest_first, open_kernel
 from kernelscope.views.payloads import Block, Stat
@@ -27,6 +27,9 @@ _SUMMED = "Summed over its kernels, not wall time"
 def cards(scene: Scene) -> Iterator[Card]:
     regions = _top_regions(scene)
     yield Card("headline", "", lambda: [_headline(scene), _uncounted(scene)])
+    if len(devices := elapsed.devices(scene, scene.side)):
+        controls = [blocks.action("Timeline", elapsed.TO_TIMELINE)]
+        yield Card("elapsed", "Elapsed time", lambda: elapsed.time_by_part(scene, devices), controls=controls)
     if len(kinds := kinds_of_work.known_kinds(scene)):
         as_table = blocks.action("As a table", VIEW_NAME.to("kernels") | BY.to("category"))
         controls = [as_table, blocks.action("Flame graph", VIEW_NAME.to("flame"))]
@@ -74,6 +77,7 @@ def _headline(scene: Scene) -> Block:
     extent = f"{counted(launches.launch_count, 'launch')} of {counted(len(kernels), 'kernel')}"
     return blocks.stats(
         blocks.stat("Kernel time", format_quantity(launches.total_ns, "ns"), extent),
+        elapsed.busy_stat(timed) if len(timed := elapsed.devices(scene, scene.side)) else None,
         _slowest(kernels),
         _main_limiter(kernels),
         blocks.stat("Device", devices.replace("NVIDIA ", ""), f"recorded by {tools}" if tools.strip() else ""),

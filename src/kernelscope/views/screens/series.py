@@ -60,7 +60,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 def _series(scene: Scene) -> TuningSeries:
     names = _step_names(scene)
     runs = [scene.runs.open(name) for name in names]
-    steps = [run.filtered(scene.state) for run in runs]
+    steps = [run.filtered(scene.state, None) for run in runs]
     stems = [PurePosixPath(name).stem for name in names]
     labels = stems if len(set(stems)) == len(stems) else names
     threshold, per_launch = scene.state[NOISE] / 100, scene.state[PER_LAUNCH]

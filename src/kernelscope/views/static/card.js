@@ -5,9 +5,10 @@ import { Chart } from "./chart.js";
 import { control } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { Table } from "./table.js";
+import { Timeline } from "./timeline.js";
 
 const LONG_STAT = 24; // characters
-const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, chart };
+const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, chart, timeline };
 
 export class Card {
   constructor(app) {
@@ -58,9 +59,9 @@ export class Card {
     return BLOCKS[block.kind](block, this.app, this, index);
   }
 
-  addChart(block) {
-    this.charts.push(new Chart(block, this.app));
-    return this.charts.at(-1).element;
+  addChart(chart) {
+    this.charts.push(chart);
+    return chart.element;
   }
 }
 
@@ -68,8 +69,12 @@ function table(block, app, card, index) {
   return new Table(block, app, app.memory(`${card.id}/${index}`)).element;
 }
 
-function chart(block, _, card) {
-  return card.addChart(block);
+function chart(block, app, card) {
+  return card.addChart(new Chart(block, app));
+}
+
+function timeline(block, app, card) {
+  return card.addChart(new Timeline(block, app, app.memory(card.id)));
 }
 
 function stats({ items }, app) {

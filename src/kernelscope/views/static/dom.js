@@ -23,8 +23,13 @@ export function percent(fraction) {
   return `${(100 * Math.max(0, Math.min(1, fraction))).toFixed(2)}%`;
 }
 
-export function download(name, type, text) {
-  const url = URL.createObjectURL(new Blob([text], { type }));
+export function fromBase64(text) {
+  const characters = atob(text);
+  return new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
+}
+
+export function download(name, type, content) {
+  const url = URL.createObjectURL(new Blob([content], { type }));
   h("a", { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }

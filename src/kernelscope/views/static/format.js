@@ -20,6 +20,23 @@ export function formatQuantity(value, unit) {
   return `${number} ${unit}`.trimEnd();
 }
 
+// A moment, with the digits that tell it from one `step` later, in the unit that suits `largest`.
+export function formatTime(time, step, largest = Math.abs(time)) {
+  const unit = Math.max(0, Math.min(TIME_UNITS.length - 1, Math.floor(Math.log10(largest) / 3)));
+  const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
+  return time ? `${(time / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}` : "0";
+}
+
+// As a link holds it: START..END, in nanoseconds.
+export function parseSpan(text) {
+  const span = /^-?\d+\.\.-?\d+$/.test(text) && text.split("..").map(Number);
+  return span && span[0] < span[1] ? span : null;
+}
+
+export function spanText(span) {
+  return span.map(Math.round).join("..");
+}
+
 function scaled(value, units) {
   let step = 0;
   for (; Math.abs(value) >= 999.5 && step < units.length - 1; step++) value /= 1000;

@@ -19,9 +19,11 @@ export function render({ model }) {
   const host = {
     page: (state) => ask("page", { state }),
     card: (state, card) => ask("card", { state, card }),
+    bars: (state, side, window) => ask("bars", { state, side, window }),
   };
   if (model.served) {
     host.snapshot = (state, source) => ask("snapshot", { state, source });
+    host.perfetto = (state, side) => ask("perfetto", { state, side });
     host.upload = async (file) => {
       for (let offset = 0; offset === 0 || offset < file.size; offset += CHUNK_BYTES) {
         app.progress(`Uploading ${file.name}`, offset / file.size);

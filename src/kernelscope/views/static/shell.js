@@ -80,12 +80,13 @@ export class App {
     fill(this.parts.status, text && h("div", {}, h("span", {}, text), fraction != null && meter(fraction)));
   }
 
-  // Sorting and searching happen in the browser, so the link carries them beside the state.
+  // Sorting, searching and zooming happen in the browser, so the link carries them beside the state.
   record(method) {
     if (!this.ownsPage) return;
-    const tables = [...this.memories].flatMap(([table, { sort, descending, search }]) => [
+    const tables = [...this.memories].flatMap(([table, { sort, descending, search, window }]) => [
       [`sort.${table}`, sort && `${descending ? "-" : "+"}${sort}`],
       [`search.${table}`, search],
+      [`window.${table}`, window],
     ]);
     const query = `?${new URLSearchParams([...Object.entries(this.state), ...tables.filter(([, value]) => value)])}`;
     if (query !== location.search) history[method](null, "", query);
@@ -93,8 +94,8 @@ export class App {
 
   restoreTables(linked) {
     for (const [key, value] of linked) {
-      const [, field, table] = /^(sort|search)\.(.+)/.exec(key) ?? [];
-      if (field === "search") this.memory(table).search = value;
+      const [, field, table] = /^(sort|search|window)\.(.+)/.exec(key) ?? [];
+      if (field === "search" || field === "window") this.memory(table)[field] = value;
       if (field === "sort") Object.assign(this.memory(table), { sort: value.slice(1), descending: value[0] === "-" });
     }
   }
