@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -46,8 +47,8 @@ def _moved(event: dict, time: int, ids: int) -> dict:
     return {**event, "ts": round(event["ts"] + time, 3), **({"args": args} if args else {})}
 
 
-def write_nsys(launches: int, path: Path, *, range_names: int) -> None:
-    """Each launch has a range of its own, under one of so many names, and every thousand lie in a step."""
+def write_nsys(launches: int, path: Path, *, range_name: Callable[[int], str]) -> None:
+    """Each launch has a range of its own, and every thousand lie in a step."""
     generator, process = random.Random(0), 1 << 48 | 4242 << 24
     strings = [(0, "cudaLaunchKernel_v7000")]
     for kernel in range(1, 201):
@@ -61,7 +62,7 @@ def write_nsys(launches: int, path: Path, *, range_names: int) -> None:
         calls.append((at + 100, at + 4000, process + 1, launch, 0))
         if launch % 1000 == 0:
             ranges.append((at - 10, at + 9_999_000, 59, process + 1, f"step {launch // 1000}", None, 0))
-        ranges.append((at, at + 4100, 59, process + 1, f"operation {launch % range_names}", None, 0))
+        ranges.append((at, at + 4100, 59, process + 1, range_name(launch), None, 0))
     with closing(sqlite3.connect(path)) as database, database:
         for (table, columns), rows in zip(ROWS_OF_NSYS.items(), (kernels, calls, ranges, strings), strict=True):
             database.execute(f"CREATE TABLE {table} ({columns})")

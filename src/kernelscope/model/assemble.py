@@ -16,7 +16,7 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import Rows, as_frame, with_text_columns
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.names import function_name, mangled_function, short_names
-from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_text
+from kernelscope.model.nvtx import MAX_DEPTH, range_paths, region_texts
 from kernelscope.model.profile import Profile, Record
 from kernelscope.model.source import SourceProvider
 
@@ -78,8 +78,7 @@ def assemble(
     store = MetricStore(metrics, len(launches))
     if len(deep := nvtx[nvtx["depth"] >= MAX_DEPTH]):
         raise problems.RANGES_TOO_DEEP.refusal(launches["report"][deep["launch"].iloc[0]], limit=MAX_DEPTH)
-    paths = range_paths(nvtx)
-    launches["region"] = pd.Series([region_text(paths.get(launch)) for launch in range(len(launches))], dtype=TEXT)
+    launches["region"] = region_texts(nvtx, launches["launch"])
     _add_names(launches)
     _add_shape_texts(launches)
     _add_durations(launches, store)
@@ -98,7 +97,7 @@ def assemble(
         if report.source
         for position in range(len(report[schema.LAUNCHES]))
     }
-    return Profile(Record(with_callers(tables), store, paths, sources))
+    return Profile(Record(with_callers(tables), store, range_paths(nvtx), sources))
 
 
 def _stacked(table: schema.Table, reports: Sequence[Report], firsts: Ids) -> pd.DataFrame:

@@ -3,15 +3,16 @@
 import re
 from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model import schema
 from kernelscope.model.call_stacks import sites
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import PUSH_POP
+from kernelscope.model.nvtx import PUSH_POP, joined_names
 from kernelscope.model.operator_calls import call_shares
-from kernelscope.model.range_names import MODULE, OPERATOR, RangeName, parse_range_name
+from kernelscope.model.range_names import MODULE, OPERATOR, caller_details
 from kernelscope.model.titles import category_of_words, with_titles
 
 _BACKWARD = re.compile(r"(\w+)Backward\d*$")
@@ -22,19 +23,20 @@ def with_callers(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Fills in what the launches' names, ranges and call stacks say. A launch that has its title keeps its category."""
     untitled = tables["launches"]["title"].isna()
     launches, callers = with_titles(tables["launches"]), tables["callers"]
-    ranges = tables["nvtx"][~tables["nvtx"]["launch"].isin(callers["launch"])]
+    ranges = tables["nvtx"][~tables["nvtx"]["launch"].isin(callers["launch"])] if len(callers) else tables["nvtx"]
     callers = schema.CALLERS.stack([callers, _from_ranges(ranges)]).sort_values(["launch", "depth"], ignore_index=True)
     operators, modules = (callers[callers["kind"] == kind] for kind in (OPERATOR, MODULE))
     innermost = operators.drop_duplicates("launch", keep="last").set_index("launch")
     forward = _forward_launches(operators, launches)
-    places = {"module": modules.groupby("launch")["name"].agg("/".join), "site": sites(tables["frames"])}
+    places = {"module": _module_paths(modules), "site": sites(tables["frames"])}
     ids = launches["launch"]
+    placed_as = ids.map(forward).fillna(ids).astype("int64")
     launches = launches.assign(
         operator=ids.map(innermost["name"]).astype(TEXT),
         shapes=ids.map(innermost["shapes"]).astype(TEXT),
         forward=ids.map(forward).astype("Int64"),
         # The backward pass runs on a thread of its own, far from the model's code.
-        **{name: ids.map(forward).fillna(ids).map(values).astype(TEXT) for name, values in places.items()},
+        **{name: placed_as.map(values).astype(TEXT) for name, values in places.items()},
     )
     launches["category"] = launches["category"].mask(untitled, _categories(launches, operators))
     callers["share"] = callers["share"].fillna(call_shares(operators, launches))
@@ -42,11 +44,17 @@ def with_callers(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def _from_ranges(nvtx: pd.DataFrame) -> pd.DataFrame:
-    pushed = nvtx[nvtx["kind"] == PUSH_POP]
-    codes, names = pd.factorize(pushed["range_name"].fillna(""))
-    parsed = pd.DataFrame(list(map(parse_range_name, names.tolist())), columns=RangeName._fields, dtype=object)
-    rows = parsed.take(codes).rename(columns={"plain": "name"}).set_axis(pushed.index)
-    return schema.CALLERS.conform(rows.join(pushed[["launch", "depth"]]).dropna(subset="kind"))
+    if nvtx.empty:
+        return nvtx
+    pushed = nvtx["kind"] == PUSH_POP
+    details = caller_details(nvtx["range_name"] if pushed.all() else nvtx.loc[pushed, "range_name"])
+    return schema.CALLERS.conform(details.join(nvtx[["launch", "depth"]]))
+
+
+def _module_paths(modules: pd.DataFrame) -> pd.Series:
+    """By launch. The rows are in order."""
+    launches, starts = np.unique(modules["launch"], return_index=True)
+    return pd.Series(joined_names(modules["name"], starts), launches)
 
 
 def _forward_launches(operators: pd.DataFrame, launches: pd.DataFrame) -> pd.Series:
@@ -54,18 +62,23 @@ def _forward_launches(operators: pd.DataFrame, launches: pd.DataFrame) -> pd.Ser
 
     Operators that record no gradient carry the number of the next one that does, so the names must agree too.
     """
-    numbered = operators.dropna(subset="sequence").merge(launches[["launch", "report", "process"]], on="launch")
-    numbered["process"] = numbered["process"].fillna(-1)
-    earlier: dict[tuple[object, ...], list[tuple[str, int]]] = defaultdict(list)
+    numbered = operators[["launch", "name", "sequence"]].dropna(subset="sequence")
+    numbered = numbered.merge(launches[["launch", "report", "process"]], on="launch")
+    numbers = numbered.groupby(["report", "process", "sequence"], sort=False, dropna=False).ngroup()
+    codes, names = pd.factorize(numbered["name"])
+    backward = [_BACKWARD.search(name) for name in names.tolist()]
+    stems = [_letters(found[1] if found else name) for name, found in zip(names.tolist(), backward, strict=True)]
+    if not any(backward):
+        return pd.Series(dtype="float64")
+    earlier: dict[int, list[tuple[str, int]]] = defaultdict(list)
     forward: dict[int, int] = {}
-    for launch, name, *number in numbered[["launch", "name", "report", "process", "sequence"]].to_numpy().tolist():
-        if backward := _BACKWARD.search(name):
-            stem = _letters(backward[1])
-            namesakes = (other for own, other in reversed(earlier[tuple(number)]) if stem in own and other != launch)
+    for launch, code, number in zip(numbered["launch"].tolist(), codes.tolist(), numbers.tolist(), strict=True):
+        if not backward[code]:
+            earlier[number].append((stems[code], launch))
+        elif launch not in forward:
+            namesakes = (other for own, other in reversed(earlier[number]) if stems[code] in own and other != launch)
             if (found := next(namesakes, None)) is not None:
-                forward.setdefault(launch, found)
-        else:
-            earlier[tuple(number)].append((_letters(name), launch))
+                forward[launch] = found
     return pd.Series(forward, dtype="float64")
 
 

@@ -23,7 +23,6 @@ class Database:
     """Tables and columns come and go between versions of nsys, and with what was traced. Absent ones read as empty."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
         self._connection = connection
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
@@ -56,10 +55,17 @@ class Database:
         return self._connection.execute(f"SELECT {', '.join(picks)} FROM {name} NOT INDEXED")
 
     def _texts(self, name: str, column: str) -> pd.api.extensions.ExtensionArray:
-        rows = self._rows(name, [f"CASE typeof([{column}]) WHEN 'text' THEN [{column}] END"])
-        batches: Iterator[list[tuple[str]]] = iter(lambda: rows.fetchmany(_BATCH_ROWS), [])
-        arrays = [pa.array(list(chain.from_iterable(batch)), pa.large_string()) for batch in batches]
+        rows = self._rows(name, [f"CASE typeof([{column}]) WHEN 'text' THEN CAST([{column}] AS BLOB) END"])
+        batches: Iterator[list[tuple[bytes]]] = iter(lambda: rows.fetchmany(_BATCH_ROWS), [])
+        arrays = [_decoded(list(chain.from_iterable(batch))) for batch in batches]
         return pd.array(pa.chunked_array(arrays, pa.large_string()).combine_chunks(), TEXT)
+
+
+def _decoded(cells: list[bytes]) -> pa.Array:
+    try:
+        return pa.array(cells, pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:  # a program may give its ranges any bytes
+        return pa.array([cell and cell.decode("utf-8", "replace") for cell in cells], pa.large_string())
 
 
 def _nullable(values: np.ndarray) -> pd.api.extensions.ExtensionArray:

@@ -7,7 +7,7 @@ import pandas as pd
 from kernelscope.model import schema
 from kernelscope.model.callers import with_callers
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.nvtx import range_paths, region_text
+from kernelscope.model.nvtx import region_texts
 from kernelscope.model.problems import Code
 from kernelscope.readers.files.cases import META_NAME
 from kernelscope.readers.files.skipped import loses_launches
@@ -68,8 +68,7 @@ def from_version_1(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         code=pd.Series([code for code, _ in meanings], dtype=TEXT),
         launches_lost=pd.Series([lost for _, lost in meanings], dtype=bool),
     )
-    paths = range_paths(tables["nvtx"])
-    launches = launches.assign(region=pd.array([region_text(paths.get(one)) for one in launches["launch"]], TEXT))
+    launches = launches.assign(region=region_texts(tables["nvtx"], launches["launch"]))
     return with_callers({**tables, "launches": launches, "warnings": warnings})
 
 

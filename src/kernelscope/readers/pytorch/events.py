@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import Enum, auto
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from msgspec import Raw
 
 from kernelscope.model import problems
@@ -19,7 +21,7 @@ from kernelscope.readers.files.decoding import read_clean_text
 from kernelscope.readers.files.input_file import InputFile
 from kernelscope.readers.pytorch.document import NOT_DECODED, Header, repaired, split_document
 from kernelscope.readers.traces.gpu_work import times
-from kernelscope.readers.traces.nesting import outermost_first
+from kernelscope.readers.traces.nesting import Integers, outermost_first
 
 Arguments = TypeVar("Arguments", bound=msgspec.Struct)
 
@@ -51,6 +53,8 @@ _CATEGORIES = {
 }
 _KIND = re.compile(rb'"(ph|cat)"\s*:\s*"(\w*)"')
 _LATEST_MICROSECOND = 2**62 // 1000
+_EXACT_BELOW = 2.0**43
+"""Later microseconds, with three decimals, are too many digits for a float."""
 _NO_ARGUMENTS = Raw(b"{}")
 
 
@@ -60,10 +64,13 @@ class _Event(msgspec.Struct, gc=False):
     cat: str | None = None
     pid: int | str | None = None
     tid: int | str | None = None
-    # Microseconds since 1970, with three decimals, are too many digits for a float.
-    ts: Decimal | None = None
+    ts: int | float | None = None
     dur: float | None = None
     args: Raw = _NO_ARGUMENTS
+
+
+class _ExactEvent(_Event, gc=False):
+    ts: Decimal | None = None  # type: ignore[assignment]
 
 
 class Trace(NamedTuple):
@@ -90,7 +97,7 @@ def read_events(file: InputFile) -> Trace:
 
 def _by_category(texts: Iterable[Any]) -> tuple[dict[Category, list[_Event]], list[bytes]]:
     """Also the text of each event that cannot be read."""
-    decode = msgspec.json.Decoder(_Event, strict=False).decode
+    decode, decode_exactly = (msgspec.json.Decoder(kind, strict=False).decode for kind in (_Event, _ExactEvent))
     by_word: dict[str | None, list[_Event]] = defaultdict(list)
     damaged = []
     for text in texts:
@@ -98,17 +105,20 @@ def _by_category(texts: Iterable[Any]) -> tuple[dict[Category, list[_Event]], li
             event = decode(text)
         except NOT_DECODED:
             try:
-                event = decode(repaired(bytes(text)))
+                event = decode(text := repaired(bytes(text)))
             except NOT_DECODED:
-                damaged.append(bytes(text))
+                damaged.append(text)
                 continue
         if event.ph != "X":
             continue
-        if event.ts is None or event.dur is None:
+        start = event.ts
+        if start is None or event.dur is None or not -_LATEST_MICROSECOND < start < _LATEST_MICROSECOND:
             damaged.append(bytes(text))
-        else:
-            by_word[event.cat].append(event)
-            event.cat = None  # a copy of the word for each event would take a tenth of their memory
+            continue
+        if start >= _EXACT_BELOW and type(start) is float:
+            event = decode_exactly(text)
+        by_word[event.cat].append(event)
+        event.cat = None  # a copy of the word for each event would take a tenth of their memory
     found: dict[Category, list[_Event]] = defaultdict(list)
     for word, events in by_word.items():
         if category := _CATEGORIES.get((word or "").lower()):
@@ -130,33 +140,39 @@ def _notes_on_damage(damaged: list[bytes], path: str) -> list[Diagnostic]:
 
 
 def _table(events: list[_Event], owners: dict[tuple[Any, Any], int]) -> pd.DataFrame:
-    count = len(events)
-    start = np.fromiter((_nanoseconds(event.ts) for event in events), np.int64, count)
-    duration = np.fromiter((event.dur for event in events), np.float64, count)
-    # What no clock could show becomes a record without times.
-    plausible = (start > -(2**62)) & (np.abs(duration) < _LATEST_MICROSECOND)
-    start = np.where(plausible, start, 0)
-    end = start + np.rint(np.where(plausible, duration, 0) * 1000).astype(np.int64)
-    threads: dict[tuple[Any, Any], int] = {}
-    codes = np.fromiter((threads.setdefault((one.pid, one.tid), len(threads)) for one in events), np.int64, count)
-    ids = [(_number(process), _number(thread)) for process, thread in threads]
+    def cells(name: str, dtype: type) -> np.ndarray:
+        return np.fromiter(map(attrgetter(name), events), dtype, len(events))
+
+    start, duration = _nanoseconds(cells("ts", object)), cells("dur", np.float64)
+    # What no clock could show ends before it starts, which leaves it without a duration.
+    end = start + np.rint(np.where(np.abs(duration) < _LATEST_MICROSECOND, duration, -1) * 1000).astype(np.int64)
     order = outermost_first(start, end)
-    start, end, codes = start[order], end[order], codes[order]
+    start, end = start[order], end[order]
+    (process, processes), (thread, threads) = (_numbered(cells(name, object)[order]) for name in ("pid", "tid"))
+    pair, pairs = pd.factorize(process * len(threads) + thread)
+    named = [(processes[code // len(threads)], threads[code % len(threads)]) for code in pairs.tolist()]
     columns = {
-        "name": pd.array([event.name for event in events], TEXT).take(order),
-        **times(pd.Series(start, dtype="Int64"), pd.Series(end, dtype="Int64")),
+        "name": pd.array(pa.array(cells("name", object)[order], pa.large_string()), TEXT),
+        **times(*(pd.Series(pd.arrays.IntegerArray(stamps, np.zeros(len(events), bool))) for stamps in (start, end))),
         "end": end,
-        "process": integers([process for process, _ in ids]).take(codes),
-        "thread": integers([thread for _, thread in ids]).take(codes),
-        "owner": np.array([owners.setdefault(pair, len(owners)) for pair in ids], np.int64)[codes],
-        "args": pd.Series(np.fromiter((event.args for event in events), object, count)[order], dtype=object),
+        "process": integers(processes).take(process),
+        "thread": integers(threads).take(thread),
+        "owner": np.array([owners.setdefault(one, len(owners)) for one in named], np.int64)[pair],
+        "args": pd.Series(cells("args", object)[order], dtype=object),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _nanoseconds(microseconds: Any) -> int:
-    plausible = microseconds.is_finite() and microseconds.copy_abs() < _LATEST_MICROSECOND
-    return round(microseconds * 1000) if plausible else -(2**62)
+def _nanoseconds(microseconds: np.ndarray) -> Integers:
+    if Decimal in set(map(type, microseconds)):
+        return np.array([round(Decimal(one) * 1000) for one in microseconds], np.int64)
+    fraction, whole = np.modf(microseconds.astype(np.float64))
+    return whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64)
+
+
+def _numbered(identifiers: np.ndarray) -> tuple[Integers, list[Any]]:
+    codes, distinct = pd.factorize(identifiers, use_na_sentinel=False)
+    return codes, [None if pd.isna(one) else _number(one) for one in distinct.tolist()]
 
 
 def _number(identifier: int | str | None) -> int | str | None:
@@ -170,9 +186,11 @@ def integer(value: Any) -> int | None:
 
 def integers(values: Sequence[Any]) -> pd.api.extensions.ExtensionArray:
     """Missing where a value is anything else."""
-    missing = -(2**63)
-    kept = np.array([one if type(one) is int and missing < one < 2**63 else missing for one in values], np.int64)
-    return pd.arrays.IntegerArray(kept, kept == missing)
+    try:
+        column = pa.array(values, pa.int64())
+    except (pa.ArrowException, OverflowError):
+        column = pa.array(list(map(integer, values)), pa.int64())
+    return pd.arrays.IntegerArray(column.fill_null(0).to_numpy().copy(), column.is_null().to_numpy(False))
 
 
 def arguments(events: pd.DataFrame, wanted: type[Arguments]) -> list[Arguments]:
@@ -185,4 +203,7 @@ def arguments(events: pd.DataFrame, wanted: type[Arguments]) -> list[Arguments]:
         except NOT_DECODED:  # null, or a list
             return wanted()
 
-    return list(map(decoded, events["args"].to_numpy()))
+    try:
+        return list(map(decode, events["args"].to_numpy()))
+    except NOT_DECODED:
+        return list(map(decoded, events["args"].to_numpy()))

@@ -1,6 +1,7 @@
 """Times, rates and metrics of the kernels and copies in a trace."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,12 @@ DYNAMIC_SHARED = "launch__shared_mem_per_block_dynamic", "byte/block"
 
 def times(start: pd.Series, end: pd.Series) -> dict[str, pd.Series]:
     """`start_ns` and `duration_ns`. A record that could not be timed has 0 for both its start and its end."""
-    start = start.mask(((start == 0) & (end == 0)).to_numpy(bool, na_value=False))
-    duration = (end - start).astype("float64")
-    return {"start_ns": start, "duration_ns": duration.where(duration >= 0)}
+    first, last = (stamps.to_numpy(np.int64, na_value=0) for stamps in (start, end))
+    unended = pd.isna(end.array)
+    untimed = pd.isna(start.array) | ((first == 0) & (last == 0) & ~unended)
+    duration = np.where(untimed | unended | (last < first), np.nan, last - first)
+    columns = {"start_ns": pd.arrays.IntegerArray(first, untimed), "duration_ns": duration}
+    return {name: pd.Series(column, start.index) for name, column in columns.items()}
 
 
 def with_rates(transfers: pd.DataFrame) -> pd.DataFrame:
@@ -39,14 +43,19 @@ def metric_rows(launches: pd.DataFrame, further: Metrics) -> pd.DataFrame:
         (f"launch__{shape}_size", ""): launches[axes].astype("float64").prod(axis=1, skipna=False)
         for shape, axes in DIMENSIONS.items()
     }
-    columns = {(DURATION, "ns"): launches["duration_ns"] / launches.get("invocations", 1), **sizes, **further}
-    values = np.column_stack([column.to_numpy("float64", na_value=np.nan) for column in columns.values()])
+    columns = {(DURATION, "ns"): launches["duration_ns"], **sizes, **further}
+    columns = {metric: column for metric, column in columns.items() if column.count()}
+    values = np.empty((len(launches), len(columns)))
+    for position, column in enumerate(columns.values()):
+        values[:, position] = column.to_numpy("float64", na_value=np.nan)
     known = ~np.isnan(values)
-    present = known.any(axis=0)
-    launch, column = np.nonzero(known[:, present])
-    names, units = (pd.Categorical(pd.array(texts, TEXT)[present]) for texts in zip(*columns, strict=True))
-    rows = {"launch": launch.astype(np.int32), "metric": names.take(column), "unit": units.take(column)}
-    return pd.DataFrame({**rows, "value": values[known]}, copy=False)
+    metric = np.broadcast_to(np.arange(len(columns), dtype=np.min_scalar_type(-len(columns))), values.shape)[known]
+    launch = np.repeat(np.arange(len(launches), dtype=np.int32), known.sum(axis=1))
+    rows: dict[str, Any] = {"launch": launch, "value": values[known]}
+    for part, name in enumerate(["metric", "unit"]):
+        texts = pd.Categorical(pd.array([key[part] for key in columns], TEXT))
+        rows[name] = pd.Categorical.from_codes(texts.codes[metric], texts.categories, validate=False)
+    return pd.DataFrame(rows, copy=False)
 
 
 def notes_on_launches(path: str, launches: pd.DataFrame, without_calls: int) -> list[Diagnostic]:
