@@ -54,9 +54,7 @@ def caller_details(names: pd.Series) -> pd.DataFrame:
         return callers
     texts = pa.array(names.loc[callers.index].where(callers["kind"] == OPERATOR))
     found = {name: pc.struct_field(pc.extract_regex(texts, field), name) for name, field in _FIELDS.items()}
-    numbers = {
-        name: pd.arrays.ArrowExtensionArray(found[name].cast(pa.int64())).astype("Int64") for name in _NUMBERS
-    }
+    numbers = {name: pd.arrays.ArrowExtensionArray(found[name].cast(pa.int64())).astype("Int64") for name in _NUMBERS}
     return callers.assign(shapes=pd.array(found["shapes"], TEXT), **numbers)
 
 
