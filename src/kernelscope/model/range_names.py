@@ -13,8 +13,10 @@ from kernelscope.model.dtypes import TEXT
 
 OPERATOR, MODULE = "operator", "module"
 MODULE_PREFIX = "nn.Module: "
+COMPILED_GRAPH = "CompiledFxGraph"
+"""The range around the kernels of torch.compile, less a hash that changes with the model."""
 
-_PREFIXES = (MODULE_PREFIX, "aten::", "ProfilerStep#")
+_PREFIXES = (MODULE_PREFIX, "aten::", "ProfilerStep#", "## Call ")
 # Both Python's engine and Arrow's must understand this one.
 _DETAILS = re.compile(r"(?s), (?:(?:stashed )?seq|op_id|sizes|input_op_ids) ?= ?[-\d\[].*")
 _NUMBERS = ("sequence", "call")
@@ -23,7 +25,7 @@ _FIELDS = {
     "sequence": r", (?:stashed )?seq ?= ?(?P<sequence>\d{1,18})",
     "call": r", op_id ?= ?(?P<call>\d{1,18})",
 }
-_STEP = re.compile(r"^ProfilerStep#\d+$")
+_COUNTED = re.compile(rf"^(?:(ProfilerStep)#\d+|## Call ({COMPILED_GRAPH}) \w+ ##)$")
 # record_function's ranges get the same details as operators, but stand for a part of the user's program.
 _OPERATOR = re.compile(r"^(?:\w+::\w|\w+Backward\d*$|triton_\w+$|CompiledFunction$)")
 
@@ -40,7 +42,7 @@ def parse_range_name(name: str) -> RangeName:
         return RangeName(name.removeprefix(MODULE_PREFIX), MODULE)
     bare = _DETAILS.sub("", name)
     is_operator = (bare != name and _OPERATOR.match(bare)) or bare.startswith("aten::")
-    return RangeName(_STEP.sub("ProfilerStep", bare), OPERATOR if is_operator else None)
+    return RangeName(_COUNTED.sub(r"\1\2", bare), OPERATOR if is_operator else None)
 
 
 def plain_names(names: pd.Series) -> pd.Series:

@@ -69,12 +69,13 @@ def _as_many_iterations(*sides: Groups) -> list[Groups]:
 def _steps(launches: Groups, is_free: Callable[[LaunchGroup], bool]) -> list[Groups]:
     """Each launch alone, but as one step a product with its helpers, and attention that is spelled out."""
     steps: list[Groups] = []
+    spans = spelled_out_attention([group.category for group in launches])
+    sizes = {span.start: span.stop - span.start for span in spans if all(map(is_free, launches[span]))}
     at = 0
     while at < len(launches):
-        size = _attention_length(launches[at : at + _LONGEST_ATTENTION], is_free) or 1
+        size = sizes.get(at, 1)
         step = launches[at : at + size]
-        previous = steps[-1][-1] if steps else None
-        if previous and size == 1 and _is_helper(step[0], previous) and is_free(step[0]) == is_free(previous):
+        if steps and size == 1 and _is_one_call(steps[-1], step[0]) and is_free(step[0]) == is_free(steps[-1][-1]):
             steps[-1] += step
         else:
             steps.append(step)
@@ -82,18 +83,20 @@ def _steps(launches: Groups, is_free: Callable[[LaunchGroup], bool]) -> list[Gro
     return steps
 
 
-def _attention_length(ahead: Groups, is_free: Callable[[LaunchGroup], bool]) -> int:
-    """Of a product, a softmax and a second product at the start of `ahead`. 0 if that is not what follows."""
-    products = [at for at, group in enumerate(ahead) if group.category == "matmul"]
-    if len(products) < 2 or products[0]:
-        return 0
-    span = ahead[: products[1] + 1]
-    return len(span) if all(map(is_free, span)) and any(group.category == "softmax" for group in span) else 0
+def spelled_out_attention(categories: list[str]) -> Iterator[slice]:
+    """Each stretch from a product over a softmax to the next product."""
+    products = [at for at, category in enumerate(categories) if category == "matmul"]
+    end = 0
+    for first, second in pairwise(products):
+        if first >= end and second - first < _LONGEST_ATTENTION and "softmax" in categories[first:second]:
+            end = second + 1
+            yield slice(first, end)
 
 
-def _is_helper(group: LaunchGroup, main: LaunchGroup) -> bool:
-    """As a split-K sum is: of the same kind, but with next to no arithmetic of its own."""
-    return group.category == main.category in LANDMARKS and group.is_helper
+def _is_one_call(step: Groups, group: LaunchGroup) -> bool:
+    """A helper, as a split-K sum is, has next to no arithmetic of its own, and runs before or after the main kernel."""
+    helps = group.is_helper or all(earlier.is_helper for earlier in step)
+    return group.category == step[-1].category in LANDMARKS and helps
 
 
 def _mark(step: Groups, paired: dict[LaunchGroup, Pair]) -> Hashable:

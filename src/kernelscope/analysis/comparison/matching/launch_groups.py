@@ -35,6 +35,8 @@ class Job(NamedTuple):
     shapes: str = ""
     between: tuple[int, ...] = ()
     """In a model, the landmarks before and after it, which tell one phase or part from another."""
+    in_attention: bool = False
+    """Part of attention that is spelled out, where the other run has a kernel for it."""
 
 
 @dataclass(eq=False)

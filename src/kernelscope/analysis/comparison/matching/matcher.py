@@ -1,5 +1,7 @@
 """The order of evidence: overrides; within each region operators, names, likeness and order; then across regions."""
 
+from collections.abc import Iterable
+
 from kernelscope.analysis.comparison.matching.alignment import Alignment
 from kernelscope.analysis.comparison.matching.landmarks import pair_between_landmarks
 from kernelscope.analysis.comparison.matching.launch_groups import (
@@ -26,6 +28,8 @@ _SMALL_REGION = 12
 def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> list[Pair]:
     """Every launch that did not fail, in exactly one pair. Pairs come in the order in which they first ran."""
     old, new = RunSide(baseline), RunSide(candidate)
+    if old.fuses_attention != new.fuses_attention:
+        (new if old.fuses_attention else old).set_attention_apart()
     by_region = bool(old.paths and new.paths)
     shared = _rename_regions(old, new) if by_region else set()
     paired: dict[LaunchGroup, Pair] = {}
@@ -88,7 +92,7 @@ def _match_sequences(
         return [group for group in groups if group not in paired]
 
     pair_by_operator(old, new, paired)
-    for before, after in grouped(free(old), free(new), key=lambda group: group.name).values():
+    for before, after in grouped(free(old), free(new), key=lambda group: (group.name, group.job.in_attention)).values():
         if before and after:
             _pair_namesakes(before, after, paired)
     if any(group in open_groups for group in free([*old, *new])):
@@ -97,6 +101,7 @@ def _match_sequences(
         if small_region or not (models and pair_between_landmarks(old, new, paired, open_groups)):
             Alignment(old, new, paired, open_groups).run(one_job=one_job)
             _rejoin_namesakes(old, new, paired)
+        _gather_optimizer(free(old), free(new), dict.fromkeys(paired[group] for group in old if group in paired), paired)
 
 
 def _holds_others(region: Path, sides: list[Groups], shared: set[Path]) -> bool:
@@ -139,6 +144,21 @@ def _rejoin_namesakes(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair])
             if group not in paired and (home := homes.get((group.name, group.region))):
                 home.sides[side].append(group)
                 paired[group] = home
+
+
+def _gather_optimizer(old: Groups, new: Groups, pairs: Iterable[Pair], paired: dict[LaunchGroup, Pair]) -> None:
+    """A fused optimiser does all of the step's arithmetic, wherever a kernel that both sides run falls among it."""
+    for pair in (pair for pair in pairs if pair.matched_by != "override"):
+        for side, left_over in enumerate((old, new)):
+            fuses = [any(map(_is_fused_optimizer, groups)) for groups in pair.sides]
+            if fuses[1 - side] and not fuses[side]:
+                parts = [group for group in left_over if group.category == "optimizer" and group not in paired]
+                pair.sides[side].extend(parts)
+                link(pair, paired)
+
+
+def _is_fused_optimizer(group: LaunchGroup) -> bool:
+    return group.category == "optimizer" and group.operation.startswith("fused")
 
 
 def _in_run_order(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair]) -> list[Pair]:

@@ -1,9 +1,11 @@
 """One run as the matching sees it: each launch with its place in the program and its job."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pandas as pd
 
+from kernelscope.analysis.comparison.matching.landmarks import spelled_out_attention
 from kernelscope.analysis.comparison.matching.launch_groups import (
     LANDMARKS,
     Groups,
@@ -16,11 +18,12 @@ from kernelscope.analysis.comparison.matching.regions import common_path
 from kernelscope.analysis.kernel.work import launch_work
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, full_table, launch_paths
-from kernelscope.model.range_names import OPERATOR
+from kernelscope.model.range_names import COMPILED_GRAPH, OPERATOR
 from kernelscope.model.schema import CALLERS, DIMENSION_COLUMNS, LAUNCHES
 from kernelscope.model.scopes import scope_names
 
 _BACKWARD_PASS = "autograd::engine"
+_INPUTS = {"aten::mm": 2, "aten::bmm": 2, "aten::addmm": 3, "aten::baddbmm": 3}
 
 
 class RunSide:
@@ -35,7 +38,7 @@ class RunSide:
         self.paths: dict[int, Path] = {}
         """The user's ranges and the modules. Operators are left out, since a change of type or layout changes them."""
         self._operator_ranges: dict[int, Path] = {}
-        names = set(operators["name"])
+        names = {*operators["name"], COMPILED_GRAPH}
         for launch, around in launch_paths(profile).items():
             path = scope_names(around[0])
             first = next((depth for depth, name in enumerate(path) if name in names), len(path))
@@ -43,6 +46,17 @@ class RunSide:
             if first:
                 self.paths[launch] = path[:first]
         self._work = launch_work(profile)
+
+    @property
+    def fuses_attention(self) -> bool:
+        return bool((self.launches["category"] == "attention").any())
+
+    def set_attention_apart(self) -> None:
+        """Its products may be the kernel of a linear layer, at the same grid, which the other side still runs."""
+        jobs = self.launches["job"].tolist()
+        for span in spelled_out_attention(self.launches["category"].tolist()):
+            jobs[span] = [job._replace(in_attention=True) for job in jobs[span]]
+        self.launches["job"] = pd.Series(jobs, self.launches.index, object)
 
     def groups(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Groups:
         ids = self.launches["launch"]
@@ -63,8 +77,16 @@ def _jobs(launches: pd.DataFrame, operators: pd.DataFrame, is_model: bool) -> li
     backward = operators[operators["name"].str.startswith(_BACKWARD_PASS)].drop_duplicates("launch")
     outer = launches["launch"].map(backward.set_index("launch")["name"]).astype(TEXT).fillna("").tolist()
     operator, shapes = (launches[name].fillna("").tolist() for name in ("operator", "shapes"))
+    shapes = list(map(_without_result, operator, shapes))
     called = [(caller, name) if name else () for caller, name in zip(outer, operator, strict=True)]
     return list(map(Job, called, shapes, _landmarks_around(launches) if is_model else [()] * len(launches)))
+
+
+@lru_cache(maxsize=4096)
+def _without_result(operator: str, shapes: str) -> str:
+    """Compiled code passes a product the tensor to write to, which eager code does not."""
+    inputs = _INPUTS.get(operator)
+    return "], [".join(shapes.removesuffix("]]").split("], [")[:inputs]) + "]]" if inputs and shapes else shapes
 
 
 def _landmarks_around(launches: pd.DataFrame) -> list[tuple[int, ...]]:
