@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: serve lab dev test test-lowest lint install-check bench
 
-REPORTS ?= sample_reports/tuning_baseline.ncu-repz sample_reports/tuning_fast.ncu-repz --folder sample_reports
+REPORTS ?= src/kernelscope/demo/llama_eager src/kernelscope/demo/llama_compiled --folder sample_reports
 
 serve: $(VENV)/.installed
 	$(BIN)/kernelscope serve $(REPORTS) --show $(SERVE_FLAGS)

@@ -52,7 +52,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
         def check() -> None:
-            check_serve(browser, folder / "bin/kernelscope", folder, [], "sgemm")
+            check_serve(browser, folder / "bin/kernelscope", folder, [], "flash attention")
             check_serve(browser, folder / "bin/kernelscope", folder, ["nvtx_awkward.ncu-repz"], "shift<float, 3>")
 
         run("uv", "tool", "install", "--quiet", "--python", sys.executable, f"git+{ROOT.as_uri()}")

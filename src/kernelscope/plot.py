@@ -10,8 +10,8 @@ from holoviews.core import Dimensioned as Chart
 import kernelscope as ks
 from kernelscope.analysis import any_metric
 from kernelscope.analysis.comparison import Comparison, TuningSeries
+from kernelscope.analysis.flame import compared_flame, flame_roots
 from kernelscope.analysis.flame import flame as flame_nodes
-from kernelscope.analysis.flame import flame_roots, with_other_run
 from kernelscope.analysis.groupings import By
 from kernelscope.model.profile import Profile
 from kernelscope.plots import any_metric as metric_charts
@@ -152,9 +152,10 @@ def flame(
     if not isinstance(profile, Comparison):
         roots = flame_roots(profile)
         return flame_graph(flame_nodes(profile, by=by or roots[0], fold=fold), colour=colour)
-    sides = profile.candidate, profile.baseline
-    after, before = (flame_nodes(side, by=by or flame_roots(*sides)[0], fold=fold) for side in sides)
-    return flame_graph(with_other_run(after, before), colour=colour, threshold=profile.threshold)
+    nodes = compared_flame(
+        profile, "candidate", by=by or flame_roots(profile.candidate, profile.baseline)[0], fold=fold
+    )
+    return flame_graph(nodes, colour=colour, threshold=profile.threshold)
 
 
 @_or_notice

@@ -68,3 +68,13 @@ def test_a_double_among_the_hosts_arguments_is_not_the_kernels_type():
     titles = ks.load(MODELS / "resnet_fast_trace.json.gz").launches["title"]
     assert "batch norm statistics bf16" in set(titles)
     assert not titles.str.contains("fp64").any()
+
+
+@pytest.mark.parametrize("name", ["llama_fast_plain.ncu-repz", "llama_fast_trace.json.gz"])
+def test_a_compiled_models_site_is_the_line_that_calls_it(name):
+    assert ks.load(MODELS / name).launches["site"].str.startswith("whole_models.py:").all()
+
+
+def test_xlas_kernels_have_kinds_of_work():
+    kinds = ks.summary(ks.load(MODELS / "jax.ncu-repz"), by="category")
+    assert kinds["category"][0] == "matmul"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kernelscope import ReportError
-from kernelscope.app.library import Library, ServedPaths
+from kernelscope.app.library import DEMO, Library, ServedPaths
 from kernelscope.app.page import page as served_page
 from kernelscope.app.visit import Visit
 from kernelscope.views.pages import page
@@ -97,5 +97,5 @@ def test_a_bad_path_under_panel_serve_is_one_line(tmp_path):
 
 
 def test_the_section_files_of_a_folder_are_offered_as_one_run():
-    library = Library(ServedPaths(offered=(SAMPLES,)))
+    library = Library(ServedPaths(DEMO.opened, (SAMPLES,)))
     assert len(library.open("six_sections/").whole.launches) == 1

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import kernelscope as ks
-from kernelscope.analysis.flame import flame
+from kernelscope.analysis.flame import compared_flame, flame
 from kernelscope.exports.snapshot.runs import shareable_runs
 from kernelscope.model.assemble import Report, assemble
 from kernelscope.plots.ranked_bars import row_labels
@@ -68,8 +68,15 @@ def test_the_flame_graph_runs_through_the_operator_once(by):
 
 
 def test_a_flame_graph_of_two_runs_is_coloured_by_change():
-    bars = ks.plot.flame(ks.compare(model(), model(20, last="fused"))).get(0).dframe().sort_values("node")
+    result = ks.compare(model(), model(20, last="fused"), matches=[(LAYOUT, None)])
+    bars = ks.plot.flame(result).get(0).dframe().sort_values("node")
     assert bars["part"].tolist() == [*["1.25–2× faster"] * 2, *["Over 2× faster"] * 3, "New", *["Unchanged"] * 2]
+
+
+def test_a_renamed_kernel_has_its_partners_time_in_the_flame_graph():
+    result = ks.compare(model(), model(20, last="fused"), matches=[(LAYOUT, "fused")])
+    nodes = compared_flame(result, "candidate", by="module").set_index("name")
+    assert nodes.loc[["All kernels", "net", "fused"], "other_ns"].tolist() == pytest.approx([100, 90, 30])
 
 
 def test_a_kernels_page_has_its_operator_and_shapes(runs):

@@ -1,8 +1,11 @@
 """The tree of a flame graph: from modules, regions or kinds of work, through operators, to kernels."""
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import scope_rollup
+from kernelscope.analysis.comparison import Comparison
+from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
@@ -33,8 +36,7 @@ def flame(profile: Profile, *, by: str, fold: bool = False, thresholds: Threshol
     """
     if by not in ROOTS:
         raise ReportError(f"by must be {', '.join(ROOTS[:-1])} or {ROOTS[-1]}, not {by!r}")
-    launches = profile.launches.set_index("launch")
-    launches = launches[~launches["failed"] & (launches["duration_ns"] > 0)]
+    launches = _timed(profile)
     tree = ScopeTree(_paths(profile, launches, by, fold).items())
     inside = scope_rollup(tree.members, launches)
     limiters = diagnose(profile, with_defaults(thresholds))["limiter"]
@@ -63,10 +65,45 @@ def flame(profile: Profile, *, by: str, fold: bool = False, thresholds: Threshol
     )
 
 
-def with_other_run(nodes: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Adds `other_ns`: the time at the same path in another run's tree, or NaN where that has no such path."""
-    times = dict(zip(others["path"], others["duration_ns"], strict=True))
-    return nodes.assign(other_ns=pd.Series([times.get(path) for path in nodes["path"]], nodes.index, dtype=float))
+def compared_flame(
+    comparison: Comparison, side: str, *, by: str, fold: bool = False, thresholds: Thresholds | None = None
+) -> pd.DataFrame:
+    """One side's tree, with `other_ns`: what the other side takes for the same work, or NaN where it does none of it.
+
+    A launch has its pair's speed-up. What only the other side runs counts in the nodes that it would lie under.
+    """
+    other = SIDES[1 - SIDES.index(side)]
+    nodes = flame(getattr(comparison, side), by=by, fold=fold, thresholds=thresholds)
+    pairs = comparison.pairs.set_index("pair")
+    paths, own = _placed(comparison, side, by, fold)
+    their_paths, theirs = _placed(comparison, other, by, fold)
+    partners = own["duration_ns"] * own["pair"].map(pairs[f"{other}_ns"] / pairs[f"{side}_ns"])
+    partners = partners.where(own["pair"].map(pairs[f"{other}_launches"]) > 0)
+    # Per launch, a comparison scales the candidate, and the tree does not.
+    shares = theirs["duration_ns"] / theirs.groupby("pair")["duration_ns"].transform("sum")
+    alone = shares * theirs["pair"].map(pairs.loc[pairs[f"{side}_launches"] == 0, f"{other}_ns"])
+    alone *= own["duration_ns"].sum() / pairs[f"{side}_ns"].sum()
+    times, extra = _along_paths(paths, partners), _along_paths(their_paths, alone)
+    other_ns = [times.get(path, np.nan) + extra.get(path, 0) for path in nodes["path"]]
+    return nodes.assign(other_ns=pd.Series(other_ns, nodes.index, dtype=float))
+
+
+def _placed(comparison: Comparison, side: str, by: str, fold: bool) -> tuple[dict[int, ScopePath], pd.DataFrame]:
+    profile, members = getattr(comparison, side), comparison.launches
+    launches = _timed(profile).assign(pair=members[members["side"] == side].set_index("launch")["pair"])
+    return _paths(profile, launches, by, fold), launches
+
+
+def _along_paths(paths: dict[int, ScopePath], times: pd.Series) -> dict[ScopePath, float]:
+    """Each launch's time, where it has one, added to its node and to all above."""
+    known = times.dropna()
+    tree = ScopeTree((launch, paths[launch]) for launch in known.index.tolist())
+    return {path: known[members].sum() for path, members in zip(tree.nodes, tree.members, strict=True)}
+
+
+def _timed(profile: Profile) -> pd.DataFrame:
+    launches = profile.launches.set_index("launch")
+    return launches[~launches["failed"] & (launches["duration_ns"] > 0)]
 
 
 def _paths(profile: Profile, launches: pd.DataFrame, by: str, fold: bool) -> dict[int, ScopePath]:

@@ -14,7 +14,7 @@ from kernelscope.readers.files.folders import find_profiles, list_folder
 from kernelscope.views.cache import ResultCache
 from kernelscope.views.runs import Progress, Run, opening_state, unused_name
 
-DEMO = tuple(Path(__file__).parents[1] / "demo" / f"{name}.ncu-repz" for name in ("baseline", "fast"))
+_DEMO_FOLDER = Path(__file__).parents[1] / "demo"
 
 _PICKED_RUNS_KEPT = 8
 _WHOLE_RUNS = {".ncu-rep", ".ncu-repz", ".sqlite"}
@@ -24,10 +24,13 @@ _WHOLE_RUNS = {".ncu-rep", ".ncu-repz", ".sqlite"}
 class ServedPaths:
     """What a server was started with."""
 
-    opened: tuple[Path, ...] = DEMO
+    opened: tuple[Path, ...]
     """A baseline, and the runs to compare with it."""
     offered: tuple[Path, ...] = ()
     """Further folders to pick reports from."""
+
+
+DEMO = ServedPaths((_DEMO_FOLDER / "llama_eager", _DEMO_FOLDER / "llama_compiled"), (_DEMO_FOLDER,))
 
 
 class Library:

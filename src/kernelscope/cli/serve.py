@@ -31,7 +31,7 @@ def serve(
     from kernelscope.app.library import DEMO, ServedPaths
     from kernelscope.app.server import ALL_INTERFACES, create_server
 
-    served = ServedPaths(paths or folders[:1] or DEMO, folders if paths else folders[1:])
+    served = ServedPaths(paths or folders[:1], folders if paths else folders[1:]) if paths or folders else DEMO
     server = create_server(served, address=address, port=port, origins=origins)
     server.start()
     click.echo(f"The dashboard is at http://{'localhost' if address == ALL_INTERFACES else address}:{server.port}/")

@@ -11,11 +11,12 @@ from kernelscope.model.dtypes import TEXT
 _FRAMEWORKS = (
     *("torch", "functorch", "triton", "jax", "jaxlib", "cupy", "cupyx", "numba", "tensorflow", "keras", "cuda"),
     *("einops", "opt_einsum", "flash_attn", "xformers", "flashinfer", "apex", "transformer_engine", "bitsandbytes"),
+    "transformers/utils",  # its decorators
 )
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/")
 _NOT_OWN = re.compile(
     rf"^(?:{'|'.join(_FRAMEWORKS)})/"
-    r"|^<(?!ipython-input|stdin|string)|/lib/python3[\d.]*/|torchinductor_|sitecustomize\.py$"  # generated, or Python's
+    r"|^<(?!ipython-input|stdin)|/lib/python3[\d.]*/|torchinductor_|sitecustomize\.py$"  # generated, or Python's
     r"|/torch/(?:_\w+|nn|autograd|optim|utils|cuda|amp|distributed|csrc)/|/aten/src/|/c10/"  # PyTorch, built in place
     r"|^/usr/include/|/cuda[^/]*/(?:[^/]+/)*include/|tmpxft_|\.stub\.c$|sysdeps/|^(?:\.\./)?csu/",  # CUDA's and libc's
     re.IGNORECASE,

@@ -4,6 +4,7 @@ import pytest
 
 import kernelscope as ks
 from tests.analysis.comparison.builders import launch, run, without_nvtx
+from tests.support import SAMPLES
 
 GEMM = "ampere_sgemm_128x64_tn"
 CONV = "sm80_xmma_fprop_implicit_gemm_f32f32_f32f32_f32_nchw_tilesize{}x64x8"
@@ -116,3 +117,38 @@ def test_a_kernel_that_no_longer_runs_is_removed(shared, deleted):
 def test_two_windows_of_one_training_run_show_no_false_change(shared):
     result = ks.compare(*(shared / f"public/nsys-ai/mfu_2gpu_{name}.sqlite" for name in ("before", "after")))
     assert result.pairs["per_launch_speedup"].dropna().between(0.5, 2).all()
+
+
+def recorded(name):
+    return ks.load(SAMPLES / "models" / name)
+
+
+def replaced_by(result, word):
+    """The baseline's launches in the pairs whose candidate has a kernel with this word in its title."""
+    before, after = (result.launches[result.launches["side"] == side] for side in ("baseline", "candidate"))
+    launches = result.candidate.launches
+    pairs = after["pair"][after["launch"].isin(launches["launch"][launches["title"].str.contains(word)])]
+    return result.baseline.select(launches=before["launch"][before["pair"].isin(pairs)]).launches
+
+
+@pytest.mark.parametrize(("ending", "steps"), [("trace.json.gz", 3), ("plain.ncu-repz", 1)])
+def test_a_recorded_llamas_attention_is_fused_and_its_linear_layers_are_unchanged(ending, steps):
+    eager = recorded(f"llama_baseline_{ending}")
+    result = ks.compare(eager, recorded(f"llama_fast_{ending}"))
+
+    attention = replaced_by(result, "flash attention")
+    # In each of two layers: QKᵀ, scale, mask, cast, softmax, cast, and the product with V.
+    kinds = ["matmul", "elementwise", "elementwise", "copy", "softmax", "copy", "matmul"]
+    assert attention["category"].tolist() == kinds * 2 * steps
+    products = result.pairs[result.pairs["title"].str.fullmatch(r"GEMM bf16 \S+ \S+")]
+    assert products["baseline_launches"].sum() == products["candidate_launches"].sum() == (2 * 7 + 1) * steps
+    assert not result.pairs["region"].str.contains("##").any()
+
+
+def test_a_recorded_optimiser_and_backward_attention_are_each_one_pair():
+    plain = recorded("bert_baseline_trace.json.gz")
+    result = ks.compare(plain, recorded("bert_fast_trace.json.gz"))
+
+    left_over = result.pairs.query("verdict in ('added', 'removed')")["title"]
+    assert not left_over.str.contains("for-each|attention").any()
+    assert set(replaced_by(result, "fused Adam")["category"]) == {"optimizer"}

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.flame import KERNEL, ROOTS, flame, flame_roots, with_other_run
+from kernelscope.analysis.flame import KERNEL, ROOTS, compared_flame, flame, flame_roots
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.plots.flame import CHANGE, drawn_nodes, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import COLOUR, FOLD, NOISE, ONE_RUN, THRESHOLDS
-from kernelscope.views.parts import advice
+from kernelscope.views.parameters import COLOUR, COMPARISON, FOLD, NOISE, SIDE, THRESHOLDS
+from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import open_kernel
 from kernelscope.views.payloads import Block, Control
 from kernelscope.views.scene import Scene
@@ -58,11 +59,10 @@ def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
 
 def _nodes(scene: Scene, root: str) -> pd.DataFrame:
     fold = scene.state[FOLD] or (root == "module" and scene.state[MERGED])
-    options = {"by": root, "fold": fold, "thresholds": scene.state[THRESHOLDS]}
-    nodes = scene.filtered.result(flame, **options)
+    options: dict[str, Any] = {"by": root, "fold": fold, "thresholds": scene.state[THRESHOLDS]}
     if not scene.comparing:
-        return nodes
-    return with_other_run(nodes, scene.filtered_of(scene.other_side).result(flame, **options))
+        return scene.filtered.result(flame, **options)
+    return compared_flame(comparing.comparison(scene), scene.side, **options)
 
 
-VIEW = View("flame", "Flame", cards, reads=(*ONE_RUN, ROOT, COLOUR, MERGED, THRESHOLDS, NOISE))
+VIEW = View("flame", "Flame", cards, reads=(*COMPARISON, SIDE, ROOT, COLOUR, MERGED, THRESHOLDS))

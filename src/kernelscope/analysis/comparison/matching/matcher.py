@@ -101,7 +101,9 @@ def _match_sequences(
         if small_region or not (models and pair_between_landmarks(old, new, paired, open_groups)):
             Alignment(old, new, paired, open_groups).run(one_job=one_job)
             _rejoin_namesakes(old, new, paired)
-        _gather_optimizer(free(old), free(new), dict.fromkeys(paired[group] for group in old if group in paired), paired)
+        _gather_optimizer(
+            free(old), free(new), dict.fromkeys(paired[group] for group in old if group in paired), paired
+        )
 
 
 def _holds_others(region: Path, sides: list[Groups], shared: set[Path]) -> bool:
