@@ -8,6 +8,7 @@ from pathlib import Path
 from kernelscope.analysis import comparison
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Matches
 from kernelscope.analysis.joining.join import join_profiles, join_within, joined_where_possible
+from kernelscope.model.problems import Code
 from kernelscope.model.profile import Profile, is_joined
 from kernelscope.readers.loading import load, load_run
 
@@ -52,16 +53,17 @@ def join(trace: Side, counters: Side | None = None) -> Profile:
         return join_profiles(_profile(trace), _profile(counters))
     if not isinstance(trace, Profile):
         return join_within(load_joined(trace))
-    # `load` takes only the report from a case's folder, where its trace lies too.
-    reports = trace.reports
-    if (
-        "case" in reports
-        and reports["case"].notna().all()
-        and (reports["tool"] == "ncu").all()
-        and not is_joined(trace)
-    ):
-        return join_within(load_joined(list(dict.fromkeys(Path(path).parent for path in reports["path"]))))
+    if _left_a_trace_unread(trace):
+        return join_within(load_joined(list(dict.fromkeys(Path(path).parent for path in trace.reports["path"]))))
     return join_within(trace)
+
+
+def _left_a_trace_unread(profile: Profile) -> bool:
+    """As `load` does in a case's folder, and beside reports."""
+    reports = profile.reports
+    in_cases = "case" in reports and reports["case"].notna().all()
+    beside = (profile.warnings["code"] == Code.UNJOINED_TRACE.value).any()
+    return bool((in_cases or beside) and (reports["tool"] == "ncu").all() and not is_joined(profile))
 
 
 load_joined = partial(load_run, join=joined_where_possible)

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import shlex
+import shutil
 
 import pandas as pd
 import pytest
@@ -310,6 +311,18 @@ def test_a_trace_without_operators_gets_those_that_ncu_recorded():
     assert joined.launches["module"].tolist() == counters.launches["module"].tolist() * 3
     useful = [ks.summary(side, by="category")["useful_ops"].sum() for side in (joined, counters)]
     assert useful[0] == pytest.approx(3 * useful[1])
+
+
+def test_a_pytorch_trace_beside_its_report_is_read_only_to_be_joined(tmp_path):
+    for name in ("llama_fast_trace.json.gz", "llama_fast_plain.ncu-repz", "bert_fast_trace.json.gz"):
+        shutil.copy(MODELS / name, tmp_path)
+
+    loaded = ks.load(tmp_path)
+
+    assert (len(loaded.launches), set(loaded.warnings["code"])) == (35, {"unjoined_trace"})
+    joined = ks.join(loaded)
+    assert len(joined.launches) == 3 * 35
+    assert joined.warnings.query("code == 'unjoined_trace'")["report"].tolist() == ["bert_fast_trace.json.gz"]
 
 
 def test_a_real_trace_is_joined_with_its_report(shared):

@@ -219,4 +219,5 @@ def test_a_trace_of_other_work_stays_out_of_the_case(machine, traced):
 
     assert "is not joined" in record(traced).stderr
     listed = kernelscope("summary", CASE, "--by=report", "--format=json")
-    assert ([row["report"] for row in json.loads(listed.stdout)], listed.stderr) == (["report.ncu-rep"], "")
+    assert [row["report"] for row in json.loads(listed.stdout)] == ["report.ncu-rep"]
+    assert "discover.sqlite: left out" in listed.stderr

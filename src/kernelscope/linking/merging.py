@@ -22,7 +22,7 @@ def merge_files(reports: Sequence[Report], named_by_user: Collection[str]) -> li
         for report in reports
         if report.info.get("tool") == "ncu"
         and schema.METRICS.name in report.tables
-        and not report.info.get("discovery")
+        and not report.info.get("only_to_join")
     ]
     if len(files) < 2:
         return list(reports)

@@ -39,6 +39,7 @@ class Code(StrEnum):
     COUNTED_TWICE = auto()
     MIXED_TOOLS = auto()
     WHOLE_GRAPHS = auto()
+    UNJOINED_TRACE = auto()
     UNUSED_COUNTERS = auto()
     DOUBTFUL_COUNTERS = auto()
     OTHER = auto()
@@ -305,6 +306,12 @@ MIXED_TOOLS = Problem(
     Code.MIXED_TOOLS,
     "timed by {tool}, but {other} by {other_tool}: the tools time a kernel differently, and totals count a launch "
     "twice if both hold it",
+)
+TRACE_BESIDE_REPORTS = Problem(
+    Code.UNJOINED_TRACE, "a trace beside other profiles, whose launches it may repeat. ks.join(folder) reads it too"
+)
+TRACE_OF_OTHER_WORK = Problem(
+    Code.UNJOINED_TRACE, "left out, since no report of ncu's beside it holds the same launches. To read it, name it"
 )
 NO_KERNEL_IN_TRACE = Problem(
     Code.UNUSED_COUNTERS, "gives no counters, since the trace holds none of its kernels at the same launch shape"

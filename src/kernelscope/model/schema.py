@@ -85,7 +85,7 @@ REPORTS = Table(
         "cache_control": _TEXT,
         "replay_mode": _TEXT,
         "rank": _PRIVATE_INTEGER,  # in a distributed job
-        "discovery": Column("bool", False, public=False),  # a case's first stage, read beside its report
+        "only_to_join": Column("bool", False, public=False),  # a trace that lay beside the report that was asked for
         "epoch_ns": _PRIVATE_INTEGER,  # added to a trace's times, gives nanoseconds since 1970 on its host
     },
 )

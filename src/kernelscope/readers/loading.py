@@ -63,7 +63,7 @@ def load_run(
         raise ReportError(f"decimal must be '.' or ',', not {decimal!r}")
     named = named_inputs(path_or_paths)
     described = ", ".join(file.path for file in named[:3]) + (", …" if len(named) > 3 else "")
-    to_read, skipped = find_files(named, first_stages=join is not None)
+    to_read, skipped = find_files(named, to_join=join is not None)
     if len(to_read) == 1 and to_read[0].export and not skipped:
         profile = kept = restore_export(to_read[0].export)
     else:

@@ -44,13 +44,16 @@ def read_files(
                 reports = [read_file(entry.file, engine=engine, decimal=decimal, on_progress=meter.reached)]
         except FileRefusedError as error:
             skipped = skip(entry.file, error.diagnostic, named_by_user=entry.named_by_user, others=found)
-            read.skipped.append(skipped.without_loss() if entry.first_stage else skipped)
+            read.skipped.append(skipped.without_loss() if entry.only_to_join else skipped)
         meter.finish(entry.file.size)
         for report in reports:
             names[report.name] += 1
             name = report.name if names[report.name] == 1 else f"{report.name} ({names[report.name]})"
-            of_case = {**entry.case.columns, "discovery": entry.first_stage} if entry.case else {}
-            read.reports.append(report.but(info={**report.info, "report": name, **of_case}))
+            added = {
+                **(entry.case.columns if entry.case else {}),
+                **({"only_to_join": True} if entry.only_to_join else {}),
+            }
+            read.reports.append(report.but(info={**report.info, "report": name, **added}))
             read.origins[name] = entry
     return read
 

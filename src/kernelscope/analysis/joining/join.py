@@ -55,22 +55,19 @@ def join_within(profile: Profile) -> Profile:
 
 def joined_where_possible(profile: Profile) -> Profile:
     """For what is opened without a word about joining. A report that goes with no trace keeps its launches."""
-    traced = _is_traced(profile)
-    if traced.all() or not traced.any():
+    traced, reports = _is_traced(profile), full_table(profile, schema.REPORTS)
+    if not traced.any() or (traced.all() and (is_joined(profile) or not reports["only_to_join"].any())):
         return profile
     links = link_counters(_traces(profile), _where(profile, ~traced), certain=False)
-    whole, reports = Profile(record_of(profile)), full_table(profile, schema.REPORTS)
-    # Nobody asked for a case's first stage, so it must not be listed beside a report that it does not fit.
-    unasked = set(reports.loc[reports["discovery"], "report"]) - links.traces
-    names = whole.launches["report"]
-    kept = _where(whole, ~names.isin([*links.in_trace, *unasked]))
-    if links.in_trace:
-        counters = _where(profile, profile.launches["report"].isin(links.in_trace))
-        return with_record(profile, _joined(kept, counters, links, unasked))
-    if not unasked:
+    unasked = [name for name in reports.loc[reports["only_to_join"], "report"] if name not in links.traces]
+    if not (links.in_trace or unasked):
         return profile
-    tables = _without_reports(editable_tables(kept), unasked)
-    return with_record(profile, record_of(with_tables(kept, tables | {"warnings": _still_true(tables, ())})))
+    whole = Profile(record_of(profile))
+    kept = _without_reports(_where(whole, ~whole.launches["report"].isin([*links.in_trace, *unasked])), unasked)
+    if not links.in_trace:
+        return with_record(profile, record_of(kept))
+    counters = _where(profile, profile.launches["report"].isin(links.in_trace))
+    return with_record(profile, _joined(kept, counters, links))
 
 
 def replays_of(profile: Profile) -> Profile | None:
@@ -95,7 +92,7 @@ def id_after_join(profile: Profile, launch: int) -> int:
 def _is_traced(profile: Profile) -> pd.Series:
     """By position in `launches`."""
     reports = full_table(profile, schema.REPORTS)
-    traces = reports.loc[(reports["tool"] != "ncu") | reports["discovery"], "report"]
+    traces = reports.loc[(reports["tool"] != "ncu") | reports["only_to_join"], "report"]
     launches = full_table(profile, schema.LAUNCHES)
     return launches["report"].isin(traces) | launches["report"].isin(
         launches["report"][launches["replay"].notna()].unique()
@@ -126,12 +123,12 @@ def _named_apart(counters: Profile, trace: Profile) -> Profile:
     return with_tables(counters, {name: rows.replace({"report": renamed}) for name, rows in keyed.items()})
 
 
-def _joined(trace: Profile, counters: Profile, links: Links, left_out: Collection[str] = ()) -> Record:
+def _joined(trace: Profile, counters: Profile, links: Links) -> Record:
     found = pd.concat([pd.DataFrame(columns=list(_FOUND)).astype(_FOUND), *links.found]).sort_index()
-    tables = with_origins(_without_reports(editable_tables(trace), left_out), counters, found)
+    tables = with_origins(editable_tables(trace), counters, found)
     lent = lent_counters(trace, counters, found, links.of_summaries)
     launches = tables["launches"] = _with_replays(tables["launches"], _is_traced(trace), found, lent.each_ns)
-    if record_of(counters) is not record_of(trace):
+    if not counters.launches["report"].isin(tables["reports"]["report"]).all():
         for table in (schema.REPORTS, schema.CATALOG, schema.WARNINGS):
             tables[table.name] = table.stack([tables[table.name], full_table(counters, table)])
         tables["catalog"] = tables["catalog"].drop_duplicates("metric", keep="last", ignore_index=True)
@@ -144,11 +141,15 @@ def _joined(trace: Profile, counters: Profile, links: Links, left_out: Collectio
     return Record(tables | {"findings": lent.findings}, store, record_of(trace).paths, sources, own_replays)
 
 
-def _without_reports(tables: dict[str, pd.DataFrame], names: Collection[str]) -> dict[str, pd.DataFrame]:
-    return {
-        name: rows[~rows["report"].isin(names)].reset_index(drop=True) if names and "report" in rows else rows
-        for name, rows in tables.items()
+def _without_reports(profile: Profile, names: Collection[str]) -> Profile:
+    if not names:
+        return profile
+    tables = {
+        name: rows[~rows["report"].isin(names)].reset_index(drop=True) if "report" in rows else rows
+        for name, rows in editable_tables(profile).items()
     }
+    notes = warnings_table(map(problems.TRACE_OF_OTHER_WORK.of, names))
+    return with_tables(profile, tables | {"warnings": schema.WARNINGS.stack([_still_true(tables, ()), notes])})
 
 
 def _with_replays(launches: pd.DataFrame, traced: pd.Series, found: pd.DataFrame, each_ns: pd.Series) -> pd.DataFrame:

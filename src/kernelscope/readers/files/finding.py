@@ -27,8 +27,8 @@ class FileToRead:
     case: Case | None = None
     export: Path | None = None
     """A Parquet export, which is read as a whole."""
-    first_stage: bool = False
-    """What timed a recorded case's launches. It is read only to be joined with the report."""
+    only_to_join: bool = False
+    """A case's first stage, or a PyTorch trace beside other profiles. Either most often holds their launches again."""
 
 
 class _FailedAttempt(NamedTuple):
@@ -36,16 +36,19 @@ class _FailedAttempt(NamedTuple):
     path: PurePath
 
 
-def find_files(named: Sequence[InputFile], *, first_stages: bool = False) -> tuple[list[FileToRead], list[SkippedFile]]:
+def find_files(named: Sequence[InputFile], *, to_join: bool = False) -> tuple[list[FileToRead], list[SkippedFile]]:
     entries: list[FileToRead | SkippedFile] = []
     for file in named:
         try:
             entries += _in_folder(file) if file.is_folder else _named_file(file)
         except OSError as error:
             raise system_error(file.path, error) from error
-    to_read = [entry for entry in entries if isinstance(entry, FileToRead) and (first_stages or not entry.first_stage)]
-    to_read.sort(key=lambda entry: entry.first_stage)  # so that the reports' launches have the ids that `load` gives
-    return _named_apart(to_read), [entry for entry in entries if isinstance(entry, SkippedFile)]
+    to_read = [entry for entry in entries if isinstance(entry, FileToRead) and (to_join or not entry.only_to_join)]
+    to_read.sort(key=lambda entry: entry.only_to_join)  # so that the reports' launches have the ids that `load` gives
+    skipped = [entry for entry in entries if isinstance(entry, SkippedFile)]
+    loose = [entry.file for entry in entries if isinstance(entry, FileToRead) and entry.only_to_join and not entry.case]
+    skipped += [SkippedFile(file.name, problems.TRACE_BESIDE_REPORTS.of(file.path)) for file in loose if not to_join]
+    return _named_apart(to_read), skipped
 
 
 def _named_file(file: InputFile) -> Iterator[FileToRead | SkippedFile]:
@@ -100,7 +103,6 @@ def _among(files: list[InputFile], failed: list[_FailedAttempt], depth: int) -> 
             name = (PurePath(file.name).parent / meta.report).as_posix()
             yield SkippedFile(name, problems.CASE_REPORT_GONE.of(str(report)))
     yield from _failed_cases(failed, paths, cases)
-    # A trace beside other profiles most often holds their launches again.
     only_traces = not any(named_like_a_profile(file.name) for file in files)
     for file, path in zip(files, paths, strict=True):
         folder = next((parent for parent in path.parents if parent in cases), None)
@@ -108,11 +110,13 @@ def _among(files: list[InputFile], failed: list[_FailedAttempt], depth: int) -> 
         if folder and folder in reports:
             case, name = cases[folder], path.relative_to(folder).as_posix()
             if case.holds_launches(name) or case.is_first_stage(name):
-                yield from _unpacked(FileToRead(file, False, case, first_stage=case.is_first_stage(name)), depth)
+                yield from _unpacked(FileToRead(file, False, case, only_to_join=case.is_first_stage(name)), depth)
             continue
-        wanted_trace = only_traces and ending(file.name) == ".json" and path.name != META_NAME
-        if may_be_a_profile(file.name) or file.is_folder or (wanted_trace and may_be_a_trace(file)):
-            yield from _unpacked(FileToRead(file, named_by_user=False, case=cases[folder] if folder else None), depth)
+        entry = FileToRead(file, named_by_user=False, case=cases[folder] if folder else None)
+        if may_be_a_profile(file.name) or file.is_folder:
+            yield from _unpacked(entry, depth)
+        elif ending(file.name) == ".json" and path.name != META_NAME and may_be_a_trace(file):
+            yield from _unpacked(replace(entry, only_to_join=not only_traces), depth)
 
 
 def _failed_cases(
