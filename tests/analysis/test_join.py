@@ -169,6 +169,21 @@ def test_limiters_are_weighted_by_the_runs_time():
     assert row.dram_pct == pytest.approx(0.9 * 90 + 0.1 * 10)
 
 
+def test_a_few_launches_with_counters_do_not_name_the_limiter_of_many_without():
+    traced, replayed = (
+        trace(("k()", 1, 10), ("k()", 2, 90), ("m()", 1, 90), ("m()", 2, 10)),
+        report(("k()", 1, 10, 1), ("m()", 1, 90, 1)),
+    )
+    limiters = ks.bottlenecks(join(traced, replayed), by="kernel").set_index("kernel")["limiter"]
+    assert limiters.to_dict() == {"k()": "unknown", "m()": "dram"}
+
+
+def test_a_comparison_says_which_kernels_to_record(partly):
+    faster = join(PARTLY_TRACED.replace("50000", "20000"), PARTLY_REPLAYED)
+    missing = ks.compare(partly, faster).missing
+    assert ("--kernel other " in missing, "Missing" in missing) == (True, False)
+
+
 def test_a_summary_gets_the_mean_of_the_shapes_that_ncu_saw():
     joined = join(kernel_summary(("k()", 10, 20)), report(("k()", 1, 10, 100), ("k()", 3, 30, 300)))
 

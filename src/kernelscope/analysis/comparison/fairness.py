@@ -154,7 +154,9 @@ def _same_release(before: list[str], after: list[str]) -> bool:
 
 
 def _clock(profile: Profile, unit: str) -> float:
-    """Weighted by time, since a short kernel's clock is measured poorly."""
+    """Weighted by time, since a short kernel's clock is measured poorly. A trace does not say what its clocks were."""
+    if is_joined(profile):
+        return np.nan
     counters = Counters(profile, rf"{unit}__cycles_elapsed")
     clocks, seconds = counters.clock(unit), counters.seconds
     usable = (clocks > 0) & (seconds > 0)

@@ -88,7 +88,10 @@ def _bound(lead: pd.Series, margin: float) -> pd.Series:
 
 def _roll_up(grouped: GroupedLaunches, launches: pd.DataFrame) -> pd.DataFrame:
     """Per group, its identity beside the longest launch that has its main limiter."""
-    identity, main = grouped.identity(), grouped.prevailing(launches["limiter"], last_resort="unknown")
+    # The few launches that a join found counters for must not speak for a group that is mostly others.
+    mostly_uncounted = (grouped.mean(grouped.counted) < 0.5).to_numpy()[grouped.codes]
+    labels = launches["limiter"].loc[grouped.members].mask(mostly_uncounted & ~grouped.counted, "uncounted")
+    identity, main = grouped.identity(), grouped.prevailing(labels, last_resort="unknown")
     examples = (
         launches.loc[main["member"].to_numpy()]
         .reset_index()

@@ -41,11 +41,11 @@ def cards(scene: Scene, row: Record) -> Iterator[Card]:
     if not (stack or _has_origin(row)):
         return
     work = scene.run.whole.result(_work_by_launch).get(row["launch"])
-    yield Card("origin", "Origin", lambda: _origin(scene, row), span=6 if work or stack else 12)
+    yield Card("origin", "Origin", lambda: _origin(scene, row), span=6 if work else 5 if stack else 12)
     if work:
         yield Card("work", "Useful work", lambda: _work(work), note="derived from shapes, not measured", span=6)
     if stack:
-        yield Card("stack", "Call stack", lambda: [blocks.stack(stack)], note="innermost first", span=12 if work else 6)
+        yield Card("stack", "Call stack", lambda: [blocks.stack(stack)], note="innermost first", span=12 if work else 7)
 
 
 def _has_origin(row: Record) -> bool:

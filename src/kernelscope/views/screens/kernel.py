@@ -36,7 +36,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     facts = among.derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
     yield from launch_origin.cards(scene, facts.row)
-    yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3)
+    yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3 if facts.row["counted"] else 5)
     if not facts.row["counted"]:
         return
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)

@@ -69,9 +69,9 @@ class Contrast:
         """How much more of the resource the fast side's GPU has, at its clocks."""
         if resource is DRAM:
             same_memory = self.slow.device == self.fast.device
-            loss = first_non_nan(self.ratio(signals.DRAM_CLOCK if same_memory else signals.DRAM_PEAK), 1)
+            loss = first_non_nan(self.ratio(signals.TIMED_DRAM_CLOCK if same_memory else signals.DRAM_PEAK), 1)
         else:
-            loss = first_non_nan(self.ratio(signals.SM_CLOCK), 1) * first_non_nan(self.ratio(signals.SM_COUNT), 1)
+            loss = first_non_nan(self.ratio(signals.TIMED_SM_CLOCK), 1) * first_non_nan(self.ratio(signals.SM_COUNT), 1)
         # A clock is cycles over time, and the two are not measured over quite the same interval.
         return 1.0 if abs(loss - 1) < min(quotient(_TIMER_NS, self.fast[TIME_NS]), 0.2) else quotient(1, loss)
 

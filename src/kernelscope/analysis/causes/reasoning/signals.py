@@ -13,7 +13,7 @@ from kernelscope.catalog import comparison_metrics as names
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.model import schema
-from kernelscope.model.profile import Profile, full_table, once_per_profile
+from kernelscope.model.profile import Profile, full_table, is_joined, once_per_profile
 
 _SCHEDULERS = 4
 _ARITHMETIC_PIPES = ("tensor", "fp64", "fp16", "fma", "alu", "xu")
@@ -146,6 +146,14 @@ SM_COUNT = rate("sm_count", lambda run: run.measure("sm_count"))
 SM_CLOCK = rate("sm_clock", _sm_clock)
 DRAM_CLOCK = rate("dram_clock", lambda run: run.counters.clock("dram"))
 DRAM_PEAK = rate("dram_peak", _dram_peak)
+
+
+def _while_timed(clock: Signal) -> Signal:
+    """After a join the clocks are ncu's, and say nothing of the trace's times."""
+    return rate(clock.name, lambda run: run[clock] * (np.nan if is_joined(run.profile) else 1))
+
+
+TIMED_SM_CLOCK, TIMED_DRAM_CLOCK = map(_while_timed, (SM_CLOCK, DRAM_CLOCK))
 
 
 def _instructions(run: Readings) -> Values:

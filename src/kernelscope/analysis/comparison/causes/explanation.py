@@ -15,11 +15,15 @@ from kernelscope.analysis.causes.reasoning.side import GroupSignals, Side
 from kernelscope.analysis.causes.reasoning.signals import DRAM_READ, ESSENTIAL, LAUNCHES, OPERATIONS, TIME_NS
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes.ranking import Contribution, rank
-from kernelscope.analysis.missing import missing_metrics, missing_text, with_missing
+from kernelscope.analysis.comparison.pairs import SIDES
+from kernelscope.analysis.counter_coverage import coverage_notes, has_counters
+from kernelscope.analysis.missing import UNCOUNTED, missing_metrics, missing_text, with_missing
 from kernelscope.catalog import comparison_metrics as names
+from kernelscope.model.diagnostics import Diagnostic, Problem
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
 from kernelscope.model.names import canonical_name
+from kernelscope.model.profile import is_joined
 
 _FIGURE = {"metric": TEXT, "label": TEXT, "unit": TEXT, "baseline_value": "float64", "candidate_value": "float64"}
 _EVIDENCE = {"pair": "int64", "cause": TEXT, **_FIGURE}
@@ -34,6 +38,7 @@ _NEEDED = (*ESSENTIAL, *(signal for cause in CAUSES.values() for signal in cause
 _CHANGED = ("faster", "slower")
 _MOVED = 1.04
 _SAME_WORK = 1.3
+_IN_CHANGED_PAIRS = Problem(UNCOUNTED, "In the {side}'s changed pairs,")
 
 Row = dict[str, Any]
 
@@ -47,6 +52,9 @@ class _Run:
         self._metrics: dict[Any, Any] = run.metrics_named(_EVIDENCE_METRICS).to_dict("index")
         launches = run.launches.merge(run.profile.launches[["launch", "device_name"]], on="launch")
         launches["each_ns"] = launches["duration_ns"] / launches["invocations"]
+        uncounted = run.profile.launches["launch"][~has_counters(run.profile.launches)]
+        self.uncounted_pairs = set(launches["pair"][launches["launch"].isin(uncounted)])
+        """Those with launches that a join found no counters for."""
         self._launches: dict[int, list[tuple[str, float, int, str]]] = {}
         columns = (launches[name].tolist() for name in ("pair", "kernel", "each_ns", "invocations"))
         for pair, *launch in zip(*columns, launches["device_name"].fillna("").tolist(), strict=True):
@@ -84,8 +92,18 @@ def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages
                 causes.append((rows[0] if rows else named) | _cause_row(priority, part, missing))
             lacking |= dict.fromkeys(missing)
     table = conform(causes, _CAUSES) if causes else conform(dict.fromkeys(_CAUSES, ()), _CAUSES)
-    table = with_missing(table, missing_metrics("compare", lacking, names.COMPARE_NEEDS))
+    table = with_missing(
+        table, [*_uncounted(changed, baseline, candidate), *missing_metrics("compare", lacking, names.COMPARE_NEEDS)]
+    )
     return table, conform(evidence or dict.fromkeys(_EVIDENCE, ()), _EVIDENCE)
+
+
+def _uncounted(changed: pd.DataFrame, *sides: SideAverages) -> list[Diagnostic]:
+    """One side at a time, so that there is one command to run."""
+    for name, side in zip(SIDES, sides, strict=True):
+        if is_joined(side.profile) and (notes := coverage_notes(side.only(*changed["pair"]).profile.launches)):
+            return [_IN_CHANGED_PAIRS.of(name, side=name), *notes]
+    return []
 
 
 def _explain_pair(pair: dict[Any, Any], old: _Run, new: _Run) -> tuple[list[Contribution], Side, Side, list[str]]:
@@ -105,7 +123,8 @@ def _explain_pair(pair: dict[Any, Any], old: _Run, new: _Run) -> tuple[list[Cont
         after = replace(after, stated={LAUNCHES: pair["candidate_launches"]})
     else:
         ranked = _apportioned(contrast, pair["delta_ns"], 1) if pair["verdict"] in _CHANGED else []
-    needs_counters = ranked and ranked[0].cause is not LAUNCH_COUNT
+    recorded = number not in old.uncounted_pairs and number not in new.uncounted_pairs
+    needs_counters = recorded and ranked and ranked[0].cause is not LAUNCH_COUNT
     return ranked, before, after, [signal.collect for signal in _NEEDED if needs_counters and contrast.lacks(signal)]
 
 
