@@ -182,9 +182,11 @@ def scatter(profile: Profile, x: str, y: str) -> Chart:
 
 
 @_or_notice
-def waterfall(comparison: Comparison, *, by: str = "kernel", depth: int | None = None, top: int = 14) -> Chart:
+def waterfall(
+    comparison: Comparison, *, by: str = "kernel", depth: int | None = None, top: int = 14, time: str | None = None
+) -> Chart:
     """From the baseline's total to the candidate's, by "kernel" or by "region"."""
-    return comparison_charts.waterfall(comparison, by=by, depth=depth, top=top)
+    return comparison_charts.waterfall(comparison, by=by, depth=depth, top=top, time=time)
 
 
 @_or_notice

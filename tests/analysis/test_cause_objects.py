@@ -7,7 +7,7 @@ import pytest
 
 import kernelscope as ks
 from kernelscope.analysis import causes
-from kernelscope.analysis.causes import CAUSES, MOST_SPECIFIC_FIRST, SYMPTOMS
+from kernelscope.analysis.causes import CAUSES, MOST_SPECIFIC_FIRST, RUN_CAUSES, SYMPTOMS
 from kernelscope.analysis.causes.reasoning import scalar_math
 from kernelscope.analysis.causes.reasoning.cause import Cause
 from kernelscope.analysis.causes.reasoning.contrast import amdahl
@@ -22,7 +22,10 @@ from tests.support import made_up
 
 
 def test_each_file_holds_the_cause_of_its_name():
-    assert {module.name for module in pkgutil.iter_modules(causes.__path__) if not module.ispkg} == set(CAUSES)
+    assert {module.name for module in pkgutil.iter_modules(causes.__path__) if not module.ispkg} == {
+        *CAUSES,
+        *RUN_CAUSES,
+    }
 
 
 def test_a_cause_comes_after_those_that_it_can_follow_from():

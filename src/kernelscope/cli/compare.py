@@ -1,6 +1,7 @@
 """`kernelscope compare`."""
 
 import json
+import math
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ import pandas as pd
 from kernelscope.analysis import comparison as comparing
 from kernelscope.analysis.comparison import Comparison, display
 from kernelscope.analysis.comparison.attribution import WATERFALLS
+from kernelscope.analysis.comparison.elapsed import ELAPSED_TIME, KERNEL_TIME, NEEDS_TRACES, TIMES
 from kernelscope.analysis.comparison.gate import SCOPES
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.groupings import GROUPINGS
@@ -57,6 +59,7 @@ def _side_options(command: Command) -> Command:
 @shared.per_launch_option
 @click.option("--fail-on-regression", "limit", type=shared.Percentage(), help="Exit 1 if slower by more than this.")
 @click.option("--fail-by", type=click.Choice(SCOPES), help="Check each kernel or region as well as the total.")
+@click.option("--time", type=click.Choice(TIMES), help="The total that the check takes.  [default: kernel]")
 @click.option("--table", type=click.Choice(_TABLES), help="Print only this table. CSV holds the pairs by default.")
 @click.option("--by", type=click.Choice(WATERFALLS), help="Print the change by kind of work, operator, module, …")
 @click.option("--pair", type=int, help="Show this pair side by side.")
@@ -79,7 +82,10 @@ def compare(baseline: str, candidate: str | None, loader: Loader, output_format:
         threshold=options["threshold"],
         per_launch=options["per_launch"],
     )
-    gate = None if options["limit"] is None else _gate(result, options["limit"], options["fail_by"] or "total")
+    if options["time"] == ELAPSED_TIME and result.elapsed is None:
+        raise ReportError(NEEDS_TRACES)
+    by, time = options["fail_by"] or "total", options["time"] or KERNEL_TIME
+    gate = None if options["limit"] is None else _gate(result, options["limit"], by, time)
     if output_format == "markdown":
         click.echo(comparison_markdown(result, gate=gate, top=options["top"] or ROWS), nl=False)
     else:
@@ -122,11 +128,16 @@ def _selected(profile: Profile, side: str, path: str, options: dict[str, Any]) -
     return profile
 
 
-def _gate(result: Comparison, limit: float, by: str) -> Gate:
-    found = result.regressions(limit, by=by)
-    what = "the total" if by == "total" else f"the total or any {by}"
+def _gate(result: Comparison, limit: float, by: str, time: str) -> Gate:
+    found = result.regressions(limit, by=by, time=time)
+    what = ("the total" if time == KERNEL_TIME else "the elapsed time") + ("" if by == "total" else f" or any {by}")
     outcome = "Failed: a regression" if len(found) else "Passed: no regression"
-    return f"{outcome} of more than {limit * 100:g}% in {what}.", found
+    sentence = f"{outcome} of more than {limit * 100:g}% in {what}."
+    if result.elapsed is not None:
+        other = KERNEL_TIME if time == ELAPSED_TIME else ELAPSED_TIME
+        if result.regressions(limit, by=by, time=other).empty != found.empty:
+            sentence += f" With --time {other}, it would {'pass' if len(found) else 'fail'}."
+    return sentence, found
 
 
 def _print(result: Comparison, gate: Gate | None, output_format: str, options: dict[str, Any]) -> None:
@@ -136,13 +147,19 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
         result.profiles(pair)  # refuses a pair that does not exist
     if output_format == "table":
         click.echo(f"Kernel time: {display.headline(result.total, result.pairs)}")
+        if (elapsed := result.elapsed) is not None:
+            click.echo(f"Elapsed time: {display.change_text(elapsed)}")
     if by := options["by"]:
-        bars = result.waterfall(by, top=top)
+        bars = result.waterfall(by, top=top, time=options["time"])
         if output_format == "table":
-            shared.print_cells(display.waterfall_cells(bars, GROUPINGS[by].label_title))
+            shared.print_cells(
+                display.waterfall_cells(bars, GROUPINGS[by].label_title + ", per GPU" * bars.attrs["per_gpu"])
+            )
         else:
             print_table(bars, output_format, {})
     elif output_format == "table":
+        if name is None and pair is None and (parts := result.elapsed_parts) is not None:
+            shared.print_cells(display.part_cells(parts.dropna(subset="delta_ns")))
         for table in [name] if name else ["pairs", "causes", *(["side_by_side"] if pair is not None else [])]:
             cells = _cells(result, table, _table(result, table, pair, options["search"]))
             shared.print_cells(cells, top=top)
@@ -171,7 +188,7 @@ def _cells(result: Comparison, name: str, table: pd.DataFrame) -> pd.DataFrame:
         last = [heading for heading in ("Matched by", "Region", "Kernels") if heading in cells]
         return cells[[*cells.columns.drop(last), *last]]
     if name == "causes":
-        size = table["pair"].map(result.pairs["delta_ns"].abs())
+        size = table["pair"].map(result.pairs["delta_ns"].abs()).fillna(math.inf)  # the whole run's come first
         return display.cause_cells(table.loc[size.sort_values(ascending=False, kind="stable").index])
     if name == "regions":
         return display.region_cells(table)
@@ -184,14 +201,17 @@ def _cells(result: Comparison, name: str, table: pd.DataFrame) -> pd.DataFrame:
         return table[list(columns)].rename(columns=columns)
     values = {side.title(): list(map(format_quantity, table[f"{side}_value"], table["unit"])) for side in SIDES}
     extra = {"Cause": table["cause"]} if name == "evidence" else {" ": table["change"]}
-    return pd.DataFrame({"Pair": table["pair"].astype(str), **values, **extra, "Metric": table["metric"]})
+    return pd.DataFrame({"Pair": display.pair_names(table["pair"]), **values, **extra, "Metric": table["metric"]})
 
 
 def _document(result: Comparison, gate: Gate | None) -> dict[str, Any]:
     tables = {name: json_records(getattr(result, name)) for name in _TABLES if name != "metrics"}
+    parts = result.elapsed_parts
     return {
         "version": JSON_VERSION,
         "total": json_records(pd.DataFrame([result.total]))[0],
+        "elapsed": None if parts is None else json_records(pd.DataFrame([result.elapsed]))[0],
+        "elapsed_parts": None if parts is None else json_records(parts),
         **tables,
         "missing": result.missing,
         "regressions": json_records(gate[1]) if gate else None,

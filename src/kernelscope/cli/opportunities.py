@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from kernelscope.analysis.advice.opportunities import ESTIMATE_NOTE, GROUPED_NOTE
+from kernelscope.analysis.advice.opportunities import ESTIMATE_NOTE, GROUPED_NOTE, WHOLE_RUN_NOTE
 from kernelscope.analysis.advice.opportunities import opportunities as find_opportunities
+from kernelscope.analysis.advice.whole_run import WHOLE_RUN, is_of_whole_run
 from kernelscope.analysis.groupings import GROUPINGS, By, distinct_titles
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
@@ -34,10 +35,12 @@ def opportunities(profile: Profile, by: By, thresholds: Thresholds, top: int | N
         grouping, titles = GROUPINGS[by], distinct_titles(shown)
         of_kernels = grouping.label_column == "title"
         named = shown.assign(name=titles if of_kernels else grouping.labels(shown), title="" if of_kernels else titles)
-        click.echo("\n\n".join(map(_entry, named.itertuples())) or "There are no findings.")
+        entries = zip(named.itertuples(), is_of_whole_run(shown), strict=True)
+        texts = (_whole_run_entry(row) if whole else _entry(row) for row, whole in entries)
+        click.echo("\n\n".join(texts) or "There are no findings.")
     else:
         print_table(shown, output_format, {})
-    caveat = ESTIMATE_NOTE if by == "kernel" else GROUPED_NOTE
+    caveat = WHOLE_RUN_NOTE if is_of_whole_run(shown).all() else ESTIMATE_NOTE if by == "kernel" else GROUPED_NOTE
     notes = [caveat if len(shown) else "", prose.cut_note(len(shown), len(table), "findings")]
     prose.print_notes([*notes, table.attrs["missing"]], output_format)
 
@@ -49,6 +52,15 @@ def _entry(row: Any) -> str:
     evidence = f"NVIDIA's rule: {row.evidence}" if row.source == "nvidia" else f"{row.evidence.rstrip('.')}."
     lines = [prose.wrapped(text, _INDENT) for text in (_estimate(row), evidence, row.remedy) if text]
     return "\n".join([printable(title), *lines])
+
+
+def _whole_run_entry(row: Any) -> str:
+    saving, low, high = (format_quantity(time, "ns") for time in (row.estimated_saving_ns, row.low_ns, row.high_ns))
+    estimate = f"Estimated saving: {saving}, {row.estimated_share:.1%} of the run (between {low} and {high})."
+    texts = (estimate if row.estimated_saving_ns > 0 else "No estimate.", f"{row.evidence}.", row.remedy)
+    return "\n".join(
+        [f"{row.priority:>2}. {WHOLE_RUN}: {row.label}", *(prose.wrapped(text, _INDENT) for text in texts)]
+    )
 
 
 def _estimate(row: Any) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import pandas as pd
 
 from kernelscope.analysis.comparison import Comparison, TuningSeries, display
+from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
 from kernelscope.exports.markup import code, pipe_table
 
 ROWS = 25
-# GitHub refuses a comment of more than 65,536 characters, and there are up to five tables.
+# GitHub refuses a comment of more than 65,536 characters, and there are up to five long tables.
 _TABLE_CHARACTERS = 11_000
 _NOTES = 10
 _USERS_TEXT = ("Region", "Kernels", "Kernel", "Regression", "Step")
@@ -21,9 +22,11 @@ def comparison_markdown(
     overview = display.overview(comparison.pairs, comparison.causes)
     quiet = overview["Verdict"] == "unchanged"
     blocks = [f"### Kernel time: {display.headline(comparison.total, comparison.pairs)}"]
+    if (elapsed := comparison.elapsed) is not None:
+        blocks.append(f"### Elapsed time: {display.change_text(elapsed)}")
     if gate:
         blocks += [f"**{gate[0]}**", _table(display.gate_cells(gate[1]), top)]
-    blocks += [_notes(comparison.warnings["message"]), _table(overview[~quiet], top)]
+    blocks += [_notes(comparison.warnings["message"]), *_elapsed(comparison), _table(overview[~quiet], top)]
     changed = comparison.causes[comparison.causes["pair"].astype(str).isin(overview["Pair"][~quiet].head(top))]
     regions = comparison.regions[comparison.regions["path"].map(bool).astype(bool)]
     blocks += [
@@ -46,6 +49,15 @@ def series_markdown(series: TuningSeries, *, top: int = ROWS) -> str:
             _folded("Changes and their first causes", _table(display.change_cells(series.kernels), 4 * top)),
         ]
     )
+
+
+def _elapsed(comparison: Comparison) -> list[str]:
+    """The parts of two traces' elapsed time, and the causes that lie between their kernels."""
+    if (parts := comparison.elapsed_parts) is None:
+        return []
+    causes = display.cause_cells(comparison.causes[comparison.causes["pair"] == WHOLE_RUN_PAIR])
+    tables = display.part_cells(parts.dropna(subset="delta_ns")), causes[["Cause", "Share", "Change", "Evidence"]]
+    return [_table(cells, len(cells)) for cells in tables]
 
 
 def _joined(blocks: list[str]) -> str:

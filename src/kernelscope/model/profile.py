@@ -229,6 +229,10 @@ def full_table(profile: Profile, table: schema.Table) -> pd.DataFrame:
     if table is schema.LAUNCHES:
         private = rows[table.private_columns].take(np.searchsorted(rows["launch"], profile._ids))
         return pd.concat([profile._launches, private.reset_index(drop=True)], axis=1)
+    if table is schema.LEFT_OUT and not is_unfiltered(profile):
+        loaded = profile._record.tables["launches"]
+        others = loaded.loc[~loaded["launch"].isin(profile._ids) & loaded["start_ns"].notna(), list(table.columns)]
+        return table.stack([rows, others])
     if table is schema.FINDINGS and (stored := profile._record.metrics.holders) is not None:
         return shared_rows(rows, profile._ids, stored[profile._ids])
     return rows[rows["launch"].isin(profile._ids)].reset_index(drop=True) if table.key == "launch" else detached(rows)
@@ -282,6 +286,10 @@ def with_record(profile: Profile, record: Record) -> Profile:
 
 def record_of(profile: Profile) -> Record:
     return profile._record
+
+
+def is_unfiltered(profile: Profile) -> bool:
+    return len(profile._ids) == len(profile._record.tables["launches"])
 
 
 def is_joined(profile: Profile) -> bool:

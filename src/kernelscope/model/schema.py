@@ -263,6 +263,14 @@ DEVICE_SAMPLES = Table(
     since=2,
     public=False,
 )
+# When the traced launches ran that a filter kept out of an export. The GPU was not idle then.
+LEFT_OUT = Table(
+    "left_out",
+    "report",
+    {"report": _TEXT, "device": _INTEGER, "start_ns": _INTEGER, "duration_ns": _FLOAT},
+    since=2,
+    public=False,
+)
 WARNINGS = Table(
     "warnings",
     "report",
@@ -292,6 +300,7 @@ TABLES = {
         HOST_RANGES,
         STREAM_WAITS,
         DEVICE_SAMPLES,
+        LEFT_OUT,
         WARNINGS,
         PASSED_OVER,
     )

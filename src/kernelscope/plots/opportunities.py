@@ -33,5 +33,5 @@ def saving_bars(table: pd.DataFrame, *, top: int = 12) -> hv.core.Dimensioned:
         colours=_COLOURS,
         keys=["launch", "kernel", "finding"],
         tips={"Finding": "label", "Estimated saving": "estimate", "Evidence": "evidence", "Try": "remedy"},
-        xlabel=f"Estimated saving (% of {'all kernel time' if timed else 'the kernel'})",
+        xlabel=f"Estimated saving (% of {'the run' if timed else 'the kernel'})",
     )

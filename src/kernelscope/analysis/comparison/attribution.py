@@ -8,6 +8,7 @@ import pandas as pd
 from kernelscope.analysis.aggregate import Rollup
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.by_grouping import pair_parts
+from kernelscope.analysis.comparison.elapsed import Elapsed
 from kernelscope.analysis.comparison.pairs import judge
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.region_tree import region_name
@@ -67,6 +68,13 @@ def _titles(pairs: pd.DataFrame) -> dict[str, str]:
     return dict(zip(pairs["label"], pairs["title"], strict=True))
 
 
+def _computing(side: SideAverages) -> list[int]:
+    """The pairs that are more than communication."""
+    launches = side.profile.launches
+    computes = side.launches["launch"].isin(launches["launch"][launches["category"] != "communication"])
+    return side.launches["pair"][computes].unique().tolist()
+
+
 def waterfall_table(
     pairs: pd.DataFrame,
     sides: tuple[SideAverages, SideAverages],
@@ -75,14 +83,20 @@ def waterfall_table(
     by: str,
     depth: int | None,
     top: int | None,
+    elapsed: Elapsed | None = None,
 ) -> pd.DataFrame:
-    """Bars from the baseline's total to the candidate's: savings, then costs, each from the largest."""
+    """Bars from the baseline's total to the candidate's: savings, then costs, each from the largest.
+
+    With `elapsed`, those are its totals. Communication's kernels then make way for its bars, which come last.
+    """
     if by not in WATERFALLS:
         raise ReportError(f"by must be kernel or region, or one of {', '.join(WATERFALLS[2:])}, not {by!r}")
     for name, value in (("depth", depth), ("top", top)):
         if value is not None and value < 1:
             raise ReportError(f"{name} must be at least 1, not {value}")
     grouping = GROUPINGS[by]
+    if elapsed:
+        pairs = elapsed.weighted(pairs[pairs["pair"].isin([pair for side in sides for pair in _computing(side)])])
     if by == "kernel":
         parts, titles = pairs.assign(key=pairs["label"]), _titles(pairs)
     elif by == "region":
@@ -100,6 +114,10 @@ def waterfall_table(
         bars.append(roll_up(rest, [name] * len(rest), threshold).assign(kind="other"))
     table = pd.concat(bars, ignore_index=True).rename(columns={"key": "step"})
     before, after = (pairs[name].sum(skipna=False) for name in ("baseline_ns", "candidate_ns"))
+    if elapsed:
+        before, after = elapsed.before.elapsed_ns, elapsed.after.elapsed_ns
+        parts_of_both = [part for part in (table, elapsed.bars(pairs, threshold)) if len(part)]
+        table = pd.concat(parts_of_both or [table], ignore_index=True)
     table["end_ns"] = before + table["delta_ns"].cumsum()
     table["start_ns"] = table["end_ns"] - table["delta_ns"]
     first, last = (

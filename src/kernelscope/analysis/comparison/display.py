@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.templates import render
@@ -43,14 +44,22 @@ def speedup_text(speedup: float) -> str:
     return f"{speedup:.2f}×" if math.isfinite(speedup) else ""
 
 
+def verdict_text(total: pd.Series) -> str:
+    speedup, verdict = total["speedup"], str(total["verdict"])
+    if verdict in ("faster", "slower"):
+        return f"{speedup_text(max(speedup, 1 / speedup) if speedup else math.inf)} {verdict}".strip()
+    return verdict
+
+
+def change_text(total: pd.Series) -> str:
+    return f"{time_text(total['baseline_ns'])} → {time_text(total['candidate_ns'])}, {verdict_text(total)}"
+
+
 def headline(total: pd.Series, pairs: pd.DataFrame) -> str:
     """`2.91 ms → 772 µs, 3.77× faster; pairs: 6 faster, 1 slower, 1 unchanged`."""
-    speedup, verdict = total["speedup"], total["verdict"]
-    if verdict in ("faster", "slower"):
-        verdict = f"{speedup_text(max(speedup, 1 / speedup) if speedup else math.inf)} {verdict}".strip()
     counts = pairs["verdict"].value_counts()
     tally = ", ".join(f"{counts[name]} {name}" for name in _VERDICTS if name in counts) or "none"
-    return f"{time_text(total['baseline_ns'])} → {time_text(total['candidate_ns'])}, {verdict}; pairs: {tally}"
+    return f"{change_text(total)}; pairs: {tally}"
 
 
 def time_cells(table: pd.DataFrame) -> pd.DataFrame:
@@ -85,9 +94,19 @@ def overview(pairs: pd.DataFrame, causes: pd.DataFrame) -> pd.DataFrame:
     return cells.loc[:, (cells != "").any() | cells.empty]
 
 
+def pair_names(pairs: pd.Series) -> pd.Series:
+    return pairs.astype(str).mask(pairs == WHOLE_RUN_PAIR, "run")
+
+
+def part_cells(parts: pd.DataFrame) -> pd.DataFrame:
+    """Of the parts of elapsed time that either side has."""
+    parts = parts[(parts[["baseline_ns", "candidate_ns"]] > 0).any(axis=1)]
+    return pd.concat([parts["part"].rename("Elapsed time"), time_cells(parts).drop(columns="Speedup")], axis=1)
+
+
 def cause_cells(causes: pd.DataFrame) -> pd.DataFrame:
     cells = {
-        "Pair": causes["pair"].astype(str),
+        "Pair": pair_names(causes["pair"]),
         "Cause": cause_names(causes),
         "Share": causes["share"].map("{:.0%}".format),
         "Change": causes["accounts_for_ns"].map(signed_time),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.completeness import losses, unshared_reports
+from kernelscope.analysis.comparison.display import verdict_text
 from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.counters import Counters
@@ -55,6 +56,11 @@ _ITERATIONS = Problem(
     "iterations",
     "The baseline ran {before:counted iteration} and the candidate {after}. For one step, compare per launch.",
 )
+_TIMES_DISAGREE = Problem(
+    "elapsed",
+    "Kernel time is {kernel}, but elapsed time is {elapsed}. Kernel time leaves out gaps and copies, and counts "
+    "kernels that overlap twice.",
+)
 _PROBLEM_SIZE = Problem(
     "problem_size",
     "{label}: {before:quantity} against {after:quantity} operations per launch. "
@@ -101,6 +107,12 @@ def _in_tool_of(other: Profile, side: Profile) -> Profile:
 def about_whole_runs(unrelated: bool, steps: tuple[int, int]) -> list[Diagnostic]:
     uneven = [_ITERATIONS.of(_BOTH, before=steps[0], after=steps[1])] if steps[0] != steps[1] else []
     return [_UNRELATED.of(_BOTH)] if unrelated else uneven
+
+
+def about_both_times(kernel: pd.Series, elapsed: pd.Series | None) -> list[Diagnostic]:
+    if elapsed is None or elapsed["verdict"] in (kernel["verdict"], "unknown"):
+        return []
+    return [_TIMES_DISAGREE.of(_BOTH, kernel=verdict_text(kernel), elapsed=verdict_text(elapsed))]
 
 
 def fairness_warnings(

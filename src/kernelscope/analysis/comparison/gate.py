@@ -4,6 +4,7 @@ import pandas as pd
 
 from kernelscope.analysis.comparison.attribution import kernel_table, region_table, total_row
 from kernelscope.analysis.comparison.completeness import losses
+from kernelscope.analysis.comparison.elapsed import Elapsed
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
@@ -25,11 +26,12 @@ def refuse_incomplete(baseline: Profile, candidate: Profile) -> None:
         raise ReportError(f"cannot check for a regression: {counted(after, 'launch')} of the candidate failed")
 
 
-def regressions(pairs: pd.DataFrame, limit: float, by: str) -> pd.DataFrame:
+def regressions(pairs: pd.DataFrame, limit: float, by: str, elapsed: Elapsed | None = None) -> pd.DataFrame:
     """Rows that are slower by more than `limit` and than their noise, the worst first.
 
     An added kernel or region has no time of its own to grow from, so it counts if it exceeds `limit` of the baseline's
     total. The total is always checked, so many small additions cannot pass a stricter gate than they would fail.
+    With `elapsed`, that is the total, and kernels and regions still go by their kernel time.
     """
     if by not in SCOPES:
         raise ReportError(f"by must be total, kernel or region, not {by!r}")
@@ -39,7 +41,7 @@ def regressions(pairs: pd.DataFrame, limit: float, by: str) -> pd.DataFrame:
     if total["verdict"] in ("added", "removed"):
         side = "baseline" if total["verdict"] == "added" else "candidate"
         raise ReportError(f"cannot check for a regression: the {side} has no launch that ran")
-    parts = [pd.DataFrame([{"name": "total", **total}])]
+    parts = [pd.DataFrame([{"name": "total", **(elapsed.total(limit) if elapsed else total)}])]
     if by == "kernel":
         parts.append(kernel_table(pairs, limit).rename(columns={"label": "name"}))
     elif by == "region":

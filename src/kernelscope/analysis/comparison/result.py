@@ -9,7 +9,15 @@ import pandas as pd
 from kernelscope.analysis.comparison import attribution, display, gate
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes import explain
-from kernelscope.analysis.comparison.fairness import about_whole_runs, fairness_warnings, in_one_tool
+from kernelscope.analysis.comparison.elapsed import (
+    ELAPSED_TIME,
+    KERNEL_TIME,
+    WHOLE_RUN_PAIR,
+    Elapsed,
+    elapsed_of,
+    for_time,
+)
+from kernelscope.analysis.comparison.fairness import about_both_times, about_whole_runs, fairness_warnings, in_one_tool
 from kernelscope.analysis.comparison.matching import Matches, match
 from kernelscope.analysis.comparison.matching.iterations import iterations
 from kernelscope.analysis.comparison.matching.relatedness import are_unrelated
@@ -81,6 +89,16 @@ class Comparison:
         """Both sides' summed kernel time, with the `speedup` and `verdict`."""
         return attribution.total_row(self._pairs, self.threshold)
 
+    @property
+    def elapsed(self) -> pd.Series | None:
+        """Both sides' elapsed time, with the `speedup` and `verdict`. None unless both are traces."""
+        return self._elapsed.total(self.threshold) if self._elapsed else None
+
+    @property
+    def elapsed_parts(self) -> pd.DataFrame | None:
+        """The same for each `part` of it: compute, exposed communication, exposed copies and idle time."""
+        return self._elapsed.parts(self.threshold) if self._elapsed else None
+
     @cached_property
     def regions(self) -> pd.DataFrame:
         """One row per NVTX region, parents first."""
@@ -93,7 +111,7 @@ class Comparison:
 
     @property
     def causes(self) -> pd.DataFrame:
-        """One row per changed pair and cause, ranked by `priority`."""
+        """One row per changed pair and cause, ranked by `priority`. Those between traces' kernels have pair -1."""
         return detached(self._explanation[0])
 
     @property
@@ -120,21 +138,34 @@ class Comparison:
     def warnings(self) -> pd.DataFrame:
         """One row per reason to doubt that the comparison is fair."""
         whole_runs = about_whole_runs(self._unrelated, (1, 1) if self._per_launch else self._steps)
-        return fairness_warnings(self._pairs, *self._sides, self.threshold, [*self._left_out, *whole_runs])
+        notes = [*self._left_out, *whole_runs, *about_both_times(self.total, self.elapsed)]
+        return fairness_warnings(self._pairs, *self._sides, self.threshold, notes)
 
-    def waterfall(self, by: str = "kernel", *, depth: int | None = None, top: int | None = None) -> pd.DataFrame:
+    def waterfall(
+        self, by: str = "kernel", *, depth: int | None = None, top: int | None = None, time: str | None = None
+    ) -> pd.DataFrame:
         """Bars from one total to the other, by kernel, region, category, library, operator, module, site or report.
 
-        `depth` cuts the paths of regions and modules, and bars beyond the `top` largest become one.
+        `depth` cuts the paths of regions and modules, and bars beyond the `top` largest become one. Between traces the
+        totals are elapsed time, and idle time, copies and communication have bars too, unless `time` is "kernel".
         """
-        return attribution.waterfall_table(self._pairs, self._sides, self.threshold, by=by, depth=depth, top=top)
+        time = time or (ELAPSED_TIME if self._elapsed and self._elapsed.is_known else KERNEL_TIME)
+        elapsed = for_time(self._elapsed, time)
+        table = attribution.waterfall_table(
+            self._pairs, self._sides, self.threshold, by=by, depth=depth, top=top, elapsed=elapsed
+        )
+        table.attrs |= {"time": time, "per_gpu": bool(elapsed and elapsed.per_gpu)}
+        return table
 
-    def regressions(self, limit: float | None = None, *, by: str = "total") -> pd.DataFrame:
-        """What is slower by more than the fraction `limit`: the total and, if `by` says so, each kernel or region."""
+    def regressions(self, limit: float | None = None, *, by: str = "total", time: str = KERNEL_TIME) -> pd.DataFrame:
+        """What is slower by more than the fraction `limit`: the total and, if `by` says so, each kernel or region.
+
+        With `time="elapsed"`, the total is the elapsed time of two traces.
+        """
         limit = self.threshold if limit is None else limit
         check_fraction("limit", limit)
         gate.refuse_incomplete(self.baseline, self.candidate)
-        return gate.regressions(self._pairs, limit, by)
+        return gate.regressions(self._pairs, limit, by, for_time(self._elapsed, time))
 
     def profiles(self, pair: int) -> tuple[Profile, Profile]:
         """The baseline's and the candidate's launches of one pair, for any other analysis."""
@@ -156,18 +187,35 @@ class Comparison:
         return table[keep].reset_index(drop=True)
 
     def __repr__(self) -> str:
-        return f"<Comparison: {display.headline(self.total, self._pairs)}>"
+        return f"<Comparison: {self._headline()}>"
 
     def _repr_html_(self) -> str:
         overview = display.overview(self._pairs, self.causes)
-        notes = [*self.warnings["message"], self.missing]
-        return display.as_html(display.headline(self.total, self._pairs), overview, notes)
+        causes = self.causes[self.causes["pair"] == WHOLE_RUN_PAIR]
+        between = map(
+            "{}, {}. {}".format,
+            causes["cause"],
+            causes["accounts_for_ns"].map(display.signed_time),
+            display.evidence_text(causes),
+        )
+        return display.as_html(self._headline(), overview, [*between, *self.warnings["message"], self.missing])
+
+    def _headline(self) -> str:
+        kernels, elapsed = display.headline(self.total, self._pairs), self.elapsed
+        return kernels if elapsed is None else f"elapsed {display.change_text(elapsed)}; kernel time {kernels}"
+
+    @cached_property
+    def _elapsed(self) -> Elapsed | None:
+        as_run = self._sides[1].launches["duration_ns"].sum()
+        scale = self._pairs["candidate_ns"].sum() / as_run if self._per_launch and as_run else 1
+        return elapsed_of(self.baseline, self.candidate, scale)
 
     @cached_property
     def _explanation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         # In unrelated runs a kernel does two jobs, and nothing was changed to make it faster.
         comparable = (self._pairs["matched_by"] == "override") | (not self._unrelated)
-        return explain(self._pairs[comparable], *self._sides)
+        of_whole_run = self._elapsed.explanation(self.threshold) if self._elapsed else ([], [])
+        return explain(self._pairs[comparable], *self._sides, of_whole_run)
 
     @cached_property
     def _unrelated(self) -> bool:

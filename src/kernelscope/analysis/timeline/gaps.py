@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernelscope.analysis.timeline.host_side import blocking_calls, host_range_during
-from kernelscope.analysis.timeline.intervals import Integers, expand_ranges
+from kernelscope.analysis.timeline.intervals import EARLIEST, Integers, expand_ranges
 from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers, once_per_device, texts_at
 from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
@@ -36,14 +36,14 @@ REASON_LABELS: Mapping[str, str] = {
 # Work that was asked for starts within microseconds, unless something holds it.
 _LONGEST_LATENCY_NS = 30_000
 _CALLS_IN_ONE_WAIT = 8
-_LONG_AGO = -(2**62)
 
 
 @once_per_device
 def find_gaps(work: DeviceWork) -> pd.DataFrame:
     """In order. `after` is the row of `work` that ends a gap.
 
-    Where the host is the reason, `call` is the one in which it waited longest, and `host_range` what it did meanwhile.
+    If the host had waited, for `waited_ns`, `call` names the longest such call and `wait` is its position.
+    `host_range` is what the host did during the gap.
     """
     reached = np.maximum.accumulate(work["end"])
     after = np.flatnonzero(work["start"][1:] > reached[:-1]) + 1
@@ -53,7 +53,7 @@ def find_gaps(work: DeviceWork) -> pd.DataFrame:
 
     call, called, returned = work.call[after], work.of_call("start"), work.of_call("end")[after]
     # Copies that follow one another are one wait, though the first of them takes nearly all of its time.
-    launched = np.maximum.accumulate(np.where((work["launch"] != ABSENT) & (work.call != ABSENT), called, _LONG_AGO))
+    launched = np.maximum.accumulate(np.where((work["launch"] != ABSENT) & (work.call != ABSENT), called, EARLIEST))
     since = np.minimum(launched[after - 1], start)
     blocking = blocking_calls(work)
     waited, longest = _waits(work, blocking, after, since)
@@ -85,6 +85,8 @@ def find_gaps(work: DeviceWork) -> pd.DataFrame:
             "call": texts_at(work.host_calls["name"], np.where(held, longest, ABSENT)),
             "host_range": host_range_during(work, np.where(by_host, call, ABSENT), start, end),
             "after": after,
+            "wait": np.where(held, longest, ABSENT),
+            "waited_ns": np.where(held, waited, 0),
         }
     )
 

@@ -15,7 +15,7 @@ from kernelscope.model.scopes import numberless
 
 # Freeing memory waits for the whole device, unless it is ordered in a stream.
 _SYNCHRONISES = re.compile(r"Synchronize|^(?:cuda|hip|cuMem|hipHost)Free(?!Async)")
-_WITH_THE_HOST = ["host_to_device", "device_to_host"]
+WITH_THE_HOST = ["host_to_device", "device_to_host"]
 
 
 @once_per_device
@@ -34,7 +34,7 @@ def blocking_calls(work: DeviceWork) -> pd.DataFrame:
     outlasts_the_copy = work.of_call("end")[traced] >= work["end"][traced]
     pageable = np.where(moved["pageable"].isna(), outlasts_the_copy, moved["pageable"].to_numpy(bool, na_value=False))
     copies = np.zeros(len(calls), bool)
-    copies[call[moved["direction"].isin(_WITH_THE_HOST).to_numpy() & (pageable | ~asynchronous[call])]] = True
+    copies[call[moved["direction"].isin(WITH_THE_HOST).to_numpy() & (pageable | ~asynchronous[call])]] = True
     return calls.assign(copies=copies)[synchronises | copies]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Integers = NDArray[np.int64]
+EARLIEST, LATEST = -(2**62), 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,9 @@ class Intervals:
         return Intervals(
             np.maximum(self.starts[own], other.starts[theirs]), np.minimum(self.ends[own], other.ends[theirs])
         )
+
+    def __invert__(self) -> "Intervals":
+        return Intervals(np.r_[EARLIEST, self.ends], np.r_[self.starts, LATEST])
 
     def _length_before(self, instants: Integers) -> Integers:
         if not len(self.starts):

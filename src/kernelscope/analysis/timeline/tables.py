@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kernelscope.analysis.timeline.gaps import find_gaps
+from kernelscope.analysis.timeline.intervals import EARLIEST, LATEST
 from kernelscope.analysis.timeline.steps import find_steps
 from kernelscope.analysis.timeline.tracks import BREAKDOWN, Track, by_device, tracks
 from kernelscope.model.dtypes import TEXT
@@ -21,12 +22,11 @@ _GAP = {
     "call": TEXT,
     "host_range": TEXT,
 }
-_EARLIEST, _LATEST = -(2**62), 2**62
 
 
 @once_per_profile
 def device_table(profile: Profile) -> pd.DataFrame:
-    return window_table(tracks(profile), _EARLIEST, _LATEST)
+    return window_table(tracks(profile), EARLIEST, LATEST)
 
 
 def window_table(found: Iterable[Track], start_ns: int, end_ns: int) -> pd.DataFrame:

@@ -61,6 +61,10 @@ class Track:
         running = np.r_[0, np.cumsum(finished - began)]
         return {"launches": stops - firsts, "kernel_ns": running[stops] - running[firsts]}
 
+    def active(self, rows: NDArray[np.bool_]) -> Intervals:
+        """When any of these rows of `work` ran."""
+        return Intervals.union(self.work["start"][rows], self.work["end"][rows]) & self.windows
+
     def holds(self, instants: Integers) -> NDArray[np.bool_]:
         return self.windows.length_within(instants, instants + 1) > 0
 
@@ -83,7 +87,9 @@ def tracks(profile: Profile) -> list[Track]:
     whole = [Track.whole(work) for work in device_work(profile)]
     chosen = [np.isin(track.work["launch"], ids) for track in whole]
     pairs = list(zip(whole, chosen, strict=True))
-    filtered = {track.work.report for track, selected in pairs if (selected != track.selected).any()}
+    filtered = {
+        track.work.report for track, selected in pairs if (selected != track.selected).any() or len(track.work.left_out)
+    }
     return [
         Track(track.work, selected, _stretches(track.work, selected)) if track.work.report in filtered else track
         for track, selected in pairs
@@ -93,8 +99,14 @@ def tracks(profile: Profile) -> list[Track]:
 
 def _stretches(work: DeviceWork, selected: NDArray[np.bool_]) -> Intervals:
     others_before = np.cumsum(~selected & (work["launch"] != ABSENT))[selected]
+    starts, ends, gone = work["start"][selected], work["end"][selected], work.left_out
+    others_before += np.searchsorted(np.sort(gone["start"]), starts)
     firsts = np.flatnonzero(np.diff(others_before, prepend=-1))
-    return Intervals.union(work["start"][selected][firsts], np.maximum.reduceat(work["end"][selected], firsts))
+    stretches = Intervals.union(starts[firsts], np.maximum.reduceat(ends, firsts))
+    if gone.empty:
+        return stretches
+    # What kind of work those were is not on record, so the time in which only they ran is no part of the span.
+    return stretches & ~(Intervals.union(gone["start"], gone["end"]) & ~work.layers[Kind.TRANSFER])
 
 
 def by_device(parts: Iterable[tuple[DeviceWork, pd.DataFrame]], columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -65,6 +65,11 @@ class DeviceWork:
         chosen = np.isin(self["kind"], kinds)
         return Intervals.union(self["start"][chosen], self["end"][chosen])
 
+    @property
+    def by_pytorch(self) -> bool:
+        reports = self.tables[schema.REPORTS.name]
+        return bool(((reports["report"] == self.report) & (reports["tool"] == "pytorch")).any())
+
     @cached_property
     def span(self) -> Intervals:
         return Intervals(self["start"][:1], self["end"].max(keepdims=True))
@@ -86,6 +91,13 @@ class DeviceWork:
             own = (self["process"] == process) | (len(distinct) == 1 and (self["process"] == ABSENT))
             found[own] = np.r_[calls, ABSENT][pd.Index(correlations[calls]).get_indexer(self["correlation"][own])]
         return found
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame:
+        """The `timed` launches of which an export kept only the times."""
+        rows = self.tables[schema.LEFT_OUT.name]
+        here = (rows["report"] == self.report).to_numpy() & np.isin(integers(rows["device"]), [self.device, ABSENT])
+        return timed(rows[here])
 
     @cached_property
     def host_ranges(self) -> pd.DataFrame:

@@ -78,6 +78,9 @@ def _compose(profile: Profile, sources: Sources, max_bytes: int) -> str:
     warnings = shareable_table(profile, "warnings")["message"].drop_duplicates()[:_MOST_WARNINGS]
     notes.add(*(f"Note: {' '.join(note.split())}" for note in [facts.missing, *warnings] if note))
     page.take_back(notes)
+    timeline = page.lend(max_bytes // 6)
+    timeline.add(*facts.whole_run())
+    page.take_back(timeline)
     listing = page.lend(max(max_bytes // 12, 70) if len(facts.kernels) > 1 else 0)
     detailed = 0
     for kernel in facts.kernels[:MOST_DETAILED]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.advice.whole_run import is_of_whole_run
 from kernelscope.analysis.groupings import distinct_titles
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.stalls import stalls
@@ -77,6 +78,10 @@ class Facts:
             f"Kernels: {len(self.kernels):,}. Launches: {count:,}. Summed kernel time: {time}, "
             f"measured by {', '.join(reports['tool'].dropna().unique()) or 'the profiler'}."
         )
+
+    def whole_run(self) -> list[str]:
+        rows = self._findings[is_of_whole_run(self._findings)].to_dict("records")
+        return [f"Whole run: {row['label']}. {code(row['evidence'])}." for row in rows[:_FINDINGS]]
 
     def listed(self, kernel: Row) -> str:
         return f"- {code(kernel['title'])}: {_time(kernel)}, limiter: {LIMITER_LABELS[kernel['limiter']]}"

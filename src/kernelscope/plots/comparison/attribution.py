@@ -7,22 +7,35 @@ import numpy as np
 import pandas as pd
 from bokeh.models import HoverTool
 
-from kernelscope.analysis.causes import CAUSES
+from kernelscope.analysis.causes import CAUSES, RUN_CAUSES
 from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.analysis.comparison.elapsed import BARS, ELAPSED_TIME, WHOLE_RUN_PAIR
 from kernelscope.model.schema import DURATION
 from kernelscope.plots import style
 from kernelscope.plots.ranked_bars import shorten
 
 _ROW_PIXELS = 26
 _LABEL_LENGTH = 44
+_VISIBLE = 0.01
 _TIPS = "<div style='max-width: 28em; overflow-wrap: anywhere'><b>@{step}</b><div>@{times}</div><div>@{why}</div></div>"
 
 
 def waterfall(
-    comparison: Comparison, by: str = "kernel", *, depth: int | None = None, top: int | None = 14
+    comparison: Comparison,
+    by: str = "kernel",
+    *,
+    depth: int | None = None,
+    top: int | None = 14,
+    time: str | None = None,
 ) -> hv.core.Dimensioned:
     """A bar for each of the `top` groups that changed most, and one for all the others."""
-    bars = comparison.waterfall(by, depth=depth, top=top)
+    bars = comparison.waterfall(by, depth=depth, top=top, time=time)
+    what = "Elapsed time" if bars.attrs["time"] == ELAPSED_TIME else "Summed kernel time"
+    each = ", per GPU" if bars.attrs["per_gpu"] else ""
+    if top and bars.attrs["time"] == ELAPSED_TIME:
+        # Beside a large change in idle time, most kernels' bars would be hairlines.
+        visible = bars["delta_ns"][bars["pairs"].map(bool)].abs() > _VISIBLE * bars["delta_ns"].abs().max()
+        bars = comparison.waterfall(by, depth=depth, top=min(max(int(visible.sum()), 1), top), time=time)
     if bars["end_ns"].isna().any():
         raise style.NothingToDrawError(f"No waterfall without durations. Collect with: ncu --metrics {DURATION}")
     longest = bars["end_ns"].max()
@@ -46,11 +59,11 @@ def waterfall(
         [links.opts(backend="bokeh", color=style.ANNOTATION_COLOUR), rectangles, *_notes(bars, reach)]
     ).opts(
         **style.chart_options(60 + _ROW_PIXELS * len(bars)),
-        xlim=(0, reach * 1.25),
+        xlim=(min(bars["x0"].min(), 0), reach * 1.25),
         ylim=(-0.6, len(bars) - 0.4),
         invert_yaxis=True,
         yticks=[(row, short_label(step)) for row, step in enumerate(bars["step"])],
-        xlabel=f"Summed kernel time ({unit}), by {by}",
+        xlabel=f"{what} ({unit}), by {by}{each}",
         ylabel="",
         toolbar=None,
         shared_axes=False,
@@ -77,7 +90,11 @@ def transparent(plot: Any, _: hv.Element) -> None:
 def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     first = comparison.causes.query("priority == 1").set_index("pair")
     total = bars["kind"] == "total"
-    leading = [_leading_causes(first[first.index.isin(pairs)]) for pairs in bars["pairs"]]
+    between = comparison.causes[comparison.causes["pair"] == WHOLE_RUN_PAIR]
+    leading = [
+        _leading_causes(first[first.index.isin(pairs)]) if pairs else _causes_of_part(between, step, change)
+        for pairs, step, change in zip(bars["pairs"], bars["step"], bars["delta_ns"], strict=True)
+    ]
     times = bars["baseline_ns"].map(display.time_text) + " → " + bars["candidate_ns"].map(display.time_text)
     totals = bars["end_ns"].map(display.time_text)
     colours = bars["verdict"].map(style.VERDICT_COLOURS).fillna(style.GREY)
@@ -89,6 +106,7 @@ def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
         why=[", ".join(titles) for titles in leading],
         note=bars["delta_ns"].map(display.signed_time).mask(total, totals),
         aside=pd.Series([", ".join(titles[:1] + ["…"] * (len(titles) > 1)) for titles in leading])
+        .where(bars["pairs"].map(bool), pd.Series([", ".join(titles) for titles in leading]))
         .where(bars["kind"] == "change", "")
         .mask(bars["verdict"].isin(["added", "removed", "unchanged"]), bars["verdict"]),
     )
@@ -97,6 +115,12 @@ def _described(bars: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
 def _leading_causes(first: pd.DataFrame) -> list[str]:
     leading = first["accounts_for_ns"].abs().groupby(first["cause"]).sum().nlargest(3).index
     return [CAUSES[cause].title.lower() for cause in leading]
+
+
+def _causes_of_part(causes: pd.DataFrame, title: str, change_ns: float) -> list[str]:
+    possible = next((bar.causes for bar in BARS.values() if bar.title == title), ())
+    found = causes["cause"][causes["cause"].isin(possible) & (causes["accounts_for_ns"] * change_ns > 0)]
+    return [RUN_CAUSES[cause].title.lower() for cause in found]
 
 
 def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:

@@ -6,8 +6,10 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.causes import CAUSES
+from kernelscope.analysis.advice.whole_run import WHOLE_RUN
+from kernelscope.analysis.causes import CAUSES, RUN_CAUSES
 from kernelscope.analysis.comparison import Comparison, display
+from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.roofline import roofline
 from kernelscope.catalog.stall_reasons import REASONS
@@ -23,16 +25,21 @@ _TIPS = {"Cause": "title", "Meaning": "meaning", "Accounts for": "amount", "Evid
 
 
 def causes(comparison: Comparison, pair: int | None = None, *, top: int = 14) -> hv.core.Dimensioned:
-    """The causes of one pair, or the first cause of each of the `top` pairs that changed most."""
+    """The causes of one pair, or those between the kernels and the first of each of the pairs that changed most."""
     chosen = _chosen(comparison, pair)
     rows = chosen[["pair", "title"]].rename(columns={"title": "kernels"}).merge(comparison.causes, on="pair")
+    if pair is None and len(between := comparison.causes[comparison.causes["pair"] == WHOLE_RUN_PAIR]):
+        rows = pd.concat(
+            [between.assign(kernels=WHOLE_RUN, priority=1), *([rows] if len(rows) else [])], ignore_index=True
+        )
     if rows.empty:
         raise style.NothingToDrawError(
             "No pair changed." if pair is None else f"This pair is {chosen['verdict'].iloc[0]}."
         )
+    found = [CAUSES.get(cause) or RUN_CAUSES[cause] for cause in rows["cause"]]
     rows = rows.assign(
-        title=[CAUSES[cause].title for cause in rows["cause"]],
-        meaning=[CAUSES[cause].meaning for cause in rows["cause"]],
+        title=[cause.title for cause in found],
+        meaning=[cause.meaning for cause in found],
         amount=rows["accounts_for_ns"].map(display.signed_time) + rows["share"].map(" ({:.0%})".format),
         evidence=display.evidence_text(rows),
     )

@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.analysis.causes import RUN_CAUSES
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.attribution import WATERFALLS
-from kernelscope.analysis.comparison.display import signed_time
+from kernelscope.analysis.comparison.display import evidence_text, signed_time, time_text
+from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
 from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.catalog.quantities import counted
 from kernelscope.model.names import kernel_key
@@ -25,12 +27,14 @@ from kernelscope.views.parameters import (
     PAIR,
     REGION,
     SIDE,
+    SIDES,
     VIEW_NAME,
     Match,
 )
 from kernelscope.views.parts import comparing
 from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup_stat, warning_notices
-from kernelscope.views.payloads import Action, Block, Remark, Stat
+from kernelscope.views.parts.elapsed import TO_TIMELINE
+from kernelscope.views.payloads import Action, Block, Remark, Stat, Tone
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.runs import Run
 from kernelscope.views.scene import Scene
@@ -40,6 +44,7 @@ from kernelscope.views.view import Card, View
 
 _BARS = 10
 _SHORT_LABEL = 48
+_WORTH_COUNTERS = 0.05
 _IN_A_SNAPSHOT = ("kernel", "region")
 _OPEN_PAIR = VIEW_NAME.to("pair") | cleared(LAUNCH)
 _KERNELS = Column("label", "Kernels", style="name", tips="names")
@@ -107,13 +112,25 @@ def _pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
 def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     tally = ", ".join(f"{count} {verdict}" for verdict, count in rows["verdict"].value_counts().items())
     yield blocks.stats(
-        speedup_stat("Kernel time", result.total),
-        *side_stats(result.total),
+        *_time_stats(result),
         blocks.stat("Pairs", f"{len(rows):,}", tally),
         _worst_regression(rows),
     )
     warnings = result.warnings
     yield from warning_notices(warnings.loc[warnings["pair"].isna() | (warnings["pair"] < 0), "message"])
+
+
+def _time_stats(result: Comparison) -> list[Stat]:
+    """Two traces have two times to show, and so no room for a figure of each side."""
+    total, elapsed = result.total, result.elapsed
+    if elapsed is None:
+        return [speedup_stat("Kernel time", total), *side_stats(total)]
+    stats = [speedup_stat("Elapsed time", elapsed), speedup_stat("Kernel time", total)]
+    for stat, row in zip(stats, (elapsed, total), strict=True):
+        stat["detail"] = " → ".join(time_text(row[f"{side}_ns"]) for side in SIDES)
+    stats[0]["help"], stats[0]["go"] = "From the first work on a GPU to the end of the last", TO_TIMELINE
+    stats[1]["help"] = "Summed over " + " → ".join(counted(total[f"{side}_launches"], "launch") for side in SIDES)
+    return stats
 
 
 def _worst_regression(rows: pd.DataFrame) -> Stat:
@@ -136,15 +153,28 @@ def _waterfall(result: Comparison, rows: pd.DataFrame, by: By) -> Block | None:
 def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     """The changed pairs, gathered by first cause and direction. Each leads to its largest pair."""
     changed = rows[~rows["verdict"].isin(["unchanged", "unknown"])]
-    if changed.empty:
+    between = result.causes[result.causes["pair"] == WHOLE_RUN_PAIR].to_dict("records")
+    if changed.empty and not between:
         timed = (rows["verdict"] != "unknown").any()
         yield blocks.notice("No pair changed by more than its noise." if timed else "No pair has a time on both sides.")
         return
     titles = changed["cause"].fillna(changed["verdict"].str.title())
     groups = [(title, group) for (title, _), group in changed.groupby([titles, changed["delta_ns"] > 0], sort=False)]
-    groups.sort(key=lambda found: -abs(found[1]["delta_ns"].sum()))
-    yield blocks.remarks((_cause_remark(str(title), group) for title, group in groups), height="350px")
-    yield blocks.notice(result.missing)
+    sized = [
+        *((cause["accounts_for_ns"], _whole_run_remark(result, cause)) for cause in between),
+        *((group["delta_ns"].sum(), _cause_remark(str(title), group)) for title, group in groups),
+    ]
+    yield blocks.remarks((remark for _, remark in sorted(sized, key=lambda found: -abs(found[0]))), height="350px")
+    # Counters would explain only the kernels' part of the change.
+    if changed["delta_ns"].abs().sum() >= _WORTH_COUNTERS * sum(abs(cause["accounts_for_ns"]) for cause in between):
+        yield blocks.notice(result.missing)
+
+
+def _whole_run_remark(result: Comparison, row: Mapping[Any, Any]) -> Remark:
+    cause, change = RUN_CAUSES[row["cause"]], row["accounts_for_ns"]
+    evidence = "; ".join(evidence_text(result.evidence[result.evidence["cause"] == cause.id]))
+    tone: Tone = "bad" if change > 0 else "good"
+    return blocks.remark(cause.title, evidence, signed_time(change), tone, help=cause.meaning, go=TO_TIMELINE)
 
 
 def _cause_remark(title: str, pairs: pd.DataFrame) -> Remark:

@@ -47,13 +47,15 @@ def _tree(scene: Scene) -> Iterator[Block | None]:
         Mix("Limiters", _shares(rows["limiter_mix"], list(LIMITER_COLOURS)), LIMITER_LABELS, LIMITER_COLOURS),
         stall_mix(_shares(rows["stall_mix"], list(STALL_COLOURS))),
     ]
-    mixes = [mix for mix in mixes if (mix.shares > 0).any(axis=None)]
+    mixes = [mix for mix in mixes if (mix.shares.drop(columns="unknown", errors="ignore") > 0).any(axis=None)]
     figures = with_values(
         rows,
         Column("launches", "Launches", ""),
         TIME,
         SHARE,
         Column("self_ns", "Self", "ns", help="The time of launches that are in no nested region"),
+        Column("elapsed_ns", "Elapsed", "ns", help="From each range's first work on the GPU to the end of its last"),
+        Column("idle_ns", "Idle", "ns", help="The part of the elapsed time in which the GPU ran nothing"),
         Column("sm_pct", "SM", "%"),
         Column("dram_pct", "DRAM", "%"),
     )

@@ -2,34 +2,46 @@
 
 from collections.abc import Iterator
 
-from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.timeline.summaries import PAGEABLE_NOTE, transfer_summary
+from kernelscope.model import schema
+from kernelscope.model.profile import Profile, full_table
+from kernelscope.views import blocks
 from kernelscope.views.parameters import SIDE
 from kernelscope.views.parts.groups import longest_first
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import HALF_HEIGHT, Column, table
+from kernelscope.views.tables import HALF_HEIGHT, Column, table, with_values
 from kernelscope.views.view import Card, View
+
+_DIRECTION = Column("direction", "Direction")
+_AMOUNTS = (
+    Column("bytes", "Bytes", "byte", bar=True),
+    Column("duration_ns", "Time", "ns", bar=True),
+    Column("bytes_per_s", "Rate", "byte/s", bar=True),
+)
+_PAGEABLE = Column(
+    "pageable_share", "Pageable", "share", help="The share of the time, through memory that is not pinned"
+)
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    transfers = scene.run.whole.profile.transfers
-    by_direction = Rollup.of_rows(transfers, ["direction"], sort=True)
-    totals = by_direction.total(transfers[["invocations", "bytes", "duration_ns"]]).reset_index()
-    totals = longest_first(totals.assign(bytes_per_s=1e9 * totals["bytes"] / totals["duration_ns"]))
-    columns = [
-        Column("direction", "Direction"),
-        Column("bytes", "Bytes", "byte", bar=True),
-        Column("duration_ns", "Time", "ns", bar=True),
-        Column("bytes_per_s", "Rate", "byte/s", bar=True),
-    ]
-    with_count = [columns[0], Column("invocations", "Count", ""), *columns[1:]]
+    profile = scene.run.whole.profile
     note = "copies and memsets of the whole trace; they are not kernel time, and filters do not apply"
-    yield Card("transfer-totals", "Transfers", lambda: [table(totals, with_count)], note=note)
+    yield Card("transfer-totals", "Transfers", lambda: _totals(profile), note=note)
+    yield Card("transfers", "Each transfer", lambda: [_each(profile)], slow=True)
 
-    def each() -> list[Block]:
-        return [table(longest_first(transfers), columns, download="transfers", height=HALF_HEIGHT)]
 
-    yield Card("transfers", "Each transfer", each, slow=True)
+def _totals(profile: Profile) -> Iterator[Block | None]:
+    totals = transfer_summary(profile)
+    yield table(totals, [_DIRECTION, Column("transfers", "Count", ""), *_AMOUNTS, *with_values(totals, _PAGEABLE)])
+    yield blocks.notice(PAGEABLE_NOTE if (totals["pageable_share"] > 0).any() else "")
+
+
+def _each(profile: Profile) -> Block:
+    rows = longest_first(full_table(profile, schema.TRANSFERS))
+    rows = rows.assign(memory=rows["pageable"].map({True: "pageable", False: "pinned"}))
+    columns = [_DIRECTION, *_AMOUNTS, *with_values(rows, Column("memory", "Host memory"))]
+    return table(rows, columns, download="transfers", height=HALF_HEIGHT)
 
 
 def _has_transfers(scene: Scene) -> bool:

@@ -75,11 +75,12 @@ class _Run:
         )
 
 
-def explain(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The causes table and the evidence table."""
+def explain(
+    pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages, of_whole_run: tuple[list[Row], list[Row]]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The causes table and the evidence table. Each begins with its rows `of_whole_run`."""
     changed = pairs[pairs["verdict"].isin(_CHANGED) | pairs["per_launch_verdict"].isin(_CHANGED)]
-    causes: list[Row] = []
-    evidence: list[Row] = []
+    causes, evidence = map(list, of_whole_run)
     lacking: dict[str, None] = {}
     if len(changed):
         old, new = (_Run(run.only(*changed["pair"])) for run in (baseline, candidate))
