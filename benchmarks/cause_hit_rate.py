@@ -6,6 +6,7 @@ model-labelled: for our samples from the programs that recorded them, for other 
 
 import csv
 import io
+import re
 import shutil
 import subprocess
 import tempfile
@@ -104,6 +105,27 @@ def report_line(title: str, expected: list, found: list) -> None:
     print(f"{title:32} {len(outcomes) - len(misses):2} of {len(outcomes):2}   {'; '.join(misses)}")
 
 
+def library_pairs() -> None:
+    """Each stage is a range, and its program names the causes that count as right."""
+    program = (SAMPLES / "programs/library.py").read_text()
+    stages = {name: re.findall(r"\w+", causes) for causes, name in re.findall(r"@stage\((.+)\)\ndef (\w+)", program)}
+    baseline, fast = (ks.load(SAMPLES / f"library_{side}.ncu-repz") for side in ("baseline", "fast"))
+    result = ks.compare(baseline, fast)
+    causes = result.causes.assign(stage=result.causes["pair"].map(result.pairs["region"].str.partition("/")[0]))
+    largest = causes.sort_values("accounts_for_ns", key=abs).groupby("stage")["cause"].last()
+    found = [largest.get(stage) for stage in stages]
+    report_line(
+        "library", [got if got in right else right[0] for got, right in zip(found, stages.values(), strict=True)], found
+    )
+    for stage, right in stages.items():
+        slow, quick = (side.select(nvtx=stage) for side in (baseline, fast))
+        advice = ks.opportunities(slow).iloc[0]
+        gain = 1 - quick.launches["duration_ns"].sum() / slow.launches["duration_ns"].sum()
+        print(
+            f"  {stage:20} {right[0]} gained {gain:.0%}; advised {advice['finding']}, {advice['estimated_share']:.0%}"
+        )
+
+
 def other_peoples() -> None:
     cases = [(ks.load(PUBLIC / old), ks.load(PUBLIC / new), cause) for old, new, cause in TWO_FILES]
     for name, steps in TWO_LAUNCHES.items():
@@ -129,6 +151,7 @@ def main() -> None:
                     in_form(SAMPLES / f"{name}_{side}.ncu-repz", form, Path(folder)) for side in ("baseline", "fast")
                 )
                 report_line(f"{name}, {form}", expected, first_causes(*sides))
+    library_pairs()
     if PUBLIC.is_dir():
         other_peoples()
     homes = [*Path(tool).resolve().parents[:3], *Path(tool).resolve().parents[1].glob("nsight-compute*")]

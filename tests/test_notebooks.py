@@ -23,5 +23,5 @@ def test_notebook_runs_and_every_cell_shows_something(path, ncu_report):
 
 
 def test_notebooks_are_stored_without_outputs():
-    assert len(NOTEBOOKS) == 4
+    assert len(NOTEBOOKS) == 5
     assert not any(cell.get("outputs") for path in NOTEBOOKS for cell in json.loads(path.read_text())["cells"])

@@ -316,6 +316,21 @@ def test_a_product_never_borrows_from_one_of_other_shapes(llama_step):
     assert products["padding_waste"].between(0, 0.01).all()
 
 
+def test_groups_add_up_to_their_launches_and_exports_write_shared_counters_once(tmp_path):
+    joined = join(
+        trace(*[("k()", 1, 10), ("k()", 1, 30), ("k()", 2, 50)] * 5), report(("k()", 1, 20, 7), ("k()", 2, 50, 9))
+    )
+
+    (dram,) = ks.memory(joined, by="kernel").query("path == 'dram'").itertuples()
+    written = json.loads(ks.export.parsed_metrics(joined, tmp_path / "out.json").read_text())["metrics"]["launches"]
+
+    assert (dram.launches, dram.bytes, dram.duration_ns) == (15, 10 * 7 + 5 * 9, 450_000)
+    assert [(row["invocations"], row["duration_ns"], row["replayed_ns"]) for row in written] == [
+        (10, 200_000, 200_000),
+        (5, 250_000, 250_000),
+    ]
+
+
 def test_a_trace_without_operators_gets_those_that_ncu_recorded():
     counters = ks.load(MODELS / "resnet_baseline.ncu-repz")
     events = json.loads(gzip.decompress((MODELS / "resnet_baseline_trace.json.gz").read_bytes()))

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_metrics, missing_text, with_missing
 from kernelscope.catalog.needs import Needs
@@ -72,6 +73,7 @@ def metric_by_launch(profile: Profile, *metrics: str) -> pd.DataFrame:
 
 def metric_by_group(profile: Profile, names: list[str], by: By) -> pd.DataFrame:
     """A row per group, longest first. Counts are totals, and rates are means weighted by time."""
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     table = grouped.identity().join(grouped.metrics(metric_values(profile, names)))
     table = table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

@@ -7,8 +7,8 @@ from kernelscope.analysis.aggregate import scope_rollup
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.groupings import GROUPINGS
-from kernelscope.analysis.kernel.bottlenecks import diagnose
-from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.analysis.kernel.launch_limiters import launch_limiters
+from kernelscope.catalog.thresholds import Thresholds
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, launch_paths, require_profile
@@ -39,7 +39,7 @@ def flame(profile: Profile, *, by: str, fold: bool = False, thresholds: Threshol
     launches = _timed(profile)
     tree = ScopeTree(_paths(profile, launches, by, fold).items())
     inside = scope_rollup(tree.members, launches)
-    limiters = diagnose(profile, with_defaults(thresholds))["limiter"]
+    limiters = launch_limiters(profile, thresholds).set_axis(profile.launches["launch"])
     category = inside.prevailing(launches["category"])
     limiter = inside.prevailing(limiters, last_resort="unknown")
     longest = inside.prevailing(pd.Series("", launches.index))["member"]

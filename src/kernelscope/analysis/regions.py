@@ -1,9 +1,11 @@
 """Time, throughput, limiters and stalls for each NVTX region."""
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis import missing
 from kernelscope.analysis.aggregate import scope_rollup
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.stalls import stalls
 from kernelscope.analysis.missing import with_missing
@@ -33,11 +35,14 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
     """
     require_profile(profile)
     table, members = region_times(profile, fold=fold)
-    limits = bottlenecks(profile)
+    merged = condensed(profile, "region")
+    limits = bottlenecks(merged)
     launches = limits.set_index("launch")
-    inside = scope_rollup(members, launches)
+    inside = scope_rollup(
+        [ids[np.isin(ids, launches.index)] for ids in members] if merged is not profile else members, launches
+    )
     limiter_mix = _as_dicts(inside.mean(pd.get_dummies(launches["limiter"])))
-    stall_mix = _as_dicts(inside.mean(_stall_shares(profile)))
+    stall_mix = _as_dicts(inside.mean(_stall_shares(merged)))
     table = table.join(inside.mean(launches[_THROUGHPUTS])).assign(
         limiter=_first_keys(limiter_mix),
         limiter_mix=pd.Series(limiter_mix, table.index, object),

@@ -12,6 +12,7 @@ import pandas as pd
 
 from kernelscope.analysis.advice.flags import SEVERITIES, flags
 from kernelscope.analysis.advice.opportunities import opportunities
+from kernelscope.analysis.condensing import one_row_per_replay
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.summary import summary
 from kernelscope.exports.cells import json_records, json_value
@@ -19,6 +20,7 @@ from kernelscope.exports.key_metrics import MetricFilter, chosen_metrics
 from kernelscope.exports.privacy import shareable_table
 from kernelscope.model.atomic import PathLike, whole_file
 from kernelscope.model.profile import Profile, metric_names, require_profile
+from kernelscope.model.schema import COUNTERS_FROM, REPLAYED_NS
 
 SCHEMA_VERSION = 1
 
@@ -49,7 +51,9 @@ def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = 
     path = Path(path).expanduser()
     held = metric_names(profile)
     names = chosen_metrics(held, metrics) or held
-    limits, advice = bottlenecks(profile), opportunities(profile)
+    totals, advice = _summary(profile), opportunities(profile)
+    profile = one_row_per_replay(profile)
+    limits = bottlenecks(profile)
     launches = shareable_table(profile, "launches", keep_paths=keep_paths)
     units = profile.catalog.set_index("metric")["unit"].reindex(names).fillna("")
     document = {
@@ -60,7 +64,7 @@ def parsed_metrics(profile: Profile, path: PathLike, *, metrics: MetricFilter = 
             "warnings": iter(json_records(shareable_table(profile, "warnings", keep_paths=keep_paths))),
             "missing": [note for note in (limits.attrs["missing"], advice.attrs["missing"]) if note],
         },
-        "summary": _summary(profile),
+        "summary": totals,
         "bottlenecks": iter(_bottlenecks(limits, flags(profile))),
         "recommendations": iter(json_records(advice[_RECOMMENDATION])),
         "metrics": {"units": units.to_dict(), "launches": _launch_metrics(profile, launches, names)},
@@ -108,7 +112,9 @@ def _launch_metrics(profile: Profile, launches: pd.DataFrame, names: list[str]) 
     texts = np.append(metrics["text"].cat.categories.to_numpy(object), np.array([None]))  # A missing text's code is -1.
     key_codes, text_codes = (metrics[name].cat.codes.to_numpy() for name in ("metric", "text"))
     numbers = metrics["value"].to_numpy()
-    for launch, rows in zip(json_records(launches[_LAUNCH]), map(slice, *bounds), strict=True):
+    for launch, rows in zip(
+        json_records(launches.filter([*_LAUNCH, REPLAYED_NS, COUNTERS_FROM])), map(slice, *bounds), strict=True
+    ):
         values = np.where(np.isfinite(numbers[rows]), numbers[rows], texts[text_codes[rows]])
         yield launch | {"values": dict(zip(keys[key_codes[rows]], values, strict=True))}
 

@@ -267,6 +267,11 @@ def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
     return Profile(profile._record, profile._launches[keep], profile._name_base)
 
 
+def with_launches(profile: Profile, launches: pd.DataFrame) -> Profile:
+    """A selection whose rows of `launches` were edited."""
+    return Profile(profile._record, launches, profile._name_base)
+
+
 def editable_tables(profile: Profile) -> dict[str, pd.DataFrame]:
     """Every `full_table` that `with_tables` takes."""
     return {name: full_table(profile, table) for name, table in schema.TABLES.items() if table not in schema.COUNTERS}

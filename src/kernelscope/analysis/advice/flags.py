@@ -10,6 +10,7 @@ from kernelscope.analysis import missing
 from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, labels, merge_launches, remedies
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.missing import missing_metrics, with_missing
@@ -32,6 +33,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     run = Checkup(diagnose(profile, limits).loc[grouped.launches.index], limits)
     facts = grouped.launches[[*grouped.grouping.details, "invocations", "duration_ns"]].assign(group=grouped.keys)

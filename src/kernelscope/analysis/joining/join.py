@@ -134,7 +134,8 @@ def _joined(trace: Profile, counters: Profile, links: Links) -> Record:
         tables["catalog"] = tables["catalog"].drop_duplicates("metric", keep="last", ignore_index=True)
     notes = warnings_table(doubts(launches, counters, found, links.in_trace))
     tables["warnings"] = schema.WARNINGS.stack([_still_true(tables, counters.launches["report"].unique()), notes])
-    providers, replays = source_providers(counters), found["replay"][found["replay"].isin(source_providers(counters))]
+    providers = source_providers(counters)
+    replays = found["replay"][found["replay"].isin(providers)]
     sources = source_providers(trace) | dict(zip(replays.index, map(providers.__getitem__, replays), strict=True))
     store = MetricStore(lent.metrics, len(lent.holders), lent.holders)
     own_replays = None if is_joined(trace) else counters
@@ -177,7 +178,7 @@ def _with_replays(launches: pd.DataFrame, traced: pd.Series, found: pd.DataFrame
 def _still_true(tables: dict[str, pd.DataFrame], lenders: Collection[str]) -> pd.DataFrame:
     """A report that only lends counters can lose no time."""
     warnings, reports = tables["warnings"], tables["reports"]
-    one_tool = reports.loc[reports["report"].isin(tables["launches"]["report"]), "tool"].nunique() <= 1
+    one_tool = reports.loc[reports["report"].isin(tables["launches"]["report"].unique()), "tool"].nunique() <= 1
     warnings = warnings[~(one_tool & (warnings["code"] == problems.Code.MIXED_TOOLS.value))]
     lost = warnings["launches_lost"] & ~warnings["report"].isin(lenders)
     return warnings.assign(launches_lost=lost).reset_index(drop=True)

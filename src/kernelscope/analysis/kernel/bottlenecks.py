@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.counter_coverage import has_counters
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.limiters import limiter_evidence, limiters
@@ -30,6 +31,7 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     launches = diagnose(profile, limits)
     absent = _gaps(launches).mul(~launches["failed"], axis=0)

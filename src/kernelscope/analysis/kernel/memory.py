@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
@@ -42,6 +43,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     kinds of access to the `unit` that they name.
     """
     require_profile(profile)
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     counters = Counters(take_launches(profile, grouped.launches["launch"]), _PATTERN)
     measures = {name: _measure(counters, path) for name, path in PATHS.items()}

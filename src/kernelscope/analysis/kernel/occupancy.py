@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_by_row, missing_metrics, with_missing
 from kernelscope.catalog import occupancy_metrics as catalog
@@ -25,6 +26,7 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     are those of the longest launch with that cap.
     """
     require_profile(profile)
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     launches = _per_launch(profile).loc[grouped.launches.index]
     typical = launches.loc[grouped.prevailing(launches["capped_by"])["member"].to_numpy()]

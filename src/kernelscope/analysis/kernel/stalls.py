@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis import missing
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.measures import largest
 from kernelscope.analysis.kernel.stall_shares import BASES, StallShares, stall_shares
@@ -41,6 +42,7 @@ def _by_launch(profile: Profile) -> pd.DataFrame:
 
 
 def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
+    profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     found = _shares_by_basis(profile, grouped, basis)
     chosen = _best_basis(grouped, found)

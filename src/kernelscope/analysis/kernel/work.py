@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kernelscope.analysis.condensing import condensed, stand_ins
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.roofline import operation_counts
 from kernelscope.model.profile import Profile, metric_values, once_per_profile
@@ -20,6 +21,8 @@ def launch_work(profile: Profile) -> pd.DataFrame:
 @once_per_profile
 def arithmetic(profile: Profile) -> pd.DataFrame:
     """Operations by launch and precision, less the few FP16 instructions with which the compiler loads constants."""
-    counts = operation_counts(profile)
-    threads = metric_values(profile, ["launch__thread_count"]).iloc[:, 0]
-    return counts.assign(fp16=counts["fp16"].mask(counts["fp16"] <= _CONSTANTS_PER_THREAD * threads, 0))
+    merged = condensed(profile, "kernel")
+    counts = operation_counts(merged)
+    threads = metric_values(merged, ["launch__thread_count"]).iloc[:, 0]
+    counts["fp16"] = counts["fp16"].mask(counts["fp16"] <= _CONSTANTS_PER_THREAD * threads, 0)
+    return counts.loc[stand_ins(profile, "kernel")].set_axis(pd.Index(profile.launches["launch"]))

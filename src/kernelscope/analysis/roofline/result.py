@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.counters import Counters, first_known
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import missing_metrics, missing_text
@@ -79,7 +80,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     require_profile(profile)
     given = dict(ceilings or {})
     check_given(given)
-    profile, seconds = nvprof.join_runs(profile)
+    profile, seconds = nvprof.join_runs(condensed(profile, by))
     grouped = GroupedLaunches(profile, by)
     launches = grouped.launches[grouped.counted]
     devices = launches["device_name"].fillna("CC " + launches["compute_capability"]).fillna("GPU")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+from kernelscope.analysis.condensing import one_row_per_replay
 from kernelscope.catalog.limiter_metrics import DRAM, SM
 from kernelscope.exports.batch import pages, tables
 from kernelscope.exports.batch.long_table import write_long_table
@@ -31,7 +32,7 @@ def batch_report(
     the histograms. `progress` is called with the fraction of the images drawn so far.
     """
     require_profile(profile)
-    folder = Path(folder).expanduser()
+    profile, folder = one_row_per_replay(profile), Path(folder).expanduser()
     chosen = chosen_metrics(metric_names(profile), metrics)
     for name in ("regions", "histograms", "rooflines") if images else ("regions",):
         check_indexed(folder / name)
