@@ -47,7 +47,7 @@ def _moved(event: dict, time: int, ids: int) -> dict:
     return {**event, "ts": round(event["ts"] + time, 3), **({"args": args} if args else {})}
 
 
-def write_nsys(launches: int, path: Path, *, range_name: Callable[[int], str]) -> None:
+def write_nsys(launches: int, path: Path, range_name: Callable[[int], str]) -> None:
     """Each launch has a range of its own, and every thousand lie in a step."""
     generator, process = random.Random(0), 1 << 48 | 4242 << 24
     strings = [(0, "cudaLaunchKernel_v7000")]

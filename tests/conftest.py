@@ -16,7 +16,7 @@ from tests.support import SHARED, need, sample_path
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "ncu", "shared"}.intersection(item.fixturenames):
+        if {"browser", "ncu", "nsys", "shared"}.intersection(item.fixturenames):
             item.add_marker("outside")
 
 
@@ -69,6 +69,13 @@ def nsight_home(ncu):
     tool = Path(ncu).resolve()
     candidates = [*tool.parents[:3], *sorted(tool.parents[1].glob("nsight-compute*"))]
     return need(next((home for home in candidates if (home / "sections").is_dir()), None), "ncu has no sections folder")
+
+
+@pytest.fixture(scope="session")
+def nsys(request):
+    """Nsight Systems' tool, which exports and summarises without a GPU. Nsight Compute comes with one."""
+    found = shutil.which("nsys") or next(request.getfixturevalue("nsight_home").glob("host/target-*/nsys"), None)
+    return Path(need(found, "nsys is not on PATH"))
 
 
 @pytest.fixture(scope="session")

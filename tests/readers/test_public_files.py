@@ -11,14 +11,11 @@ import pytest
 
 import kernelscope as ks
 from tests.readers.writing import cells, read, values
-from tests.support import need
 
 TIMES = {"ns": 1, "nsecond": 1, "us": 1e3, "usecond": 1e3, "ms": 1e6, "msecond": 1e6}
 REFUSED = {
     "deepcam/fp16-batch2-fw-amp.csv": "no row of units",
     "hypertensor/baseline.csv": "No kernels were profiled",
-    "kiln/nsys-nvtx_gpu_proj_sum.txt": "lists no kernels",
-    "kiln/nvtx_gpu_proj_sum_nvtx_gpu_proj_sum.csv": "lists no kernels",
     "lbm-excel/lbm_OMP_4_Ranks_1.csv": "no Metric Unit column",
 }
 
@@ -188,8 +185,7 @@ def test_nvprof_metrics(shared):
         "--report cuda_api_gpu_sum --format table",
     ],
 )
-def test_what_nsys_prints_agrees_with_its_database(flags, shared, nsight_home, tmp_path):
-    nsys = need(next(nsight_home.glob("host/target-*/nsys"), None), "Nsight Compute came without nsys")
+def test_what_nsys_prints_agrees_with_its_database(flags, shared, nsys, tmp_path):
     database = shutil.copyfile(shared / "public/nsightful/power_iteration__baseline.sqlite", tmp_path / "run.sqlite")
     printed = subprocess.run([nsys, "stats", *flags.split(), database], capture_output=True, check=True, timeout=120)
     ours, theirs = read(printed.stdout), ks.load(database)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from kernelscope.linking.exports_of_a_trace import merge_traces
 from kernelscope.linking.merging import merge_files
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
@@ -9,12 +10,13 @@ from kernelscope.model.assemble import Report
 
 def link_reports(reports: Sequence[Report], named_by_user: Collection[str]) -> list[Report]:
     """A report for every file, in order, ready to assemble. `named_by_user` holds names of reports."""
-    return _with_mixed_tools_noted(merge_files(reports, named_by_user))
+    return _with_mixed_tools_noted(merge_traces(merge_files(reports, named_by_user), named_by_user))
 
 
 def _with_mixed_tools_noted(reports: list[Report]) -> list[Report]:
-    first, first_tool = reports[0], reports[0].info.get("tool")
-    other = next((report for report in reports if report.info.get("tool") != first_tool), None)
+    counted = [report for report in reports if report.tables] or reports
+    first, first_tool = counted[0], counted[0].info.get("tool")
+    other = next((report for report in counted if report.info.get("tool") != first_tool), None)
     if other is None:
         return reports
     warning = problems.MIXED_TOOLS.of(other.name, tool=other.info.get("tool"), other=first.name, other_tool=first_tool)

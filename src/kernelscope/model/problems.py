@@ -158,6 +158,7 @@ UNTIMED_RECORDS = _loss(Code.UNTIMED_RECORDS, "the trace has no times for {count
 LAUNCHES_WITHOUT_CALLS = Problem(
     Code.MISSING_NAMES, "{count} launches have no traced API call, so their NVTX ranges are unknown"
 )
+SAMPLES_THINNED = Problem(Code.PARTLY_READ, "the GPU metrics have so many samples that only one in {step} is kept")
 WHOLE_GRAPHS = Problem(
     Code.WHOLE_GRAPHS,
     "the trace shows {count:counted graph replay} without the kernels inside. To see those, record with "
@@ -226,10 +227,20 @@ SOURCE_PAGE = Problem(
 SESSION_PAGE = Problem(
     Code.NO_LAUNCHES, "ncu's session page, which has no launches. Open the .ncu-rep, or export it with --page raw"
 )
+_FOR_KERNELS = (
+    "Open the .sqlite export, or run nsys stats --format csv --report with cuda_gpu_trace, cuda_gpu_kern_sum or "
+    "nvtx_kern_sum"
+)
 NSYS_WITHOUT_KERNELS = Problem(
+    Code.NO_LAUNCHES, "an nsys report of API calls or NVTX ranges, which lists no kernels. " + _FOR_KERNELS
+)
+NSYS_HOST_ONLY = Problem(
+    Code.NO_LAUNCHES, "lists no kernels, only the calls or ranges that kernelscope timeline shows. " + _FOR_KERNELS
+)
+TABLE_WITHOUT_KERNELS = Problem(
     Code.NO_LAUNCHES,
-    "an nsys report of API calls or NVTX ranges, which lists no kernels. Open the .sqlite export, or run "
-    "nsys stats --format csv --report with cuda_gpu_trace, cuda_gpu_kern_sum or nvtx_kern_sum",
+    "a table of PyTorch's profiler that lists no kernels. Record with torch.profiler and ProfilerActivity.CUDA, and "
+    'print key_averages().table(sort_by="self_cuda_time_total", row_limit=-1)',
 )
 NSYS_JSON = _loss(Code.NOT_A_PROFILE, "an nsys report as JSON. Run nsys stats with --format csv")
 NVPROF_TEXT = _loss(Code.UNSUPPORTED, "nvprof's output without a CSV table. Run nvprof with --csv --log-file FILE")
@@ -271,6 +282,20 @@ NAMES_CUT_SHORT = Problem(
     Code.MISSING_NAMES,
     "nsys cut long kernel names short, so different kernels may share one. Use nsys stats --format csv",
 )
+TABLE_NAMES_CUT_SHORT = Problem(
+    Code.MISSING_NAMES,
+    "PyTorch cut long kernel names short, so different kernels may share one. Print the table with "
+    "max_name_column_width=None",
+)
+TABLE_LACKS_ROWS = _loss(
+    Code.CUT_OFF, "the table's kernels and copies are only {share:.1%} of the GPU's time. Print it with row_limit=-1"
+)
+ROWS_TAKEN_FOR_ANNOTATIONS = Problem(
+    Code.PARTLY_READ,
+    "the table's rows add up to more than the GPU's time, so these are taken for annotations: {names:list}. "
+    "The profiler's trace tells them from kernels",
+)
+SEVERAL_TABLES = Problem(Code.COUNTED_TWICE, "holds the tables of {count} runs, and totals add them up")
 ONCE_PER_DOMAIN = Problem(
     Code.COUNTED_TWICE,
     "a per-NVTX summary lists a launch once in each domain that it is in, so totals may count it twice",
@@ -301,6 +326,13 @@ NO_UNIT_OF_TIME = Problem(
 # Linking and assembling
 
 REPEATED_EXPORT = Problem(Code.REPEATED_EXPORT, "repeats the launches of {other}, so it is not counted again")
+PART_OF_A_RUN = Problem(Code.REPEATED_EXPORT, "another export of the run in {other}, with which it counts once")
+TABLE_BESIDE_PROFILE = Problem(
+    Code.REPEATED_EXPORT, "its table of PyTorch's profiler is not counted beside {other}. Open it alone to read it"
+)
+NAMESAKE_DIFFERS = Problem(
+    Code.COUNTED_TWICE, "is named like an export of {other}, but its totals differ, so both are counted"
+)
 SAME_LAUNCHES_TWICE = Problem(Code.COUNTED_TWICE, "holds the same launches as {other}, so totals count them twice")
 MIXED_TOOLS = Problem(
     Code.MIXED_TOOLS,

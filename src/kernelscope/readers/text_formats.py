@@ -1,4 +1,4 @@
-"""Reads any text that ncu, nsys or nvprof prints, telling the form by its content."""
+"""Reads any text that ncu, nsys, nvprof or PyTorch's profiler prints, telling the form by its content."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,6 +15,7 @@ from kernelscope.readers.ncu.csv.transposed import transposed_tables
 from kernelscope.readers.ncu.printed.report import ncu_report
 from kernelscope.readers.nsys.stats import nsys_report
 from kernelscope.readers.nvprof.report import nvprof_report
+from kernelscope.readers.pytorch.key_averages import key_averages_report
 from kernelscope.readers.text_tables.aligned import aligned_tables
 from kernelscope.readers.text_tables.delimited.one_column import unwrapped
 from kernelscope.readers.text_tables.delimited.scanning import scan
@@ -77,4 +78,4 @@ def _from_lines(lines: list[str], seen: list[RecognisedTable], state: ParseState
     report = ncu_report([page], state) if page else None
     if report:
         report.info.update(format="ncu-text", tool="ncu")
-    return report
+    return report or key_averages_report(lines, state)

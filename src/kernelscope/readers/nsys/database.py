@@ -26,19 +26,26 @@ class Database:
         self._connection = connection
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
-    def table(self, name: str, integers: Sequence[str], texts: Sequence[str] = ()) -> pd.DataFrame:
+    def table(self, name: str, integers: Sequence[str], texts: Sequence[str] = (), where: str = "1") -> pd.DataFrame:
         """SQLite lets any cell hold any type. One of another type than its column's is missing."""
-        present = {row[1] for row in self._connection.execute(f"PRAGMA table_info({name})")}
+        present = self._columns(name)
         stored = [column for column in integers if column in present]
         picks = [f"CASE typeof([{column}]) WHEN 'integer' THEN [{column}] ELSE {_MISSING} END" for column in stored]
-        count = self._connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] if present else 0
-        cells = chain.from_iterable(self._rows(name, picks)) if picks else ()
+        count = self._connection.execute(f"SELECT count(*) FROM {name} WHERE {where}").fetchone()[0] if present else 0
+        cells = chain.from_iterable(self._rows(name, picks, where)) if picks else ()
         matrix = np.fromiter(cells, np.int64, count * len(picks)).reshape(count, len(picks))
         values = {column: matrix[:, position].copy() for position, column in enumerate(stored)}
         columns = {column: _nullable(values.get(column, np.full(count, _MISSING))) for column in integers}
         for column in texts:
-            columns[column] = self._texts(name, column) if column in present else pd.array([None] * count, TEXT)
+            columns[column] = self._texts(name, column, where) if column in present else pd.array([None] * count, TEXT)
         return pd.DataFrame(columns, copy=False)
+
+    def extent(self, name: str, column: str) -> tuple[int, int, int]:
+        """How many integers a column has, the least of them and the greatest."""
+        if column not in self._columns(name):
+            return 0, 0, 0
+        figures = f"count(*), coalesce(min([{column}]), 0), coalesce(max([{column}]), 0)"
+        return self._connection.execute(f"SELECT {figures} FROM {name} WHERE typeof([{column}]) = 'integer'").fetchone()
 
     def text(self, ids: pd.Series) -> pd.Series:
         """The strings that these ids stand for."""
@@ -50,12 +57,15 @@ class Database:
         strings = self.table("StringIds", ["id"], ["value"]).dropna().drop_duplicates("id")
         return pd.Series(strings["value"].array, strings["id"].to_numpy(np.int64))
 
-    def _rows(self, name: str, picks: Sequence[str]) -> sqlite3.Cursor:
-        # Through an index that the user has added, each query could give the rows in another order.
-        return self._connection.execute(f"SELECT {', '.join(picks)} FROM {name} NOT INDEXED")
+    def _columns(self, name: str) -> set[str]:
+        return {row[1] for row in self._connection.execute(f"PRAGMA table_info({name})")}
 
-    def _texts(self, name: str, column: str) -> pd.api.extensions.ExtensionArray:
-        rows = self._rows(name, [f"CASE typeof([{column}]) WHEN 'text' THEN CAST([{column}] AS BLOB) END"])
+    def _rows(self, name: str, picks: Sequence[str], where: str) -> sqlite3.Cursor:
+        # Through an index that the user has added, each query could give the rows in another order.
+        return self._connection.execute(f"SELECT {', '.join(picks)} FROM {name} NOT INDEXED WHERE {where}")
+
+    def _texts(self, name: str, column: str, where: str) -> pd.api.extensions.ExtensionArray:
+        rows = self._rows(name, [f"CASE typeof([{column}]) WHEN 'text' THEN CAST([{column}] AS BLOB) END"], where)
         batches: Iterator[list[tuple[bytes]]] = iter(lambda: rows.fetchmany(_BATCH_ROWS), [])
         arrays = [_decoded(list(chain.from_iterable(batch))) for batch in batches]
         return pd.array(pa.chunked_array(arrays, pa.large_string()).combine_chunks(), TEXT)

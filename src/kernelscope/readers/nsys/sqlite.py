@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from kernelscope.readers.nsys.database import Database
 from kernelscope.readers.nsys.gpu_side import read_launches, read_transfers
 from kernelscope.readers.nsys.host_side import read_calls, read_stream_waits
 from kernelscope.readers.nsys.ranges import ranges_around, read_ranges
+from kernelscope.readers.nsys.samples import read_samples
 from kernelscope.readers.traces.calls import calls_of
 from kernelscope.readers.traces.gpu_work import YEAR_2000_NS, notes_on_launches
 
 MAGIC = b"SQLite format 3\0"
+
+_RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
 
 
 def read_sqlite(file: InputFile) -> Report:
@@ -43,8 +47,9 @@ def _read(database: Database, path: str) -> Report:
         found = calls_of(launches, calls)
         launching = calls.take(found[found >= 0]).set_axis(np.flatnonzero(found >= 0))
         nvtx, without_calls = ranges_around(launching, ranges, path), len(launches) - len(launching)
+    samples, notes = read_samples(database, path)
     return Report(
-        _info(database, trace_end),
+        {**_info(database, trace_end), "rank": _rank(database, launches)},
         launches,
         metrics,
         nvtx=nvtx,
@@ -52,7 +57,8 @@ def _read(database: Database, path: str) -> Report:
         host_calls=calls,
         host_ranges=ranges.drop(columns=["kind", "end"]),
         stream_waits=read_stream_waits(database, calls),
-        warnings=notes_on_launches(path, launches, without_calls),
+        device_samples=samples,
+        warnings=[*notes_on_launches(path, launches, without_calls), *notes],
     )
 
 
@@ -70,10 +76,19 @@ def _info(database: Database, trace_end: int) -> dict[str, Any]:
         "format": "nsys-sqlite",
         "tool": "nsys",
         "tool_version": _only(exported.loc[exported["name"] == "EXPORT_PRODUCT_VERSION", "value"]),
-        "rank": _only(database.table("MPI_RANKS", ["rank"])["rank"]),
         # nsys export --ts-normalize has added it already.
         "epoch_ns": 0 if trace_end > YEAR_2000_NS else began,
     }
+
+
+def _rank(database: Database, launches: pd.DataFrame) -> int | None:
+    """Of a trace of one process: as MPI gave it, or as its launcher did. Nothing else is taken from the environment."""
+    if launches["process"].nunique() > 1:
+        return None
+    settings = database.table("META_DATA_CAPTURE", [], ["value"])["value"]
+    given = (settings.str.extract(rf'^{name}="?(\d{{1,9}})"?$')[0].dropna().astype(int) for name in _RANK_VARIABLES)
+    ranks = map(_only, chain([database.table("MPI_RANKS", ["rank"])["rank"]], given))
+    return next((rank for rank in ranks if rank is not None), None)
 
 
 def _only(values: pd.Series) -> Any:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.model import problems
 from kernelscope.model.assemble import Report
+from kernelscope.readers.nsys.host_reports import host_calls, host_ranges, is_api_row
 from kernelscope.readers.text_tables.cell_table import CellTable
 from kernelscope.readers.text_tables.forms import Form, RecognisedTable
 from kernelscope.readers.text_tables.parse_state import ParseState
@@ -16,12 +17,12 @@ _KERNEL_FORMS = (Form.NSYS_TRACE, Form.NSYS_KERNELS, Form.NSYS_NVTX_KERNELS)
 
 
 def nsys_report(found: Sequence[RecognisedTable], state: ParseState) -> Report | None:
-    """None if the tables list no kernel and no copy."""
+    """None if the tables list no kernel, copy, CUDA call or projected range."""
     listings = [(form, table) for wanted in _KERNEL_FORMS for form, table in found if form is wanted and len(table)]
     chosen = [table for _, table in listings if table.keys == listings[0][1].keys]
     if len(chosen) < len(listings):
         state.warn(problems.LESSER_LISTINGS_UNREAD)
-    parts = [timed_rows(_on_the_gpu(table), state, kilobyte=1000) for table in chosen]
+    parts = [timed_rows(table.take(~is_api_row(table).to_numpy()), state, kilobyte=1000) for table in chosen]
     if not any(part["direction"].notna().any() for part in parts):
         parts += _transfer_summaries([table for form, table in found if form is Form.NSYS_TRANSFERS], state)
     if (
@@ -32,12 +33,10 @@ def nsys_report(found: Sequence[RecognisedTable], state: ParseState) -> Report |
         state.warn(problems.ONCE_PER_RANGE)
     if any(part["kernel"].str.endswith("…").any() for part in parts):
         state.warn(problems.NAMES_CUT_SHORT)
-    return timed_report(parts)
-
-
-def _on_the_gpu(table: CellTable) -> CellTable:
-    """Without the CPU's calls, which the combined summary lists too."""
-    return table.take((table.text("category").str.upper() != "CUDA_API").to_numpy())
+    report = timed_report(parts)
+    host = {"host_calls": host_calls(found, state), "host_ranges": host_ranges(found, state)}
+    listed = {name: rows for name, rows in host.items() if rows is not None and len(rows)}
+    return (report or Report({})).but(**listed) if listed else report
 
 
 def _transfer_summaries(tables: list[CellTable], state: ParseState) -> list[pd.DataFrame]:

@@ -54,18 +54,21 @@ def launch_table(kernels: pd.DataFrame, calls: Calls) -> tuple[pd.DataFrame, Int
 def transfer_table(copies: pd.DataFrame, memsets: pd.DataFrame, calls: Calls) -> pd.DataFrame:
     events = pd.concat([copies.assign(memset=False), memsets.assign(memset=True)], ignore_index=True)
     events = events.sort_values("start_ns", kind="stable", na_position="first", ignore_index=True)
-    work, names = arguments(events, _Work), events["name"]
+    work = arguments(events, _Work)
     transfers, found = _on_the_gpu(events, work, calls)
     sized = _or_their_calls(work, [one.bytes is None for one in work], found, calls)
+    sizes = integers([one.size if one.bytes is None else one.bytes for one in sized])
+    transfers = transfers.assign(**copy_columns(events["name"]), bytes=sizes)
+    return gpu_work.with_rates(transfers.assign(direction=transfers["direction"].mask(events["memset"], "memset")))
+
+
+def copy_columns(names: pd.Series) -> dict[str, pd.Series]:
+    """`direction` and `pageable`, from names such as `Memcpy HtoD (Pageable -> Device)`."""
     pageable, pinned = (names.str.contains(word, regex=False) for word in ("Pageable", "Pinned"))
-    directions = names.map({name: _direction(name) for name in names.unique()}).astype(TEXT)
-    return gpu_work.with_rates(
-        transfers.assign(
-            direction=directions.mask(events["memset"], "memset"),
-            bytes=integers([one.size if one.bytes is None else one.bytes for one in sized]),
-            pageable=pageable.astype("boolean").where(pageable | pinned),
-        )
-    )
+    return {
+        "direction": names.map({name: _direction(name) for name in names.unique()}).astype(TEXT),
+        "pageable": pageable.astype("boolean").where(pageable | pinned),
+    }
 
 
 def with_devices(launches: pd.DataFrame, header: Header) -> pd.DataFrame:
@@ -119,5 +122,6 @@ def _in_blocks(grid: pd.DataFrame, block: pd.DataFrame, in_threads: pd.Series) -
 
 
 def _direction(name: str) -> str:
-    ends = _ENDS.search(name)
-    return "_to_".join(_PLACES[end] for end in ends.groups() if end) if ends else "other"
+    if ends := _ENDS.search(name):
+        return "_to_".join(_PLACES[end] for end in ends.groups() if end)
+    return "memset" if name.startswith("Memset") else "other"

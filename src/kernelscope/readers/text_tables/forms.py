@@ -21,6 +21,9 @@ class Form(Enum):
     NSYS_KERNELS = "nsys", auto()
     NSYS_NVTX_KERNELS = "nsys", auto()
     NSYS_TRANSFERS = "nsys", auto()
+    NSYS_CALLS = "nsys", auto()
+    NSYS_CALL_TRACE = "nsys", auto()
+    NSYS_PROJECTED_RANGES = "nsys", auto()
     NSYS_OTHER = "nsys", auto()
     NVPROF_SUMMARY = "nvprof", auto()
     NVPROF_TRACE = "nvprof", auto()
@@ -59,6 +62,9 @@ _SIGNATURES = [
     (Form.NSYS_KERNELS, "totaltime instances category operation"),
     (Form.NSYS_KERNELS, "count kavg kernelname"),
     (Form.NSYS_TRANSFERS, "totaltime|time|total count|operations operation|name avg|average min|minimum"),
+    (Form.NSYS_CALLS, "totaltime numcalls|calls name"),
+    (Form.NSYS_CALL_TRACE, "start duration name corrid tid"),
+    (Form.NSYS_PROJECTED_RANGES, "totalprojtime rangeinstances|instances range"),
     (Form.NSYS_OTHER, "totaltime|totalprojtime numcalls|calls|instances|rangeinstances name|range"),
     (Form.NSYS_OTHER, "start|projectedstart duration|projectedduration name corrid|rangeid|tid"),
     (Form.NCU_WIDE, "id functionname|demangledname duration|resulttype|gputimedurationsum"),

@@ -23,10 +23,10 @@ from kernelscope.readers.text_tables.numbers import Column, read_numbers
 from kernelscope.readers.text_tables.nvtx_cells import Range, nvtx_table, one_range, split_renamed
 from kernelscope.readers.text_tables.parse_state import ParseState
 
-_Quantity = tuple[tuple[str, ...], str]
+Quantity = tuple[tuple[str, ...], str]
 """The keys that a numeric column goes by, and its base unit."""
 
-_QUANTITIES: dict[str, _Quantity] = {
+_QUANTITIES: dict[str, Quantity] = {
     "duration": (("duration", "kerneldur", "totaltime", "time"), "ns"),
     "mean": (("kavg",), "ns"),
     "count": (("kerninst", "instances", "calls", "count", "operations"), ""),
@@ -41,7 +41,7 @@ _QUANTITIES: dict[str, _Quantity] = {
     "share": (("time%",), "%"),
     "spread": (("stddev",), "ns"),
 }
-_STAMPS: dict[str, _Quantity] = {
+_STAMPS: dict[str, Quantity] = {
     "start_ns": (("start", "kernelstart"), "ns"),
     "correlation": (("corrid", "correlationid"), ""),
 }
@@ -64,13 +64,13 @@ _TRACED = ["start_ns", "correlation", "stream", "device"]
 def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.DataFrame:
     """A row for each kernel or copy, in base units. `direction` is missing for kernels."""
     table = table.take(table.column("kernelname", "name", "operation") != 0)
-    rows = _quantities(table, _QUANTITIES, state, kilobyte)
+    rows = quantities(table, _QUANTITIES, state, kilobyte)
     names = table.text("kernelname", "name", "operation")
     rows["kernel"] = each_distinct(names, lambda name: split_renamed(name)[1])
     rows["direction"] = each_distinct(rows["kernel"], _direction)
     rows["range"], rows["domain"], rows["style"] = _ranges(table, names)
     if table.has("kerninst", "instances", "calls", "count", "operations"):
-        rows["count"] = rows["count"].where(rows["count"].between(1, _MOST_INVOCATIONS) & (rows["count"] % 1 == 0))
+        rows["count"] = whole_counts(rows["count"])
     else:
         rows["count"] = 1.0
     rows["duration"] = rows["duration"].fillna(rows["mean"] * rows["count"]).round(6)
@@ -78,10 +78,11 @@ def timed_rows(table: CellTable, state: ParseState, *, kilobyte: int) -> pd.Data
         rows = rows.assign(**_dimensions(table, rows, shape))
         rows[f"{shape}_size"] = rows[columns].astype("float64").prod(axis=1, skipna=False)
     rows = rows.assign(
-        **{name: _stamps(table, name, state, kilobyte) for name in _STAMPS},
+        **{name: stamps(table, name, state, kilobyte) for name in _STAMPS},
         stream=each_distinct(table.text("strm", "stream"), launch_cells.whole_number, "Int64"),
         context=each_distinct(table.text("ctx", "context"), launch_cells.whole_number, "Int64"),
         process=each_distinct(table.text("pid"), launch_cells.whole_number, "Int64"),
+        pageable=_pageable(table),
         **launch_cells.device_columns(table.text("device", "devid")),
     )
     usable = rows["count"].notna() & ((rows["duration"] >= 0) | rows["bytes"].notna())
@@ -113,7 +114,11 @@ def timed_report(parts: Sequence[pd.DataFrame]) -> Report | None:
     )
 
 
-def _stamps(table: CellTable, name: str, state: ParseState, kilobyte: int) -> Any:
+def whole_counts(counts: pd.Series) -> pd.Series:
+    return counts.where(counts.between(1, _MOST_INVOCATIONS) & (counts % 1 == 0))
+
+
+def stamps(table: CellTable, name: str, state: ParseState, kilobyte: int) -> Any:
     """A column of `_STAMPS` as integers, or missing throughout if the table lacks it or its unit."""
     keys, base = _STAMPS[name]
     position = table.find(*keys)
@@ -125,7 +130,7 @@ def _stamps(table: CellTable, name: str, state: ParseState, kilobyte: int) -> An
     if printed == base and pc.all(pc.ascii_is_decimal(cells)).as_py():
         with suppress(pa.ArrowInvalid):  # too large for any clock, so they are missing below
             return pd.array(cells.cast(pa.int64()).to_numpy(), "Int64")
-    return _integers(_quantities(table, {name: _STAMPS[name]}, state, kilobyte)[name].round())
+    return _integers(quantities(table, {name: _STAMPS[name]}, state, kilobyte)[name].round())
 
 
 def _integers(numbers: pd.Series) -> Any:
@@ -133,7 +138,7 @@ def _integers(numbers: pd.Series) -> Any:
     return pd.arrays.IntegerArray(np.where(fits, numbers, 0).astype(np.int64), ~fits)
 
 
-def _quantities(table: CellTable, wanted: Mapping[str, _Quantity], state: ParseState, kilobyte: int) -> pd.DataFrame:
+def quantities(table: CellTable, wanted: Mapping[str, Quantity], state: ParseState, kilobyte: int) -> pd.DataFrame:
     found = {name: position for name, (keys, _) in wanted.items() if (position := table.find(*keys)) is not None}
     titles = [table.header[position] for position in found.values()]
     units = [split_unit(title)[1] for title in titles]
@@ -179,6 +184,12 @@ def _factor(name: str, expected: str, title: str, kilobyte: int, state: ParseSta
     raise problems.UNKNOWN_UNIT.refusal(state.path, title=title)
 
 
+def _pageable(table: CellTable) -> Any:
+    ends = [table.text(f"{end}memkd", f"{end}memtype").str.lower() for end in ("src", "dst")]
+    pageable, pinned = ((ends[0] == kind) | (ends[1] == kind) for kind in ("pageable", "pinned"))
+    return pd.arrays.BooleanArray(pageable.to_numpy(bool), ~(pageable | pinned).to_numpy(bool))
+
+
 def _direction(name: str) -> str | None:
     transfer = _TRANSFER.fullmatch(name)
     if not transfer:
@@ -193,13 +204,16 @@ def _ranges(table: CellTable, names: pd.Series) -> tuple[pd.Series, pd.Series | 
     """The name, domain and kind of each row's NVTX range."""
     if not table.has("nvtxrange"):
         return each_distinct(names, lambda name: split_renamed(name)[0]), DEFAULT_DOMAIN, PUSH_POP
-    ranges = table.text("nvtxrange")
     kinds = each_distinct(table.text("style"), lambda style: START_END if style.lower() == "startend" else PUSH_POP)
-    # Ranges read `domain:name`, where the default domain is empty. Older versions printed its names bare.
+    return *split_domains(table.text("nvtxrange")), kinds
+
+
+def split_domains(ranges: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Ranges read `domain:name`, where the default domain is empty. Older versions printed its names bare."""
     prefixed = ranges.str.match(r"[^:]*:(?:[^:]|$)") if ranges.str.startswith(":").any() else ranges != ranges
     prefixed |= ranges.str.startswith(":")
     domains = ranges.str.replace(r"(?s):.*", "", regex=True).where(prefixed, "").replace("", DEFAULT_DOMAIN)
-    return ranges.mask(prefixed, ranges.str.replace(r"^[^:]*:", "", regex=True)), domains, kinds
+    return ranges.mask(prefixed, ranges.str.replace(r"^[^:]*:", "", regex=True)), domains
 
 
 def _dimensions(table: CellTable, rows: pd.DataFrame, shape: str) -> dict[str, Any]:
@@ -240,6 +254,6 @@ def _transfers(copies: pd.DataFrame) -> pd.DataFrame:
             "duration_ns": copies["duration"],
             "bytes_per_s": copies["rate"].fillna(size / seconds),
             "invocations": copies["count"].astype("int64"),
-            **{name: copies[name] for name in _TRACED},
+            **{name: copies[name] for name in (*_TRACED, "pageable")},
         }
     )
