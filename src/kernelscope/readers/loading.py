@@ -8,6 +8,7 @@ from kernelscope.errors import ReportError
 from kernelscope.linking import link_reports
 from kernelscope.model.assemble import assemble
 from kernelscope.model.diagnostics import FileRefusedError
+from kernelscope.model.problems import TRACE_BESIDE_REPORTS
 from kernelscope.model.profile import Profile, take_launches
 from kernelscope.model.selection import NameFilter, RegionFilter, as_patterns, check_name_base
 from kernelscope.readers.files.cases import Case
@@ -69,6 +70,13 @@ def load_run(
     else:
         read = read_files(to_read, engine=engine, decimal=decimal, progress=progress)
         skipped = [*skipped, *read.skipped]
+        # What lay beside a folder's PyTorch traces may have been no profile after all, but a table of the program's.
+        if not read.reports and any(file.refusal.problem is TRACE_BESIDE_REPORTS for file in skipped):
+            traces = [entry for entry in find_files(named, to_join=True)[0] if entry.only_to_join and not entry.case]
+            read = read_files(traces, engine=engine, decimal=decimal, progress=None)
+            skipped = [*(file for file in skipped if file.refusal.problem is not TRACE_BESIDE_REPORTS), *read.skipped]
+        if all(origin.only_to_join and not origin.case for origin in read.origins.values()):
+            read.reports[:] = [report.but(info={**report.info, "only_to_join": False}) for report in read.reports]
         if not read.reports:
             raise _nothing_read(skipped, described)
         profile = _link_and_assemble(read, skipped)
