@@ -112,7 +112,7 @@ def library_pairs() -> None:
     baseline, fast = (ks.load(SAMPLES / f"library_{side}.ncu-repz") for side in ("baseline", "fast"))
     result = ks.compare(baseline, fast)
     causes = result.causes.assign(stage=result.causes["pair"].map(result.pairs["region"].str.partition("/")[0]))
-    largest = causes.sort_values("accounts_for_ns", key=abs).groupby("stage")["cause"].last()
+    largest = causes.query("priority == 1").sort_values("accounts_for_ns", key=abs).groupby("stage")["cause"].last()
     found = [largest.get(stage) for stage in stages]
     report_line(
         "library", [got if got in right else right[0] for got, right in zip(found, stages.values(), strict=True)], found

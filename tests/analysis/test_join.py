@@ -174,8 +174,8 @@ def test_a_few_launches_with_counters_do_not_name_the_limiter_of_many_without():
         trace(("k()", 1, 10), ("k()", 2, 90), ("m()", 1, 90), ("m()", 2, 10)),
         report(("k()", 1, 10, 1), ("m()", 1, 90, 1)),
     )
-    limiters = ks.bottlenecks(join(traced, replayed), by="kernel").set_index("kernel")["limiter"]
-    assert limiters.to_dict() == {"k()": "unknown", "m()": "dram"}
+    rows = ks.bottlenecks(join(traced, replayed), by="kernel")[["kernel", "limiter", "counter_share"]]
+    assert rows.to_numpy().tolist() == [["k()", "unknown", 0.1], ["m()", "dram", 0.9]]
 
 
 def test_a_comparison_says_which_kernels_to_record(partly):
@@ -359,3 +359,9 @@ def test_a_real_trace_is_joined_with_its_report(shared):
     launches = ks.join(shared / "public/accelsim/algo23").launches
     assert launches["report"].nunique() == 1
     assert (launches["counters_from"] == "launch").any()
+
+
+@pytest.mark.parametrize("command", ["bottlenecks", "stalls", "memory", "occupancy", "roofline", "opportunities"])
+def test_every_command_groups_a_partly_counted_run(command, tmp_path):
+    result = run(command, folder(tmp_path, a=PARTLY_REPLAYED, b=PARTLY_TRACED), "--by", "report")
+    assert (result.exit_code, "To cover 50% more" in result.output) == (0, True)

@@ -12,6 +12,8 @@ from kernelscope.analysis.missing import UNCOUNTED
 from kernelscope.model.diagnostics import Diagnostic, Problem
 from kernelscope.model.schema import COUNTERS_FROM
 
+COUNTER_SHARE = "counter_share"
+"""In a joined run's results by group: the share of a row's time that has counters."""
 COVERAGE = Problem(UNCOUNTED, "{share} of kernel time has counters.")
 RECORD_THE_REST = Problem(UNCOUNTED, "To cover {gain} more: {command}")
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup, time_weights
-from kernelscope.analysis.counter_coverage import coverage_notes, has_counters
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE, coverage_notes, has_counters
 from kernelscope.analysis.missing import NOT_RECORDED
 from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
 from kernelscope.errors import ReportError
 from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.profile import Profile
+from kernelscope.model.schema import COUNTERS_FROM
 
 By = str
 """One of `launch`, `kernel`, `region`, `category`, `library`, `operator`, `module`, `site` or `report`."""
@@ -111,8 +112,10 @@ class GroupedLaunches(Rollup):
         return absent.columns[absent.loc[self.counted.index[self.counted]].any()]
 
     def identity(self) -> pd.DataFrame:
-        """Per group: what names it, its `launches` and its `duration_ns`."""
+        """Per group: what names it, its `launches`, its `duration_ns` and, after a join, its `counter_share`."""
         groups = self.launches.groupby(self.codes)
         table = groups[list(self.grouping.details)].first()
         table = table.assign(launches=groups["invocations"].sum(), duration_ns=groups["duration_ns"].sum(min_count=1))
+        if COUNTERS_FROM in self.launches and self.by != "launch":
+            table[COUNTER_SHARE] = self.mean(self.counted.to_numpy())
         return table.set_axis(self.groups)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kernelscope.analysis.counter_coverage import counted_ns, coverage_notes
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE, counted_ns, coverage_notes
 from kernelscope.analysis.groupings import By, grouping_named, title_last
 from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.operators import grouped_work
@@ -43,5 +43,5 @@ def summary(profile: Profile, *, by: By = "kernel") -> pd.DataFrame:
     if launches["shapes"].notna().any():
         table = table.join(grouped_work(profile, keys), on=by)
     if is_joined(profile):
-        table = table.join((counted_ns(launches).groupby(keys).sum() / total).rename("counter_share"), on=by)
+        table = table.join((counted_ns(launches).groupby(keys).sum() / total).rename(COUNTER_SHARE), on=by)
     return with_missing(table, [*grouping.unrecorded(launches), *coverage_notes(launches)])

@@ -16,6 +16,7 @@ from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import comparing as shared
+from kernelscope.cli import prose
 from kernelscope.cli.options import Command, Loader, with_loader
 from kernelscope.cli.output import print_table, printable
 from kernelscope.errors import ReportError
@@ -64,7 +65,11 @@ def _side_options(command: Command) -> Command:
 @click.option("--by", type=click.Choice(WATERFALLS), help="Print the change by kind of work, operator, module, …")
 @click.option("--pair", type=int, help="Show this pair side by side.")
 @click.option("--search", metavar="WORDS", help="Show the metrics whose name or label holds these words.")
-@click.option("--top", type=click.IntRange(min=1), help=f"Rows per table.  [default: all, or {ROWS} in Markdown]")
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    help=f"Rows per table.  [default: a screenful in a terminal, {ROWS} in Markdown, else all]",
+)
 @shared.format_option
 def compare(baseline: str, candidate: str | None, loader: Loader, output_format: str, **options: Any) -> None:
     """Show which kernels account for the difference in time between two runs, and why.
@@ -160,7 +165,9 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
     elif output_format == "table":
         if name is None and pair is None and (parts := result.elapsed_parts) is not None:
             shared.print_cells(display.part_cells(parts.dropna(subset="delta_ns")))
-        for table in [name] if name else ["pairs", "causes", *(["side_by_side"] if pair is not None else [])]:
+        tables = [name] if name else ["pairs", "causes", *(["side_by_side"] if pair is not None else [])]
+        top = top if pair is not None else prose.row_limit(top, None, output_format, lines_each=1.25 * len(tables))
+        for table in tables:
             cells = _cells(result, table, _table(result, table, pair, options["search"]))
             shared.print_cells(cells, top=top)
     elif output_format == "json" and name is None and pair is None:
@@ -168,8 +175,8 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
     else:
         name = name or ("pairs" if pair is None else "side_by_side")
         print_table(_table(result, name, pair, options["search"]).iloc[:top], output_format, {})
-    if result.missing:
-        click.echo(f"\nFor firmer causes: {printable(result.missing)}", err=True)
+    if lines := "\n".join(map(printable, result.missing.splitlines())):
+        click.echo(f"\nFor firmer causes: {lines}", err=True)
 
 
 def _table(result: Comparison, name: str, pair: int | None, search: str | None) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import click
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE, share_text
 from kernelscope.analysis.groupings import GROUPINGS, By, distinct_titles
 from kernelscope.cli.options import Command
 from kernelscope.cli.output import Columns, printable, screen
@@ -62,6 +63,9 @@ def with_labels(table: pd.DataFrame, by: By) -> pd.DataFrame:
     """With the names that people read: one for the launches that have no value, and no two kernels alike."""
     grouping = GROUPINGS[by]
     labels = distinct_titles(table) if grouping.label_column == "title" else grouping.labels(table)
+    if COUNTER_SHARE in table:
+        partly = table[COUNTER_SHARE].between(0, 1, inclusive="neither")
+        labels = labels.mask(partly, labels + " (counters for " + table[COUNTER_SHARE].fillna(0).map(share_text) + ")")
     return table.assign(**{grouping.label_column: labels})
 
 

@@ -11,6 +11,7 @@ from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, la
 from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.condensing import condensed
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.analysis.missing import missing_metrics, with_missing
@@ -46,7 +47,7 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     table["position"] = order.get_indexer(pd.Index(table[by]))
     table = table.sort_values(["position", "rank", "cut"], ascending=[True, True, False], ignore_index=True)
     raised = table["symptom"]
-    table = table[list(dict.fromkeys([by, *groups.columns, "launch"]))].assign(
+    table = table[list(dict.fromkeys([by, *groups.columns.drop(COUNTER_SHARE, errors="ignore"), "launch"]))].assign(
         flag=raised,
         label=labels(raised),
         severity=pd.Index(SEVERITIES, dtype=TEXT).take(table["rank"].to_numpy()),

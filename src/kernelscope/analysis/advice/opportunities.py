@@ -11,6 +11,7 @@ from kernelscope.analysis.advice.symptom_rows import describe, detected_rows, la
 from kernelscope.analysis.advice.whole_run import whole_run_findings
 from kernelscope.analysis.causes import CAUSES, SYMPTOMS
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
+from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.counter_coverage import coverage_notes
 from kernelscope.analysis.groupings import By, grouping_named
 from kernelscope.analysis.kernel.bottlenecks import diagnose
@@ -55,14 +56,15 @@ def opportunities(profile: Profile, *, by: By = "kernel", thresholds: Thresholds
     """
     require_profile(profile)
     limits = with_defaults(thresholds)
-    grouping, launches = grouping_named(by), diagnose(profile, limits)
+    merged = condensed(profile, by)
+    grouping, launches = grouping_named(by), diagnose(merged, limits)
     run = Checkup(launches[~launches["failed"]], limits)
     ours = detected_rows(run, (symptom for symptom in SYMPTOMS.values() if symptom.detect))
-    theirs = nvidia_estimates(rule_results(profile), run)
+    theirs = nvidia_estimates(rule_results(merged), run)
     rows = _combine(ours, theirs, launches["waves"]).join(launches[_FACTS], "launch")
     if by != "kernel":
         rows = rows.sort_values("estimated_cut", ascending=False, kind="stable").drop_duplicates("launch")
-        keys = grouping.keys(profile.launches.set_index("launch", drop=False))
+        keys = grouping.keys(merged.launches.set_index("launch", drop=False))
         rows = rows.assign(**{by: keys.loc[rows["launch"]].array})
     table = _ranked(rows, by)
     table = _with_whole_run(table.assign(**_wording(table, run), low_ns=np.nan, high_ns=np.nan), profile, by)

@@ -129,7 +129,7 @@ def waterfall_cells(bars: pd.DataFrame, heading: str) -> pd.DataFrame:
 def gate_cells(regressions: pd.DataFrame) -> pd.DataFrame:
     cells = time_cells(regressions.assign(speedup=math.nan)).drop(columns=["Speedup", "Verdict"])
     slowdown = regressions["slowdown"].map("+{:.1%}".format).where(regressions["verdict"] != "added", "added")
-    return pd.concat([regressions["name"].rename("Regression"), cells, slowdown.rename("Slowdown")], axis=1)
+    return pd.concat([regressions["title"].rename("Regression"), cells, slowdown.rename("Slowdown")], axis=1)
 
 
 def step_cells(steps: pd.DataFrame) -> pd.DataFrame:

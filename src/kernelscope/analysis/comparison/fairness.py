@@ -76,6 +76,7 @@ _BOTH = "both sides"
 _CLOCK_TOLERANCE = 1.05
 _OPERATIONS_TOLERANCE = 1.25
 _NOTABLE_OPERATIONS = 1e6
+_CHAIN = 4
 
 
 def in_one_tool(baseline: Profile, candidate: Profile) -> tuple[Profile, Profile, list[Diagnostic]]:
@@ -208,6 +209,9 @@ def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideA
     smaller, larger = before.clip(upper=after.fillna(0)), before.clip(lower=after)
     # A side with no counted operations may do them in a type that has no counter, such as int32.
     differs = (smaller > 0) & (larger > _NOTABLE_OPERATIONS) & (larger > smaller * _OPERATIONS_TOLERANCE)
-    for pair in differs.index[differs]:
+    # Nor does a chain of kernels compute what the one does that they were fused into.
+    kernels = [pairs[f"{side}_kernels"].map(len) for side in SIDES]
+    fused = (np.maximum(*kernels) >= _CHAIN) & (kernels[0] != kernels[1])
+    for pair in differs.index[differs & ~fused.to_numpy()]:
         label = " in ".join(filter(None, [pairs["title"][pair], pairs["region"][pair]]))
         yield _PROBLEM_SIZE.of(label, pair=pair, label=label, before=before[pair], after=after[pair])

@@ -13,7 +13,7 @@ from kernelscope.model.schema import DURATION
 
 SCOPES = ("total", "kernel", "region")
 _LOSSES_NAMED = 3
-_COLUMNS = ["name", "baseline_ns", "candidate_ns", "delta_ns", "slowdown", "verdict"]
+_COLUMNS = ["name", "baseline_ns", "candidate_ns", "delta_ns", "slowdown", "verdict", "title"]
 
 
 def refuse_incomplete(baseline: Profile, candidate: Profile) -> None:
@@ -47,6 +47,7 @@ def regressions(pairs: pd.DataFrame, limit: float, by: str, elapsed: Elapsed | N
     elif by == "region":
         parts.append(region_table(pairs, limit).rename(columns={"region": "name"}))
     table = pd.concat(parts, ignore_index=True).astype({"name": TEXT, "verdict": TEXT})
+    table["title"] = table["title"].fillna(table["name"]).astype(TEXT) if "title" in table else table["name"]
     added = (table["verdict"] == "added") & (table["delta_ns"] > limit * total["baseline_ns"])
     table = table.assign(slowdown=1 / table["speedup"] - 1)[(table["verdict"] == "slower") | added]
     return table.sort_values("delta_ns", ascending=False, kind="stable", ignore_index=True)[_COLUMNS]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
 from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.analysis.roofline.counts import Flow
@@ -41,7 +42,7 @@ class Groups(Rollup):
         super().__init__(grouped.groups, grouped.codes, grouped.members, weights=weights)
         self._counted_ns = seconds * invocations * 1e9
         self._launch_ns = first_known(counters.launches["duration_ns"].to_numpy(), self._counted_ns)
-        self.identity = grouped.identity()
+        self.identity = grouped.identity().drop(columns=COUNTER_SHARE, errors="ignore")  # all have counters
         self.identity["duration_ns"] = first_known(self.identity["duration_ns"].to_numpy(), self.total(self._launch_ns))
 
     def mean_among(self, rates: Values, among: np.ndarray) -> Values:

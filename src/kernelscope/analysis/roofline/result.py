@@ -92,7 +92,7 @@ def roofline(profile: Profile, *, by: By = "launch", ceilings: Mapping[str, floa
     )
     if len(unseen := grouped.identity()[~grouped.any(grouped.counted)]):
         rows = unseen.reset_index().assign(device=None, reason=_NOT_REPLAYED).astype({"device": TEXT, "reason": TEXT})
-        unplaced = _stacked([unplaced, rows])
+        unplaced = _stacked([unplaced, rows[unplaced.columns]])
     needs = functools.reduce(operator.or_, (part.needs for part in parts))
     caveats = [found for part in parts for found in part.caveats]
     lacking = missing_metrics("roofline", (name for part in parts for name in part.missing), needs)

@@ -6,6 +6,7 @@ from typing import Any
 import holoviews as hv
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE
 from kernelscope.analysis.groupings import GROUPINGS, OUTSIDE_RANGES, By, Grouping
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model.names import kernel_key
@@ -62,6 +63,8 @@ def group_table(
     """A row of one kernel leads to its page, and any other narrows every view. Columns with no value are left out."""
     grouping = GROUPINGS[by]
     shown = [*_identity(rows, grouping), *(found for column in columns for found in _if_any_value(rows, column))]
+    if COUNTER_SHARE in rows and (rows[COUNTER_SHARE] < 1).any():
+        shown.append(Column(COUNTER_SHARE, "Counters", "share", help="The share of its time that has ncu's counters"))
     links: dict[Parameter[Any], str] = {}
     go, chosen_by = None, None
     if is_of_one_kernel(grouping):
