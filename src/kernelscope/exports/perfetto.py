@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.joining.join import joined_where_possible
 from kernelscope.analysis.kernel.launch_limiters import launch_limiters
 from kernelscope.analysis.lanes.clock import Span, run_clock
 from kernelscope.analysis.lanes.layout import Lane, device_label, extent, lane_groups
@@ -42,6 +43,7 @@ def perfetto(profile: Profile, path: PathLike, *, metrics: MetricFilter = None, 
     and the key metrics, or those that `metrics` names. A flow leads to it from the call that launched it.
     """
     require_profile(profile)
+    profile = joined_where_possible(profile)
     require_times(profile)
     with whole_file(path) as draft, draft.open("wb") as file:
         write_trace(profile, file, gzipped=Path(path).suffix == ".gz", metrics=metrics, keep_paths=keep_paths)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from kernelscope.analysis.lanes.clock import Span, run_clock
 from kernelscope.analysis.lanes.packing import levels
-from kernelscope.analysis.lanes.projection import projected_ranges
 from kernelscope.analysis.timeline.gaps import find_gaps
-from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, device_work, integers, timed
+from kernelscope.analysis.timeline.regions import ranges_around, with_copies
+from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, device_work, integers
 from kernelscope.model import schema
 from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.model.profile import Profile, full_table, once_per_profile
@@ -49,17 +49,17 @@ class Group:
 def lane_groups(profile: Profile) -> list[Group]:
     """For each report, its host and then its devices.
 
-    The GPU's work is all that was loaded. Under a filter, the ranges are those around the selected launches.
+    The GPU's work is all that was loaded. A range that holds only launches that were filtered out is left out.
     """
-    devices, nvtx, selected = device_work(profile), profile.nvtx, profile.launches["launch"].to_numpy()
-    all_ranges = timed(full_table(profile, schema.HOST_RANGES)).rename(columns={"range_name": "name"})
+    devices, nvtx = device_work(profile), profile.nvtx
     groups, first_call = [], 0
     for report, zero in run_clock(profile).zeros.items():
         own = [work for work in devices if work.report == report]
-        ranges = all_ranges[all_ranges["report"] == report]
-        projected = [projected_ranges(work, nvtx, ranges).join(ranges["name"]) for work in own]
-        if not all(np.isin(work["launch"][work["launch"] != ABSENT], selected).all() for work in own):
-            ranges = ranges.loc[np.unique(np.concatenate([regions.index for regions in projected]))]
+        ranges = own[0].host_ranges.rename(columns={"range_name": "name"})
+        projected = [_projected(work, nvtx).join(ranges["name"]) for work in own]
+        if len(nvtx) < len(loaded := own[0].tables[schema.NVTX.name]):
+            around_any = np.concatenate([_projected(work, loaded).index for work in own])
+            ranges = ranges.drop(np.setdiff1d(around_any, np.concatenate([regions.index for regions in projected])))
         calls = own[0].host_calls.assign(call=np.arange(len(own[0].host_calls)) + first_call)
         groups += _host_groups(report_label(profile, report), ranges, calls, zero)
         groups += [
@@ -130,6 +130,17 @@ def _on_thread(label: str, key: tuple[int, int]) -> str:
 def _by_thread(events: pd.DataFrame) -> Iterator[tuple[tuple[int, int], pd.DataFrame]]:
     for (process, thread), own in events.groupby([integers(events["process"]), integers(events["thread"])]):
         yield (int(str(process)), int(str(thread))), own
+
+
+def _projected(work: DeviceWork, nvtx: pd.DataFrame) -> pd.DataFrame:
+    """Under its position, each range's `start` and `end` on this device, and its `depth` among a launch's ranges."""
+    launched = np.flatnonzero(work["launch"] != ABSENT)
+    rows = np.r_[launched, ABSENT][pd.Index(work["launch"][launched]).get_indexer(pd.Index(nvtx["launch"]))]
+    nvtx, rows = nvtx[rows != ABSENT], rows[rows != ABSENT]
+    around = ranges_around(work, rows, nvtx["range_name"], work.host_ranges)
+    inside = pd.DataFrame({"start": work["start"][rows], "end": work["end"][rows], "depth": nvtx["depth"].to_numpy()})
+    windows = inside.groupby(around).agg({"start": "min", "end": "max", "depth": "max"}).drop(ABSENT, errors="ignore")
+    return with_copies(work, windows.assign(range=windows.index), work.host_ranges)
 
 
 def _device_lanes(work: DeviceWork, regions: pd.DataFrame, zero: int, first_call: int) -> Iterator[Lane]:

@@ -79,7 +79,7 @@ def _of_track(track: Track, placed: pd.DataFrame) -> pd.DataFrame:
     placed = placed.assign(turn=turn)[turn != ABSENT].sort_values(["node", "turn"])
     row = launched[placed["turn"].to_numpy()]
     ranges = work.host_ranges
-    entered = _ranges_around(work, row, placed["range_name"], ranges)
+    entered = ranges_around(work, row, placed["range_name"], ranges)
     # Where the range itself is not on record, launches that follow one another are taken to share it.
     run = np.cumsum(np.diff(placed["turn"].to_numpy(), prepend=0) != 1)
     start, end = work["start"][row], work["end"][row]
@@ -90,7 +90,7 @@ def _of_track(track: Track, placed: pd.DataFrame) -> pd.DataFrame:
         .rename_axis(["node", "range"])
         .reset_index()
     )
-    windows = _with_copies(work, windows, ranges).sort_values(["node", "start"], ignore_index=True)
+    windows = with_copies(work, windows, ranges).sort_values(["node", "start"], ignore_index=True)
     reached = windows.groupby("node")["end"].cummax()
     follows = windows["node"].duplicated().to_numpy()
     fresh = np.where(follows, np.maximum(windows["start"], np.roll(reached, 1)), windows["start"])
@@ -98,7 +98,7 @@ def _of_track(track: Track, placed: pd.DataFrame) -> pd.DataFrame:
     return with_hidden_share(parts.groupby(windows["node"]).sum()).reset_index()
 
 
-def _ranges_around(work: DeviceWork, rows: Integers, names: pd.Series, ranges: pd.DataFrame) -> Integers:
+def ranges_around(work: DeviceWork, rows: Integers, names: pd.Series, ranges: pd.DataFrame) -> Integers:
     """The position of the range of each name that was open at the call: on its thread, or else in its process."""
     codes, known = pd.factorize(ranges["range_name"])
     ids = ["process", "thread"]
@@ -115,7 +115,7 @@ def _ranges_around(work: DeviceWork, rows: Integers, names: pd.Series, ranges: p
     return found
 
 
-def _with_copies(work: DeviceWork, windows: pd.DataFrame, ranges: pd.DataFrame) -> pd.DataFrame:
+def with_copies(work: DeviceWork, windows: pd.DataFrame, ranges: pd.DataFrame) -> pd.DataFrame:
     """Widens each window to the transfers that were asked for inside its range."""
     starts, ends = windows["start"].to_numpy().copy(), windows["end"].to_numpy().copy()
     recorded = np.flatnonzero(windows["range"] >= 0)

@@ -7,6 +7,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.joining.join import joined_where_possible
 from kernelscope.analysis.lanes.clock import Span
 from kernelscope.analysis.lanes.spans import counted_span
 from kernelscope.analysis.timeline import timeline
@@ -32,6 +33,7 @@ def timeline_chart(profiles: Mapping[str, Profile], colour: str) -> hv.Overlay |
     """`profiles` are under their headings. Where bars are merged, a running notebook redraws them after each zoom."""
     for profile in profiles.values():
         require_profile(profile)
+    profiles = {name: joined_where_possible(profile) for name, profile in profiles.items()}
     spans = {name: span for name, profile in profiles.items() if (span := counted_span(profile))}
     if not spans:
         raise NothingToDrawError(timeline(next(iter(profiles.values()))).missing or "No launch is selected.")

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from kernelscope.analysis.counter_coverage import coverage_notes
 from kernelscope.analysis.lanes.clock import Span, is_traced, run_clock
 from kernelscope.analysis.lanes.spans import counted_span, gaps_within, is_whole, placed_steps
 from kernelscope.analysis.timeline import timeline
+from kernelscope.analysis.timeline.collectives import rank_table
 from kernelscope.analysis.timeline.gaps import REASON_LABELS
 from kernelscope.analysis.timeline.tracks import PARTS
+from kernelscope.analysis.timeline.work import Kind, device_work
 from kernelscope.model.profile import Profile
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.plots.timeline.bars import COLOURINGS, NO_COUNTERS, ColouredLanes, has_limiters
@@ -45,8 +48,10 @@ def cards(scene: Scene) -> Iterator[Card]:
     notes = {"in the selected span": spanned, "while the chosen launches ran": filtered}
     note = ", ".join(text for text, applies in notes.items() if applies)
     yield Card("breakdown", "Elapsed time", lambda: _breakdown(scene), note=note, slow=True)
-    yield Card("idle", "Why the GPU idled", lambda: [_reasons(scene)], note=note, span=5, slow=True)
-    yield Card("gaps", "Longest gaps", lambda: [_gaps(scene)], note="click one to select it", span=7, slow=True)
+    if any(map(_communicate, (scene.of_side(side).whole.profile for side in _sides(scene)))):
+        yield Card("ranks", "Collectives", lambda: _ranks(scene), note="who waited for whom", slow=True)
+    yield Card("idle", "Why the GPU idled", lambda: [_reasons(scene)], note=note, span=4, slow=True)
+    yield Card("gaps", "Longest gaps", lambda: [_gaps(scene)], note="click one to select it", span=8, slow=True)
     yield Card("steps", "Steps", lambda: _steps(scene), note="click one to narrow every view to it", slow=True)
 
 
@@ -56,7 +61,7 @@ def bars_within(scene: Scene, side: str, window: Span) -> Bars:
     return timelines.bars(lanes.within(window, LIVE_BARS), window, lanes.rows)
 
 
-def offers_limiters(scene: Scene) -> bool:
+def _offers_limiters(scene: Scene) -> bool:
     return any(has_limiters(scene.of_side(side).whole.profile) for side in _sides(scene))
 
 
@@ -69,7 +74,7 @@ def _asked_colour(scene: Scene) -> str:
 
 
 def _coloured(scene: Scene, side: str) -> ColouredLanes:
-    by_limiter = _asked_colour(scene) == "limiter" and offers_limiters(scene)
+    by_limiter = _asked_colour(scene) == "limiter" and _offers_limiters(scene)
     colour, thresholds = ("limiter", scene.state[THRESHOLDS]) if by_limiter else ("category", None)
     whole = scene.of_side(side).whole.profile
     return elapsed.at_any_time(scene, side).result(_lanes_of, whole, colour, thresholds)
@@ -111,7 +116,9 @@ def _lanes(scene: Scene) -> Iterator[Block | None]:
             notices.append(blocks.notice(f"{whose}To stay small, this snapshot merges {merges}.", "plain"))
         if not run_clock(profile).shared:
             notices.append(blocks.notice(whose + _APART, "plain"))
-    if _asked_colour(scene) == "limiter" and not offers_limiters(scene):
+        if _asked_colour(scene) == "limiter" and (covered := coverage_notes(profile.launches)):
+            notices.append(blocks.notice(whose + " ".join(map(str, covered)), "plain"))
+    if _asked_colour(scene) == "limiter" and not _offers_limiters(scene):
         yield blocks.notice(NO_COUNTERS, "warn")
     yield {"kind": "timeline", "runs": runs, "focus": (min(start for start, _ in foci), max(end for _, end in foci))}
     yield from notices
@@ -163,6 +170,29 @@ def _breakdown(scene: Scene) -> Iterator[Block | None]:
     yield mix.legend()
 
 
+def _communicate(profile: Profile) -> bool:
+    return sum((work["kind"] == Kind.COMMUNICATION).any() for work in device_work(profile)) > 1
+
+
+def _ranks(scene: Scene) -> Iterator[Block | None]:
+    rows = _stacked(scene, lambda side: scene.filtered_of(side).result(rank_table))
+    if rows.empty:
+        yield blocks.notice("No selected collective ran on two of these devices.")
+        return
+    columns = [
+        Column("place", "Device", tones="tone"),
+        Column("collectives", "Collectives", ""),
+        Column("duration_ns", "Time", "ns"),
+        Column("waiting_ns", "Waiting for others", "ns"),
+        Column("waiting_share", "Of its time", "share", bar=True),
+        Column("last_to_arrive", "Came last", ""),
+        Column("delay_ns", "Kept others waiting", "ns", bar=True),
+    ]
+    yield table(rows.assign(tone=rows["straggler"].map({True: "bad"})), columns, height=HALF_HEIGHT)
+    stragglers = ", ".join(rows["place"][rows["straggler"]])
+    yield blocks.notice(f"Straggler: {stragglers}" if stragglers else "No device stands out as a straggler.", "plain")
+
+
 def _reasons(scene: Scene) -> Block | None:
     parts = [elapsed.idle_by_reason(scene, side).assign(side=side.title()) for side in _sides(scene)]
     if not (parts := [part for part in parts if len(part)]):
@@ -193,6 +223,7 @@ def _gaps(scene: Scene) -> Block | None:
         Column("place", "Device") if rows["place"].nunique() > 1 else None,
         Column("duration_ns", "Time", "ns"),
         Column("reason", "Reason", style="long", labels=REASON_LABELS, colours=REASON_COLOURS, tips="call"),
+        *with_values(rows, Column("host_range", "Host's region", style="path")),
         Column("title", "Ended by", style="name", tips="kernel"),
     ]
     return table(rows, columns, links={span: span.name for span in SPANS.values()}, height="210px")
