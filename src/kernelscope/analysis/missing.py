@@ -65,6 +65,9 @@ def with_missing(table: pd.DataFrame, missing: Sequence[Diagnostic]) -> pd.DataF
 
 def missing_by_row(subject: str, absent: pd.DataFrame, needs: Needs) -> pd.Series:
     """A `missing` column, from a column for each metric that is true where it is absent."""
-    patterns, which = np.unique(absent.to_numpy(bool), axis=0, return_inverse=True)
+    flags, which = absent.to_numpy(bool), np.zeros(len(absent), np.int64)
+    for byte in np.packbits(flags, axis=1).T:  # sorting whole rows takes seconds for a million
+        which = pd.factorize(which * 256 + byte)[0]
+    patterns = flags[np.unique(which, return_index=True)[1]]
     texts = [missing_text(missing_metrics(subject, absent.columns[pattern], needs)) for pattern in patterns]
-    return pd.Series(pd.Index(texts, dtype=TEXT).take(which.ravel()), absent.index)
+    return pd.Series(pd.Index(texts, dtype=TEXT).take(which), absent.index)

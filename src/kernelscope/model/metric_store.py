@@ -62,14 +62,15 @@ class MetricStore:
 
     def _extract(self, names: list[str]) -> None:
         """Caches whole columns, so that recomputing under a filter never scans the table again."""
-        codes = np.array([self._code_of.get(name, -1) for name in names])
-        matrix = np.full((len(names), self._slots.max(initial=0) + 1), np.nan)
-        if (codes >= 0).any():
+        length, held = self._slots.max(initial=0) + 1, [name for name in names if name in self._code_of]
+        matrix = np.full((len(held), length), np.nan)
+        if held:
             slot = np.full(len(self._names), -1, np.int32)
-            slot[codes[codes >= 0]] = np.flatnonzero(codes >= 0)
+            slot[[self._code_of[name] for name in held]] = np.arange(len(held))
             found = np.flatnonzero((slot >= 0)[self._codes])
             matrix[slot[self._codes[found]], self._slots[self._launch[found]]] = self.table["value"].to_numpy()[found]
-        self._columns.update(zip(names, matrix, strict=True))
+        absent = np.broadcast_to(np.nan, length)  # takes no memory
+        self._columns.update(dict.fromkeys(names, absent) | dict(zip(held, matrix, strict=True)))
 
     def _held_by(self, launches: Ids) -> Ids:
         return launches if self.holders is None else self.holders[launches]

@@ -20,7 +20,7 @@ class Scene:
     brief: bool = False
     """Whether to leave out the costly cards, as a snapshot does for all but its main kernels and pairs."""
     alongside: tuple[int, ...] = ()
-    """Launches of distinct kernels whose pages are built too. An analysis takes as long for all of them as for one."""
+    """Launches whose pages are built too, of distinct kernels unless `brief`. They are cheaper to analyse together."""
 
     @cached_property
     def baseline(self) -> Run:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -57,9 +58,9 @@ class Batch:
     shortfall: Callable[[int], str] = lambda _: ""
     """What is left out if only so many of `states` fit."""
 
-    @property
-    def detailed_launches(self) -> tuple[int, ...]:
-        return () if self.brief else tuple(launch for state in self.states if (launch := state[LAUNCH]) is not None)
+    @cached_property
+    def launches(self) -> tuple[int, ...]:
+        return tuple(launch for state in self.states if (launch := state[LAUNCH]) is not None)
 
 
 @dataclass
@@ -104,7 +105,7 @@ class PageCollector:
                     break
                 if progress:
                     progress("Writing the snapshot…", (number + added / len(batch.states)) / len(batches))
-                self._add(state, batch.brief, batch.detailed_launches)
+                self._add(state, batch.brief, batch.launches)
                 added += 1
             yield batch.shortfall(added)
 

@@ -31,9 +31,7 @@ _LAUNCHES_OFFERED = 200
 
 def cards(scene: Scene) -> Iterator[Card]:
     launch = chosen_launch(scene)
-    # A snapshot needs the facts of every launch, and they are cheaper all at once.
-    among = scene.run.whole if scene.offline else scene.run.only(launch)
-    facts = among.derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
+    facts = _together(scene, launch).derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
     yield from launch_origin.cards(scene, facts.row)
     yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3 if facts.row["counted"] else 5)
@@ -129,8 +127,8 @@ def _together(scene: Scene, launch: int) -> CachedProfile:
 
 
 def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
-    if scene.offline:  # drawing takes long, so all launches share one chart
-        shared = scene.run.whole.derived(_every_launch)
+    if scene.offline:  # drawing takes long, so the pages share one chart
+        shared = _together(scene, launch).derived(_every_launch)
         yield {**shared, "keep": [launch]} if shared and shared["kind"] == "chart" else shared
         return
     result = scene.run.only(launch).result(roofline, by="launch", ceilings=scene.state[CEILINGS])
