@@ -71,7 +71,7 @@ def test_a_span_narrows_the_other_views_and_the_figures_until_its_chip_is_clicke
     runs, span = LoadedRuns([two_steps().profile()]), f"{225 * US}..{525 * US}"
     page = opened(runs, view="kernels", span=span)
     assert column(page["cards"]["kernels"]["blocks"], "title") == ["b"]
-    assert page["frame"]["chips"] == [["Span: 300 µs from 225 µs", {"span": ""}]]
+    assert page["frame"]["chips"] == [["Span: 300 µs at 225 µs", {"span": ""}]]
     cards = opened(runs, view="timeline", span=span)["cards"]
     parts = ("span_ns", "compute_ns", "exposed_transfer_ns", "idle_ns")
     assert [column(cards["breakdown"]["blocks"], part)[0] / US for part in parts] == [300, 25, 25, 250]

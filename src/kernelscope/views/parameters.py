@@ -102,6 +102,8 @@ SPANS = {
     for side, name in zip(SIDES, ("span", "candidate_span"), strict=True)
 }
 """By side, the time to keep. Each run has its own, since the same work lies at different times in each."""
+WINDOW = text("window.timeline")
+"""The time that the Timeline shows. The page keeps it beside the state, so no view reads it."""
 
 KERNEL = text("kernel")
 """A `kernel_key`, or in older links a short name."""

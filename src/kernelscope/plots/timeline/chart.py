@@ -17,7 +17,7 @@ from kernelscope.plots.fitted_labels import fitted_labels
 from kernelscope.plots.ranked_bars import LEGEND_OPTIONS, hover_tips, literal_texts, shorten
 from kernelscope.plots.style import NothingToDrawError, chart_options, literal
 from kernelscope.plots.timeline.bars import NO_COUNTERS, ColouredLanes, has_limiters
-from kernelscope.plots.timeline.styles import KERNELS, Style
+from kernelscope.plots.timeline.styles import IDLE, KERNELS, Style
 
 _MOST_BARS = 20_000
 _MOST_LABELS = 1_500
@@ -79,7 +79,9 @@ def _drawn(runs: Mapping[str, ColouredLanes], window: Span, in_view: Span) -> tu
     ranges, others = boxes[~listed], boxes[listed].take(np.argsort(order, kind="stable"))
     layers = [
         _layer(ranges.assign(part="Region"), color="fill", line_color="white", line_width=0.5),
-        _layer(others, color="part", cmap=colours, line_width=0.4, show_legend=True),
+        _layer(
+            others, color="part", cmap=colours, line_color="fill", line_alpha="edge", line_width=0.5, show_legend=True
+        ),
     ]
     named = boxes[boxes["merged"] == 0].assign(share=(boxes["x1"] - boxes["x0"]) * _NS_PER_MS / np.ptp(in_view))
     named = named.nlargest(_MOST_LABELS, "share")
@@ -129,6 +131,8 @@ def _boxes(bars: pd.DataFrame, run: ColouredLanes) -> pd.DataFrame:
         y1=bars["y"] + 0.94 - 0.88 * (top - share).clip(lower=0),
         part=np.array([_part(style) for style in run.styles], object)[bars["style"]],
         fill=np.array([style.colour for style in run.styles], object)[bars["style"]],
+        # An outline keeps the briefest work visible, but would make brief gaps look long.
+        edge=np.array([float(style.section != IDLE) for style in run.styles])[bars["style"]],
         time=times.map({time: format_quantity(time, "ns") for time in times.unique().tolist()}),
         details=(bars["note"] + "\n" + bars["name"].where(bars["name"] != bars["title"], ""))
         .str.strip()
@@ -139,7 +143,7 @@ def _boxes(bars: pd.DataFrame, run: ColouredLanes) -> pd.DataFrame:
 
 
 def _layer(boxes: pd.DataFrame, **options: Any) -> hv.Rectangles:
-    kept = ["fill", "launch", *_TIPS.values()]
+    kept = ["fill", "edge", "launch", *_TIPS.values()]
     return hv.Rectangles(boxes, ["x0", "y0", "x1", "y1"], kept).opts(
         backend="bokeh", default_tools=_TOOLS, tools=[hover_tips(_TIPS)], **options
     )

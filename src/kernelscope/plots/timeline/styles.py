@@ -56,7 +56,7 @@ def category_style(category: str) -> Style:
 
 def limiter_style(limiter: str) -> Style:
     if limiter == "unknown":
-        return Style(KERNELS, "No counters", _PALE)
+        return Style(KERNELS, "No counters", "#A3A9B2")
     return Style(KERNELS, LIMITER_LABELS[limiter], LIMITER_COLOURS[limiter])
 
 

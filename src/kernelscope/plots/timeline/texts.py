@@ -75,7 +75,7 @@ def _launch_note(*facts: str | None) -> str:
     operator, shapes, module, site, grid, block, counters_from = facts
     lines = [
         shorten(" ".join(filter(None, [operator, shapes])), 120),
-        " · ".join(filter(None, [module, site])),
+        " · ".join(filter(None, [module and "/".join(module.split("/")[-2:]), site])),
         f"grid {grid}, block {block}" if grid and block else "",
         "Its counters are those of another launch of this kernel." if counters_from == "kernel" else "",
     ]

@@ -1,10 +1,11 @@
 """Where a trace's elapsed time went, under the filters and within the selected span."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.lanes.clock import Span
+from kernelscope.analysis.lanes.clock import Span, run_clock
 from kernelscope.analysis.lanes.layout import device_label
 from kernelscope.analysis.lanes.spans import devices_within, gaps_within
 from kernelscope.analysis.timeline.gaps import Reason
@@ -13,8 +14,8 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.plots.timeline.styles import PART_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import SPANS, VIEW_NAME
-from kernelscope.views.payloads import Block, Share, Stat
+from kernelscope.views.parameters import SPANS, VIEW_NAME, WINDOW, write_span
+from kernelscope.views.payloads import Action, Block, Share, Stat
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
 
@@ -27,12 +28,27 @@ _BECAUSE = {
     Reason.OTHER_STREAM: "waiting for another stream",
     Reason.QUEUED: "between queued launches",
 }
+_LEAST_MARGIN_NS = 20_000
 _MAIN_REASON_FROM = 0.5
 _IDLE_WORTH_A_REASON = 0.02
 
 
 def span_in_words(span: Span | None) -> str:
-    return f"{format_quantity(span.end - span.start, 'ns')} from {format_quantity(span.start, 'ns')}" if span else ""
+    return f"{format_quantity(span.end - span.start, 'ns')} at {format_quantity(span.start, 'ns')}" if span else ""
+
+
+def window_around(start: int, end: int) -> str:
+    """A value of `WINDOW` that shows what came before and after too."""
+    margin = max(end - start, _LEAST_MARGIN_NS)
+    return write_span(Span(start - margin, end + margin))
+
+
+def way_to_launch(scene: Scene, launch: Mapping[str, Any]) -> Action | None:
+    if pd.isna(launch["start_ns"]) or pd.isna(launch["duration_ns"]):
+        return None
+    start = int(launch["start_ns"]) - run_clock(scene.run.whole.profile).zeros[launch["report"]]
+    window = window_around(start, start + int(launch["duration_ns"]))
+    return blocks.action("Show in the timeline", TO_TIMELINE | WINDOW.to(window))
 
 
 def at_any_time(scene: Scene, side: str) -> CachedProfile:

@@ -18,7 +18,7 @@ from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
 from kernelscope.views.kernel_choice import chosen_launch
 from kernelscope.views.parameters import CEILINGS, COMPARISON, KERNEL, LAUNCH, REASON, SIDE, THRESHOLDS
-from kernelscope.views.parts import advice, launch_facts, launch_origin, memory_traffic, source_lines
+from kernelscope.views.parts import advice, elapsed, launch_facts, launch_origin, memory_traffic, source_lines
 from kernelscope.views.parts.groups import longest_first
 from kernelscope.views.parts.roofline_notices import roofline_notices
 from kernelscope.views.payloads import Block, Choice, Remark, Tone
@@ -69,13 +69,15 @@ def _heading(scene: Scene, facts: launch_facts.LaunchFacts) -> Iterator[Block | 
     yield blocks.notice(launch_origin.kind_in_words(row), "plain")
     yield launch_facts.headline(facts)
     yield launch_facts.origin_of_counters(facts)
+    way = list(filter(None, [elapsed.way_to_launch(scene, row)]))
     if scene.offline:
         yield blocks.notice(f"Launch {row['launch']}", "plain")
+        yield blocks.buttons(*way) if way else None
         return
     launches = scene.filtered.launches
     siblings = launches[launches["kernel"] == row["kernel"]]
-    if len(siblings) > 1:
-        yield blocks.buttons(_launch_choice(siblings, row["launch"]))
+    others = [_launch_choice(siblings, row["launch"])] if len(siblings) > 1 else []
+    yield blocks.buttons(*others, *way) if others or way else None
 
 
 def _launch_choice(siblings: pd.DataFrame, launch: int) -> Choice:

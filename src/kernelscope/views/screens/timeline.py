@@ -19,7 +19,7 @@ from kernelscope.plots.timeline.bars import COLOURINGS, NO_COUNTERS, ColouredLan
 from kernelscope.plots.timeline.styles import PART_COLOURS, REASON_COLOURS
 from kernelscope.views import blocks, timelines
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import COLOUR, FILTERS, REASON, SIDE, SPANS, THRESHOLDS, VIEW_NAME, write_span
+from kernelscope.views.parameters import COLOUR, FILTERS, REASON, SIDE, SPANS, THRESHOLDS, VIEW_NAME, WINDOW, write_span
 from kernelscope.views.parts import elapsed
 from kernelscope.views.payloads import Bars, Block, TimelineRun
 from kernelscope.views.scene import Scene
@@ -51,7 +51,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     if any(map(_communicate, (scene.of_side(side).whole.profile for side in _sides(scene)))):
         yield Card("ranks", "Collectives", lambda: _ranks(scene), note="who waited for whom", slow=True)
     yield Card("idle", "Why the GPU idled", lambda: [_reasons(scene)], note=note, span=4, slow=True)
-    yield Card("gaps", "Longest gaps", lambda: [_gaps(scene)], note="click one to select it", span=8, slow=True)
+    yield Card("gaps", "Longest gaps", lambda: [_gaps(scene)], note="click one to zoom to it", span=8, slow=True)
     yield Card("steps", "Steps", lambda: _steps(scene), note="click one to narrow every view to it", slow=True)
 
 
@@ -117,7 +117,7 @@ def _lanes(scene: Scene) -> Iterator[Block | None]:
         if not run_clock(profile).shared:
             notices.append(blocks.notice(whose + _APART, "plain"))
         if _asked_colour(scene) == "limiter" and (covered := coverage_notes(profile.launches)):
-            notices.append(blocks.notice(whose + " ".join(map(str, covered)), "plain"))
+            notices.append(blocks.notice(f"{whose}{covered[0]}", "plain"))
     if _asked_colour(scene) == "limiter" and not _offers_limiters(scene):
         yield blocks.notice(NO_COUNTERS, "warn")
     yield {"kind": "timeline", "runs": runs, "focus": (min(start for start, _ in foci), max(end for _, end in foci))}
@@ -141,15 +141,8 @@ def _run(scene: Scene, side: str, lanes: ColouredLanes, bars: Bars) -> TimelineR
 
 
 def _stacked(scene: Scene, rows_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
-    """The rows of each side. Those with a `start` and an `end` get that span under their side's parameter."""
     parts = [elapsed.with_places(rows_of(side), scene, side).assign(side=side) for side in _sides(scene)]
-    rows = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    if "end" in rows:
-        spans = pd.Series([write_span(Span(*edges)) for edges in rows[["start", "end"]].to_numpy().tolist()])
-        for side, parameter in SPANS.items():
-            # A click must leave the other side's span as it is.
-            rows[parameter.name] = spans.where(rows["side"] == side, scene.state.text(parameter))
-    return rows
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 
 def _parts(rows: pd.DataFrame) -> tuple[list[Column | Mix], Mix]:
@@ -226,7 +219,8 @@ def _gaps(scene: Scene) -> Block | None:
         *with_values(rows, Column("host_range", "Host's region", style="path")),
         Column("title", "Ended by", style="name", tips="kernel"),
     ]
-    return table(rows, columns, links={span: span.name for span in SPANS.values()}, height="210px")
+    windows = [elapsed.window_around(*edges) for edges in rows[["start", "end"]].to_numpy().tolist()]
+    return table(rows.assign(window=windows), columns, links={WINDOW: "window"}, height="210px")
 
 
 def _steps(scene: Scene) -> Iterator[Block | None]:
@@ -235,6 +229,9 @@ def _steps(scene: Scene) -> Iterator[Block | None]:
     if rows.empty:
         yield blocks.notice("Neither the profiler's steps, nor a range or a sequence of launches that repeats.")
         return
+    spans = pd.Series([write_span(Span(*edges)) for edges in rows[["start", "end"]].to_numpy().tolist()])
+    for side, parameter in SPANS.items():
+        rows[parameter.name] = spans.where(rows["side"] == side, scene.state.text(parameter))  # the other side's stays
     columns, _ = _parts(rows)
     place = Column("place", "Device") if rows["place"].nunique() > 1 else None
     yield table(

@@ -73,7 +73,7 @@ class Offline {
     for (const [side, field, [start, end]] of spans) {
       const label = sides.length === 1 ? "Span" : side ? "Candidate span" : "Baseline span";
       frame.chips.push([
-        `${label}: ${formatQuantity(end - start, "ns")} from ${formatQuantity(start, "ns")}`,
+        `${label}: ${formatQuantity(end - start, "ns")} at ${formatQuantity(start, "ns")}`,
         { [field]: "" },
       ]);
     }

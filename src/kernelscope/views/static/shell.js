@@ -8,6 +8,7 @@ import { download, fill, h } from "./dom.js";
 import { Table } from "./table.js";
 
 const THEME_KEY = "kernelscope-theme";
+const WINDOW = "window.timeline";
 
 export class App {
   constructor(host, { ownsPage }) {
@@ -39,7 +40,12 @@ export class App {
     const { filters, after_filter, parents } = this.navigation;
     const narrows = filters.some((field) => field in changes);
     const onward = narrows ? { ...after_filter, view: parents[this.state.view] ?? this.state.view } : {};
-    return this.open({ ...this.state, ...onward, ...changes }, "pushState");
+    const { [WINDOW]: window, ...rest } = changes;
+    if (window) {
+      Object.assign(this.memory("timeline"), { window, asked: true });
+      this.main.scrollTop = 0;
+    }
+    return this.open({ ...this.state, ...onward, ...rest }, "pushState");
   }
 
   memory(key) {

@@ -13,8 +13,9 @@ const NARROWEST_NS = 200;
 const DRAG_FROM = 4; // pixels
 const SLACK = 3; // pixels
 const AT_REST_MS = 120;
-const THEME_COLOURS = ["card", "line", "text", "muted", "hover", "accent", "track", "bar"];
-const HOW = "Drag to pan · Ctrl+scroll or W, A, S, D to zoom and pan · drag on the ruler, or with Shift, to select";
+const THEME_COLOURS = ["card", "line", "text", "muted", "hover", "accent", "chosen", "track", "bar"];
+const HOW = "Ctrl+scroll zooms · drag pans · Shift+drag selects";
+const KEYS = "W and S zoom, A and D pan, and 0 fits. A drag on the ruler selects in every run.";
 
 export class Timeline {
   // `memory` outlives the timeline, so the part in view survives a selection or a visit to a kernel's page.
@@ -22,7 +23,7 @@ export class Timeline {
     Object.assign(this, { block, app, memory });
     this.runs = block.runs.map((run) => ({ ...run, styles: run.styles.map(paintable), whole: new Bars(run.bars) }));
     this.extent = around(this.runs.map(({ extent }) => extent));
-    this.canvas = h("canvas", { tabindex: 0, role: "img", "aria-label": `Timeline. ${HOW}` });
+    this.canvas = h("canvas", { tabindex: 0, role: "img", "aria-label": `Timeline. ${HOW}. ${KEYS}` });
     this.painter = new Painter(this.canvas);
     this.content = h("div", {}, this.canvas);
     this.scroller = h("div.lanes", { onscroll: () => this.scrolled() }, this.content);
@@ -38,12 +39,14 @@ export class Timeline {
     const subject = JSON.stringify([this.runs.map(({ name }) => name), block.focus]);
     const moved = this.runs.filter(({ field, span }) => span && String(memory.spans?.[field]) !== String(span));
     const linked = parseSpan(memory.window);
-    const kept = linked && (memory.subject ?? subject) === subject;
+    const unchanged = !memory.subject || (memory.subject === subject && !moved.length);
     const wanted = around(moved.length ? moved.map(({ span }) => span) : [block.focus]);
-    this.window = this.bounded(...(kept && !(memory.spans && moved.length) ? linked : padded(wanted)));
+    this.window = this.bounded(...(linked && (unchanged || memory.asked) ? linked : padded(wanted)));
     if (memory.subject !== subject) Object.assign(memory, { subject, toggled: new Set(), scroll: 0 });
+    memory.asked = false;
     memory.spans = Object.fromEntries(this.runs.map(({ field, span }) => [field, span]));
     if (memory.window) memory.window = spanText(this.window);
+    this.app.record("replaceState");
   }
 
   mount() {
@@ -83,7 +86,7 @@ export class Timeline {
     const perfetto = (run) => {
       const what = this.runs.length > 1 ? run.side : "trace";
       const title = `Save the ${what}, as filtered, for ui.perfetto.dev`;
-      return button(this.runs.length > 1 ? `Save ${what}` : "Save for Perfetto", title, () => save(run));
+      return button(this.runs.length > 1 ? `Perfetto: ${what}` : "Save for Perfetto", title, () => save(run));
     };
     return h(
       "div.toolbar",
@@ -92,7 +95,7 @@ export class Timeline {
       button("−", "Zoom out", () => this.zoom(2)),
       button("Fit", "Show all GPU work", () => this.fit()),
       button("Select view", "Narrow every view to the time in view", () => this.select(this.runs, this.window)),
-      h("span.note", { title: HOW }, HOW),
+      h("span.note", { title: KEYS }, HOW),
       this.app.host.perfetto && this.runs.map(perfetto),
     );
   }

@@ -44,15 +44,17 @@ export class Painter {
     this.box(colours.card, 0, 0, width, height);
     const ticks = this.ticks();
     for (const { x } of ticks) this.box(colours.hover, x, RULER_HEIGHT, 1, height);
+    const selected = runs.flatMap((run) => this.area(run, dragged?.runs.includes(run) ? dragged.span : run.span));
+    for (const { left, right, top, tall } of selected) this.box(colours.chosen, left, top, right - left, tall);
     this.pixels.fill(0);
     for (const strip of shown.filter(({ lane }) => lane)) this.row(strip);
     this.narrow.getContext("2d").putImageData(this.image, 0, 0);
     pen.imageSmoothingEnabled = false;
     pen.drawImage(this.narrow, GUTTER, 0);
-    if (hovered?.bar >= 0) this.outline(hovered, strips);
     this.box(colours.card, 0, 0, GUTTER, height);
     for (const strip of shown) this.label(strip, runs.length > 1);
-    for (const run of runs) this.span(run, dragged?.runs.includes(run) ? dragged.span : run.span);
+    if (hovered?.bar >= 0) this.outline(hovered, strips);
+    for (const area of selected) this.edges(area);
     this.ruler(ticks, runs);
   }
 
@@ -138,7 +140,7 @@ export class Painter {
   // The bar under the pointer, and a line from each host call to the work that it asked for.
   outline({ strip, bar, bars }, strips) {
     const { pen } = this;
-    const clamped = (time) => Math.max(-1e5, Math.min(1e5, this.x(time)));
+    const clamped = (time) => Math.max(GUTTER, Math.min(this.width + 1, this.x(time)));
     const frame = ({ y, height }, at) => {
       const [left, right] = [clamped(bars.start[at]), clamped(bars.start[at] + bars.duration[at])];
       pen.rect(left, this.top + y, Math.max(1, right - left), height - 1);
@@ -169,23 +171,23 @@ export class Painter {
     if (stacked) this.box(run.colour, 0, this.top + y - 3, 3, height + 6);
   }
 
-  span(run, span) {
-    if (!span) return;
-    const { pen, colours } = this;
+  // What is in view of a run's selected span: one area, or none.
+  area(run, span) {
+    if (!span) return [];
     const [left, right] = span.map((time) => Math.max(GUTTER - 1, Math.min(this.width, this.x(time))));
-    const [top, height] = [Math.max(RULER_HEIGHT, this.top + run.top), run.bottom - run.top];
-    const shown = this.top + run.top + height - top;
-    if (shown <= 0) return;
-    pen.globalAlpha = 0.13;
-    this.box(colours.accent, left, top, right - left, shown);
-    pen.globalAlpha = 1;
-    for (const x of [left, right].filter((edge) => edge >= GUTTER)) this.box(colours.accent, x, top, 1, shown);
-    if (right < GUTTER || left >= this.width) return;
+    const top = Math.max(RULER_HEIGHT, this.top + run.top);
+    const tall = this.top + run.bottom - top;
+    return tall > 0 && right >= GUTTER && left < this.width ? [{ left, right, top, tall, span }] : [];
+  }
+
+  edges({ left, right, top, tall, span }) {
+    const { accent, card } = this.colours;
+    for (const x of [left, right].filter((edge) => edge >= GUTTER)) this.box(accent, x, top, 1, tall);
     const text = formatQuantity(span[1] - span[0], "ns");
-    const width = pen.measureText(text).width + 10;
+    const width = this.pen.measureText(text).width + 10;
     const x = Math.max(GUTTER, Math.min(this.width - width, (left + right - width) / 2));
-    this.box(colours.accent, x, top + 3, width, 16);
-    this.write(colours.card, text, x + 5, top + 11.5);
+    this.box(accent, x, top + 3, width, 16);
+    this.write(card, text, x + 5, top + 11.5);
   }
 
   ticks() {
