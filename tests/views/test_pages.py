@@ -11,7 +11,7 @@ from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.screens import VIEWS
 from kernelscope.views.state import State
 from tests.support import SAMPLES, made_up
-from tests.views.looking import column, notices, run, shown
+from tests.views.looking import column, notices, opened, run, shown
 
 SM = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 BYTES = "dram__bytes_read.sum"
@@ -140,3 +140,12 @@ def test_three_runs_open_as_a_series():
 def test_json_cannot_end_the_script_that_carries_it():
     assert "<" not in to_json({"name": "</script>"})
     assert json.loads(to_json({"name": "</script>"})) == {"name": "</script>"}
+
+
+def test_an_arrow_within_a_title_is_not_the_one_between_a_pair():
+    convert = "void cudnn::engines_precompiled::nchwToNhwcKernel<float, float, float, false, true, 2>(float *)"
+    runs = LoadedRuns([run((convert, 10)), run((convert, 5))])
+    labels = opened(runs)["cards"]["pairs"]["blocks"][0]["columns"][0]
+    assert (labels["values"]["levels"], labels["arrows"]) == (["NCHW → NHWC fp32"], [-1])
+    labels = opened(LoadedRuns([run((convert, 10)), run(("mine", 5))]))["cards"]["pairs"]["blocks"][0]["columns"][0]
+    assert (labels["values"]["levels"], labels["arrows"]) == (["NCHW → NHWC fp32 → mine"], [16])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import kernelscope as ks
-from kernelscope.exports.snapshot.pages import page_parameters
+from kernelscope.exports.snapshot.pages import PageCollector, page_parameters
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.scene import Scene
 from kernelscope.views.screens import VIEWS
@@ -54,3 +54,13 @@ def test_a_click_or_a_link_opens_the_pair_or_kernel_that_it_names(browser, tmp_p
         reader.page.goto(changed)
         assert heading(reader.settle()) == "b"
     reader.leave()
+
+
+def test_each_analysis_and_the_waterfall_are_held_by_category():
+    def run(time):
+        return made_up(*({"kernel": name, "duration_ns": time} for name in ("ampere_sgemm_128x64_nn", "own_kernel")))
+
+    runs = LoadedRuns([run(200), run(100)])
+    held = PageCollector(runs, runs.start(), source_text=False).content(None)["pages"]
+    by_category = {key[0] for key, _ in held if "category" in key}
+    assert by_category >= {"compare", "kernels", "findings", "roofline", "stalls", "memory", "occupancy"}

@@ -9,9 +9,11 @@ from itertools import accumulate
 import pytest
 
 import kernelscope as ks
+from kernelscope.catalog import limiter_metrics as limits
 from kernelscope.exports.snapshot import pages, snapshot_html
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.screens import timeline as screen
+from tests.support import made_up
 from tests.tracing import ALL_REDUCE, US, Trace
 from tests.views.looking import column, listed, notices, opened, run, shown
 
@@ -50,7 +52,7 @@ def test_each_event_lies_in_its_lane_at_its_time():
     assert {name: [bar[1:3] for bar in bars] for name, bars in lanes.items()} == {
         "Host/Regions #1": [(-50, 50), (400, 600)],
         "Host/Calls #1": [(-10, -6), (20, 24), (490, 494), (500, 504)],
-        "GPU 0/Regions": [(0, 200), (500, 800)],
+        "GPU 0/Regions": [(0, 250), (500, 800)],  # the first with its copy
         "GPU 0/Stream 7": [(0, 200), (200, 250), (500, 600)],
         "GPU 0/Stream 9": [(550, 800)],
         "GPU 0/Idle": [(250, 500)],
@@ -141,3 +143,22 @@ def test_a_snapshot_of_a_long_run_says_what_it_merged(monkeypatch, tmp_path):
     held = unpacked(ks.save_html(tmp_path / "long.html", trace.profile()).read_text(encoding="utf-8"))
     assert "this snapshot merges 100 of 101 launches and copies" in held
     assert "101 launches are not listed one by one" in held
+
+
+def test_a_span_keeps_the_copies_that_reach_into_it():
+    runs = LoadedRuns([Trace().copy(0, 10, bytes=1).copy(20, 30, bytes=2).copy(40, 50, bytes=4).profile()])
+    assert column(shown(runs, "transfer-totals", view="transfers", span=f"{10 * US}..{41 * US}"), "bytes") == [6]
+
+
+def test_the_device_that_comes_last_to_a_collective_is_named():
+    trace = Trace().kernel(ALL_REDUCE, 0, 1000).kernel(ALL_REDUCE, 900, 1000, device=1)
+    found = shown(LoadedRuns([trace.profile()]), "ranks", view="timeline")
+    assert column(found, "waiting_ns") == [900 * US, 0]
+    assert notices(found) == "Straggler: GPU 1"
+
+
+def test_a_joined_trace_is_coloured_by_the_limiters_of_its_replays():
+    metrics = {limits.SM: 10, limits.MEMORY: 90, limits.DRAM: 90}
+    joined = ks.join(two_steps().profile(), made_up({"kernel": "a", "duration_ns": 200 * US, "metrics": metrics}))
+    bars = lanes_of(block_of(LoadedRuns([joined]), colour="limiter")["runs"][0])["GPU 0/Stream 7"]
+    assert [bar[3]["label"] for bar in bars] == ["DRAM", "Host to device", "No counters"]

@@ -171,6 +171,7 @@ class ValueColumn(TypedDict):
     tips: Vector | None
     tones: Vector | None
     units: Vector | None
+    arrows: Vector | None
     colours: Vector | None
 
 

@@ -35,6 +35,8 @@ class Column:
     tips: str | None = None
     tones: str | None = None
     units: str | None = None
+    arrows: str | None = None
+    """For a pair of names, the column that says where the arrow between them is. A name may hold one of its own."""
     labels: Mapping[str, str] | None = None
     colours: Mapping[str, str] | None = None
     saved: str | None = None
@@ -56,6 +58,7 @@ class Column:
             tips=vector(frame[self.tips]) if self.tips else None,
             tones=vector(frame[self.tones]) if self.tones else None,
             units=vector(frame[self.units]) if self.units else None,
+            arrows=vector(frame[self.arrows]) if self.arrows else None,
             colours=vector(values.map(dict(self.colours))) if self.colours else None,
         )
 

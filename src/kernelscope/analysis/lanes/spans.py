@@ -7,7 +7,8 @@ from kernelscope.analysis.lanes.clock import Span, run_clock
 from kernelscope.analysis.timeline.tables import device_table, gap_table, step_table, window_table
 from kernelscope.analysis.timeline.tracks import tracks
 from kernelscope.analysis.timeline.work import device_work
-from kernelscope.model.profile import Profile
+from kernelscope.model import schema
+from kernelscope.model.profile import Profile, full_table, with_tables
 
 
 def is_whole(profile: Profile) -> bool:
@@ -51,3 +52,11 @@ def placed_steps(profile: Profile) -> pd.DataFrame:
     steps = step_table(profile)
     starts = run_clock(profile).starts(steps).astype(np.int64)
     return steps.assign(start=starts, end=starts + (steps["end_ns"] - steps["start_ns"]))
+
+
+def with_transfers_within(profile: Profile, span: Span | None) -> Profile:
+    """For a table of the copies that reach into the span. Its timeline would count the others as idle time."""
+    if span is None:
+        return profile
+    transfers = full_table(profile, schema.TRANSFERS)
+    return with_tables(profile, {schema.TRANSFERS.name: transfers[run_clock(profile).overlaps(transfers, span)]})

@@ -21,7 +21,6 @@ from kernelscope.views.parameters import (
     BY,
     CANDIDATE,
     COLOUR,
-    GROUP_FILTERS,
     KERNEL,
     LAUNCH,
     PAIR,
@@ -31,10 +30,10 @@ from kernelscope.views.parameters import (
     VIEW_NAME,
 )
 from kernelscope.views.parts import advice, comparing
-from kernelscope.views.parts.groups import longest_first, offered_groupings
+from kernelscope.views.parts.groups import held_groupings, longest_first
 from kernelscope.views.runs import LoadedRuns, Progress
 from kernelscope.views.scene import Scene
-from kernelscope.views.screens import VIEWS, flame
+from kernelscope.views.screens import VIEWS, comparison, flame
 from kernelscope.views.state import Parameters, Query, State, cleared
 from kernelscope.views.view import View
 
@@ -193,6 +192,7 @@ class PageCollector:
         kernels = [self._kernel_batches(side) for side in self._sides()]
         yield from (full for full, _ in kernels)
         yield from (brief for _, brief in kernels)
+        yield self._grouped_batch()
         yield (regions := self._region_batch())
         if self.start[CANDIDATE]:
             yield self._region_pair_batch(regions)
@@ -203,12 +203,23 @@ class PageCollector:
             yield from (self._at(name, side) for name, view in VIEWS.items() if view.tab and view.offered(scene))
             narrowing = [name for name, view in VIEWS.items() if view.narrows_in_browser and not self._unlisted(side)]
             yield from (self._at(name, side, BY.to("launch")) for name in narrowing)
-            yield from (self._at("kernels", side, BY.to(by)) for by in offered_groupings(scene) if by in GROUP_FILTERS)
+            yield from (self._at("kernels", side, BY.to(by)) for by in held_groupings(scene))
             yield from (self._at("flame", side, COLOUR.to(colour)) for colour in flame.colourings(scene)[1:])
         if VIEWS["timeline"].offered(self._scene(self.start)):
             yield self._at("timeline", changes=COLOUR.to("limiter"))
         if self.start[CANDIDATE]:
-            yield self._at("compare", changes=BY.to("region"))
+            offered = comparison.waterfalls(comparing.comparison(self._scene(self._at(""))))
+            yield from (self._at("compare", changes=BY.to(by)) for by in offered if by != "kernel")
+
+    def _grouped_batch(self) -> Batch:
+        names = [name for name, view in VIEWS.items() if BY in view.reads and name not in ("kernels", "compare")]
+        states = [
+            self._at(name, side, BY.to(by))
+            for side in self._sides()
+            for by in held_groupings(self._scene(self._at("", side)))
+            for name in names
+        ]
+        return Batch(states, False, _short_of(len(states), "page", "Analyses by category, operator and the like"))
 
     def _pair_states(self, among: State) -> list[State]:
         rows = comparing.pair_rows(comparing.comparison(self._scene(among)))

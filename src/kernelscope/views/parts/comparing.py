@@ -22,6 +22,7 @@ VERDICT_TONES: dict[str, Tone] = {"faster": "good", "slower": "bad"}
 CHANGE_TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
 CAUSE_TITLES = {name: cause.title for name, cause in CAUSES.items()}
 
+_ARROW = " → "
 _WARNINGS_SHOWN = 3
 
 
@@ -70,8 +71,18 @@ def pair_rows(result: Comparison) -> pd.DataFrame:
     )
     sides = zip(rows["baseline_kernels"], rows["candidate_kernels"], strict=True)
     rows["names"] = ["\n→ ".join(dict.fromkeys("\n".join(names) for names in both if names)) for both in sides]
+    titles = {title for run in (result.baseline, result.candidate) for title in run.launches["title"].unique()}
+    with_arrows = sorted((title for title in titles if _ARROW in title), key=len, reverse=True)
+    rows["arrow"] = [_arrow_between(label, with_arrows) for label in rows["label"]]
     rows["tone"] = rows["verdict"].map(VERDICT_TONES)
     return rows.sort_values("delta_ns", key=abs, ascending=False, kind="stable")
+
+
+def _arrow_between(label: str, titles: list[str]) -> int:
+    """The position of the arrow that is in none of these titles, or -1."""
+    for title in titles:
+        label = label.replace(title, "_" * len(title))
+    return label.find(_ARROW)
 
 
 def _by_full_name(matches: tuple[Match, ...], *sides: CachedProfile) -> list[tuple[str | None, str | None]]:

@@ -26,12 +26,9 @@ _OF_ONE_KERNEL = ("kernel", "launch")
 _ENTER_REGION = cleared(FOLD, BY)
 
 
-def grouping_choice(scene: Scene, *, without: Collection[By] = (), all_held: bool = False) -> tuple[By, Choice]:
-    """What the view groups by, and the control that changes it.
-
-    A snapshot holds only kernels and launches, unless `all_held`.
-    """
-    others = [name for name in offered_groupings(scene) if name not in without and (all_held or not scene.offline)]
+def grouping_choice(scene: Scene, *, without: Collection[By] = ()) -> tuple[By, Choice]:
+    """What the view groups by, and the control that changes it."""
+    others = [name for name in (held_groupings if scene.offline else offered_groupings)(scene) if name not in without]
     options = {name: GROUPINGS[name].plural.capitalize() for name in (*_OF_ONE_KERNEL, *others)}
     by = scene.state[BY] if scene.state[BY] in options else "kernel"
     return by, blocks.choice(BY, by, options, buttons=len(_OF_ONE_KERNEL), more="Group by…")
@@ -40,6 +37,11 @@ def grouping_choice(scene: Scene, *, without: Collection[By] = (), all_held: boo
 def offered_groupings(scene: Scene) -> list[By]:
     """Those of several kernels that the run has values for."""
     return scene.run.whole.derived(_with_values)
+
+
+def held_groupings(scene: Scene) -> list[By]:
+    """Those that a snapshot has pages for. It narrows to a region instead of grouping by them."""
+    return [name for name in offered_groupings(scene) if name in GROUP_FILTERS]
 
 
 def is_of_one_kernel(grouping: Grouping) -> bool:

@@ -45,9 +45,8 @@ from kernelscope.views.view import Card, View
 _BARS = 10
 _SHORT_LABEL = 48
 _WORTH_COUNTERS = 0.05
-_IN_A_SNAPSHOT = ("kernel", "region")
 _OPEN_PAIR = VIEW_NAME.to("pair") | cleared(LAUNCH)
-_KERNELS = Column("label", "Kernels", style="name", tips="names")
+_KERNELS = Column("label", "Kernels", style="name", tips="names", arrows="arrow")
 _TIMES = (Column("baseline_ns", "Baseline", "ns"), Column("candidate_ns", "Candidate", "ns"))
 _CHANGE = Column("delta_ns", "Change", "+ns", tones="tone")
 _SPEEDUP = Column("speedup", "Speed-up", "×", tones="tone")
@@ -57,7 +56,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     result = comparing.comparison(scene)
     rows = _with_kernels(comparing.pair_rows(result), "baseline" if scene.offline else scene.side)
     regional = (rows["region"] != "").any()
-    offered = _waterfalls(scene, result)
+    offered = waterfalls(result)
     by = scene.state[BY] if scene.state[BY] in offered else "kernel"
     yield Card("speedup", "", lambda: _headline(result, rows))
     # The waterfall's labels take their room from its bars.
@@ -77,12 +76,12 @@ def cards(scene: Scene) -> Iterator[Card]:
         yield Card("region-changes", "Regions", lambda: [_regions(result)], note="summed kernel time", slow=True)
 
 
-def _waterfalls(scene: Scene, result: Comparison) -> dict[By, str]:
+def waterfalls(result: Comparison) -> dict[By, str]:
     """The groupings that tell some launches of one run from others, with their titles."""
     runs = result.baseline.launches, result.candidate.launches
     telling = [by for by in WATERFALLS if any(GROUPINGS[by].keys(launches).nunique() > 1 for launches in runs)]
     names = ["kernel", *(["region"] if (result.pairs["region"] != "").any() else []), *telling]
-    return {by: GROUPINGS[by].plural.capitalize() for by in names if by in _IN_A_SNAPSHOT or not scene.offline}
+    return {by: GROUPINGS[by].plural.capitalize() for by in names}
 
 
 def _with_kernels(rows: pd.DataFrame, side: str) -> pd.DataFrame:

@@ -24,7 +24,7 @@ COLUMNS = state.listed("columns", ";")
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    by, switch = grouping_choice(scene, without=["region"], all_held=True)  # regions have a tab of their own
+    by, switch = grouping_choice(scene, without=["region"])  # regions have a tab of their own
     controls: list[Control] = [switch]
     if not scene.offline:
         offered, hint = scene.run.whole.derived(metric_suggestions), "Add a metric as a column"

@@ -28,7 +28,7 @@ export function cell(column, row) {
   const text = cellText(column, row);
   const classes = [column.style, isNumeric(column) && "number", value == null && "absent", valueAt(column.tones, row)];
   const title = valueAt(column.tips, row) ?? (column.style === "wrap" || isNumeric(column) ? null : text);
-  const content = [column.colours && value != null && swatch(valueAt(column.colours, row)), label(text, column.style)];
+  const content = [column.colours && value != null && swatch(valueAt(column.colours, row)), label(text, column, row)];
   const filled =
     column.bar &&
     value != null &&
@@ -37,15 +37,14 @@ export function cell(column, row) {
 }
 
 // Long kernel names differ at their ends, so what does not fit is cut from the middle. A pair keeps its arrow.
-function label(text, style) {
+function label(text, { style, arrows }, row) {
   if (style !== "name" || text.length < 2 * NAME_TAIL) return h("bdi", {}, text);
-  const [, before, after] = /^(.*?)( → .*)$/s.exec(text) ?? [];
-  if (after) return h("span.halves.pair", {}, h("span", {}, before), h("span", {}, after));
   const characters = [...text];
+  const arrow = valueAt(arrows, row) ?? -1;
   // A short name may have been cut once already. Cutting at the same place leaves one ellipsis.
-  const cut = characters.lastIndexOf("…", -2) + 1 || -NAME_TAIL;
+  const cut = arrow >= 0 ? arrow : characters.lastIndexOf("…", -2) + 1 || -NAME_TAIL;
   return h(
-    "span.halves",
+    arrow >= 0 ? "span.halves.pair" : "span.halves",
     {},
     h("span", {}, characters.slice(0, cut).join("")),
     h("span", {}, characters.slice(cut).join("")),
