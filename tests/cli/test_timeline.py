@@ -74,3 +74,18 @@ def test_a_report_without_times_is_refused_with_advice():
     assert result.exit_code == 2
     assert "graph.ncu-repz" in result.stderr
     assert "nsys profile" in result.stderr
+
+
+def test_summaries_give_their_ranges_and_the_regions_elapsed_time(tmp_path):
+    (tmp_path / "run_nvtx_gpu_proj_sum.csv").write_text(
+        "Range,Style,Total Proj Time (ns),Total Range Time (ns),Range Instances,Total GPU Ops,Avg Range Lvl\n"
+        ":decode,PushPop,9000,7000,2,4,0.0\n"
+    )
+    (tmp_path / "run_nvtx_kern_sum.csv").write_text(
+        "NVTX Range,Style,PID,TID,NVTX Inst,Kern Inst,Total Time (ns),Avg (ns),Kernel Name\n"
+        ":decode,PushPop,1,1,2,4,6000,1500.0,gemv()\n"
+    )
+    result = CliRunner().invoke(main, ["timeline", str(tmp_path)])
+    assert result.stdout.splitlines()[2].split() == ["decode", "2", "7", "µs", "9", "µs"]
+    assert "nsys profile" in result.stdout
+    assert ks.regions(ks.load(tmp_path))[["duration_ns", "elapsed_ns"]].to_numpy().tolist() == [[6000, 9000]]

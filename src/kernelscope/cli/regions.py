@@ -39,7 +39,7 @@ _LIMITERS_SHOWN = 2
 def regions(profile: Profile, fold: bool, depth: int | None, top: int | None, output_format: str) -> None:
     """Show the tree of NVTX regions with their time and limiters."""
     table = find_regions(profile, fold=fold)
-    traced = table["elapsed_ns"].notna().any()
+    traced = {name: column for name, column in _ELAPSED.items() if table[name].notna().any()}
     notes = [ELAPSED_NOTE if traced else TIME_NOTE, table.attrs["missing"]]
     measured = (table["limiter"] != "unknown").any() or table[["sm_pct", "dram_pct", "top_stall"]].notna().any(
         axis=None
@@ -51,7 +51,7 @@ def regions(profile: Profile, fold: bool, depth: int | None, top: int | None, ou
     if output_format == "table":
         names = map(_tree_name, table["name"], table["depth"], table["domain"], table["kind"])
         table = table.assign(name=list(names), limiter=table["limiter_mix"].map(_mix_text))
-    print_table(table, output_format, {**_TIMES, **(_ELAPSED if traced else {}), **(_COUNTERS if measured else {})})
+    print_table(table, output_format, {**_TIMES, **traced, **(_COUNTERS if measured else {})})
     prose.print_notes(notes, output_format)
 
 

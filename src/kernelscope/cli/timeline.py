@@ -11,6 +11,7 @@ from kernelscope.analysis.timeline import Timeline
 from kernelscope.analysis.timeline import timeline as find_timeline
 from kernelscope.analysis.timeline.regions import region_table
 from kernelscope.analysis.timeline.steps import REPEAT
+from kernelscope.analysis.timeline.summaries import host_range_summary
 from kernelscope.analysis.timeline.tracks import tracks
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.cli import prose
@@ -39,12 +40,17 @@ _LISTINGS = {
     "calls": _Listing(
         "host_calls", "duration_ns", str(NOT_RECORDED.of("timeline", what="API calls", how="nsys profile --trace cuda"))
     ),
+    "ranges": _Listing(
+        "host_ranges", None, str(NOT_RECORDED.of("timeline", what="ranges", how="nsys profile --trace cuda,nvtx"))
+    ),
     "samples": _Listing(
         "samples",
         None,
         str(NOT_RECORDED.of("timeline", what="sampled metrics", how="nsys profile --gpu-metrics-devices all")),
     ),
 }
+_WITHOUT_TIMES = ("ranges", "calls", "samples")
+_FOLDED = {"regions": region_table, "ranges": host_range_summary}
 _PIPED_ROWS = 50
 _OVERVIEW_ROWS = 6
 _PARTS_NOTE = "Communication and copies count only where no compute hides them, so the four parts add up to the span."
@@ -57,27 +63,40 @@ _REPEAT_NOTE = "No range marks the steps. These are repeats of one sequence of l
 @click.option(
     "--table", "name", type=click.Choice(list(_LISTINGS)), help="Only this table. [default in csv and json: devices]"
 )
-@click.option("--fold", is_flag=True, help="In the regions table, merge numbered siblings such as layer_0 and layer_1.")
+@click.option(
+    "--fold", is_flag=True, help="In regions and ranges, merge numbered siblings such as layer_0 and layer_1."
+)
 @prose.top_option(_PIPED_ROWS, "N longest rows of a table")
 @format_option
 def timeline(profile: Profile, name: str | None, fold: bool, top: int | None, output_format: str) -> None:
     """Split a trace's elapsed time into compute, communication, copies and idle time, and say why the GPU idled."""
-    if fold and name != "regions":
-        raise click.UsageError("--fold applies only to --table regions")
+    if fold and name not in _FOLDED:
+        raise click.UsageError("--fold applies only to --table regions and --table ranges")
     found = find_timeline(profile)
-    if found.devices.empty:
-        name = name or ("calls" if len(found.host_calls) and profile.launches.empty else None)
-        if name not in ("calls", "samples"):
-            raise ReportError(f"{', '.join(profile.reports['report'][:3])}: {found.missing or 'nothing ran on a GPU'}")
-    names = cells.Names(profile, found.devices)
-    if name is None and output_format == "table":
-        notes = list(_overview(found, names, top or _OVERVIEW_ROWS))
+    names, notes = cells.Names(profile, found.devices), []
+    if name is None and output_format == "table" and len(found.devices):
+        notes += _overview(found, names, top or _OVERVIEW_ROWS)
     else:
-        name = name or "devices"
-        table = region_table(profile, fold=fold) if name == "regions" else getattr(found, _LISTINGS[name].attribute)
-        notes = list(_listing(name, table, names, prose.row_limit(top, _PIPED_ROWS, output_format), output_format))
+        chosen = _tables_to_print(profile, found, name)[: None if output_format == "table" else 1]
+        limit = prose.row_limit(top, _PIPED_ROWS, output_format, lines_each=len(chosen))
+        for position, each in enumerate(chosen):
+            table = _FOLDED[each](profile, fold=True) if fold else getattr(found, _LISTINGS[each].attribute)
+            click.echo("\n" * bool(position), nl=False)
+            notes += _listing(each, table, names, limit, output_format)
     filtered = not all(track.is_whole for track in tracks(profile))
     prose.print_notes([*notes, _FILTER_NOTE if filtered else "", found.missing], output_format)
+
+
+def _tables_to_print(profile: Profile, found: Timeline, name: str | None) -> list[str]:
+    """A summary has no timeline, but may say what the host did."""
+    if len(found.devices) or name in _WITHOUT_TIMES:
+        return [name or "devices"]
+    held = [] if name else [each for each in _WITHOUT_TIMES if len(getattr(found, _LISTINGS[each].attribute))]
+    if not held:
+        raise ReportError(
+            f"{', '.join(profile.reports['report'][:3])}: {found.missing or 'no traced launch is selected'}"
+        )
+    return held
 
 
 def _listing(
@@ -120,7 +139,8 @@ def _overview(found: Timeline, names: cells.Names, rows: int) -> Iterator[str]:
         yield _REPEAT_NOTE
     if len(steps) and (outside := devices["span_ns"].sum() - steps["span_ns"].sum()) > devices["span_ns"].sum() / 10:
         yield f"{format_quantity(outside, 'ns')} of the span is in no step, as a start-up is."
-    more = {"steps": steps, "gaps": found.gaps, "collectives": ranks, "calls": found.host_calls, "samples": samples}
+    more = {"steps": steps, "gaps": found.gaps, "collectives": ranks, "calls": found.host_calls}
+    more |= {"ranges": found.host_ranges, "samples": samples}
     offered = [*(name for name, table in more.items() if len(table)), *["regions"] * names.has_regions]
     yield f"In full: --table {'|'.join(offered)}. What to do: kernelscope opportunities." if offered else ""
 

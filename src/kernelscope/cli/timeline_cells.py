@@ -11,6 +11,7 @@ from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli.output import Columns, table_text
 from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.nvtx import DEFAULT_DOMAIN
 from kernelscope.model.profile import Profile, full_table
 
 _HEADINGS = dict(zip(PARTS, ["Compute", "Communication", "Copies", "Idle"], strict=True))
@@ -149,6 +150,16 @@ def calls(rows: pd.DataFrame, _: Names) -> str:
     return table_text(rows, {**columns, **({"max_ns": ("Longest", "ns")} if rows["max_ns"].notna().any() else {})})
 
 
+def ranges(rows: pd.DataFrame, _: Names) -> str:
+    projected: Columns = {"projected_ns": ("On the GPU", "ns")} if rows["projected_ns"].notna().any() else {}
+    named = rows.assign(
+        name=rows["name"] + (" [" + rows["domain"].mask(rows["domain"] == DEFAULT_DOMAIN) + "]").fillna("")
+    )
+    return table_text(
+        named, {"name": ("Range", None), "ranges": ("Ranges", ""), "duration_ns": ("Host time", "ns"), **projected}
+    )
+
+
 def samples(rows: pd.DataFrame, names: Names) -> str:
     values = {name: list(map(format_quantity, rows[name], rows["unit"].fillna(""))) for name in ("mean", "max")}
     columns: Columns = {"metric": ("Sampled metric", None), "mean": ("Mean", ""), "max": ("Most", "")}
@@ -157,5 +168,5 @@ def samples(rows: pd.DataFrame, names: Names) -> str:
 
 TABLES: dict[str, Callable[[pd.DataFrame, Names], str]] = {
     **{"devices": devices, "steps": steps, "regions": regions, "gaps": gaps},
-    **{"ranks": ranks, "collectives": collectives, "calls": calls, "samples": samples},
+    **{"ranks": ranks, "collectives": collectives, "calls": calls, "ranges": ranges, "samples": samples},
 }

@@ -28,3 +28,12 @@ def test_only_samples_within_the_span_count():
         for at, value in {0: 0, 20: 60, 30: 80, 50: 0}.items()
     ]
     assert ks.timeline(trace.profile()).samples[["samples", "mean", "max"]].to_numpy().tolist() == [[2, 70, 80]]
+
+
+def test_a_range_that_holds_no_launch_still_has_its_host_time():
+    trace = Trace().kernel("a", 0, 1).range("load", 10, 40).range("load", 50, 60).range("aten::mm, seq = 4", 60, 62)
+    table = ks.timeline(trace.profile()).host_ranges
+    assert table[["name", "ranges", "duration_ns"]].to_numpy().tolist() == [
+        ["load", 2, 40 * US],
+        ["aten::mm", 1, 2 * US],
+    ]

@@ -43,6 +43,8 @@ def _detect_pageable(run: SteadyState) -> Finding | None:
     _, likely, high = (
         run.total(copies.pageable * cut + copies.hidden(run, cut) * copies.pageable_share) for cut in copies.cuts
     )
+    if not run.stepped:  # Only another step's work is sure to be there to overlap with.
+        likely = (likely + exposed * copies.cuts[1]) / 2
     rows = copies.rows[copies.rows["pageable"].isin([True])]
     evidence = f"Only pageable copies run for {run.worded(exposed)}. In all, {_amount(rows)}"
     return Finding(exposed, exposed * copies.cuts[0], likely, high, evidence, run.launch_at(rows.index[0]), 0)

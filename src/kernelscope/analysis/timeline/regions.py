@@ -9,12 +9,13 @@ import pandas as pd
 from kernelscope.analysis.region_tree import region_times
 from kernelscope.analysis.timeline.intervals import Integers, expand_ranges
 from kernelscope.analysis.timeline.jobs import jobs
+from kernelscope.analysis.timeline.summaries import host_range_summary
 from kernelscope.analysis.timeline.tracks import BREAKDOWN, Track, by_device, with_hidden_share
 from kernelscope.analysis.timeline.work import ABSENT, DeviceWork, integers
 from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.nvtx import PUSH_POP
-from kernelscope.model.profile import Profile, full_table
+from kernelscope.model.profile import Profile, full_table, is_unfiltered
 from kernelscope.model.range_names import parse_range_name
 
 _COUNTS = dict.fromkeys(["ranges", "launches", "kernel_ns"], "int64")
@@ -31,9 +32,18 @@ def region_table(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
 
 def elapsed_times(profile: Profile, tree: pd.DataFrame, members: Sequence[Integers]) -> pd.DataFrame:
     """For each node of `region_times`: `elapsed_ns` and `idle_ns`. Of devices that ran together, the slowest counts."""
+    if not jobs(profile):
+        return pd.DataFrame({"elapsed_ns": _from_summary(profile, tree), "idle_ns": np.nan})
     rows = _projected(profile, tree, members).sort_values("span_ns").drop_duplicates(["job", "node"], keep="last")
     times = rows.groupby("node")[["span_ns", "idle_ns"]].sum().rename(columns={"span_ns": "elapsed_ns"})
     return times.reindex(tree.index).astype(float)
+
+
+def _from_summary(profile: Profile, tree: pd.DataFrame) -> pd.Series:
+    """nsys's own projection. It goes by a range's name alone, and knows nothing of filters."""
+    keys = ["name", "domain"]
+    times = tree[keys].merge(host_range_summary(profile), "left", keys)["projected_ns"].set_axis(tree.index)
+    return times.where(~tree.duplicated(keys, keep=False) & is_unfiltered(profile))
 
 
 def _projected(profile: Profile, tree: pd.DataFrame, members: Sequence[Integers]) -> pd.DataFrame:

@@ -5,7 +5,12 @@ import pandas as pd
 from kernelscope.analysis import missing
 from kernelscope.analysis.timeline.collectives import collective_table, rank_table
 from kernelscope.analysis.timeline.regions import region_table
-from kernelscope.analysis.timeline.summaries import host_call_summary, sample_summary, transfer_summary
+from kernelscope.analysis.timeline.summaries import (
+    host_call_summary,
+    host_range_summary,
+    sample_summary,
+    transfer_summary,
+)
 from kernelscope.analysis.timeline.tables import device_table, gap_table, step_table, window_table
 from kernelscope.analysis.timeline.tracks import Track, tracks
 from kernelscope.analysis.timeline.work import ABSENT, device_work
@@ -64,6 +69,11 @@ class Timeline:
         return host_call_summary(self._profile)
 
     @property
+    def host_ranges(self) -> pd.DataFrame:
+        """One row per name of a range, with the host's time in it, whether or not it holds a launch. Unfiltered too."""
+        return host_range_summary(self._profile)
+
+    @property
     def samples(self) -> pd.DataFrame:
         """One row per device and metric that nsys sampled, with its mean and maximum within the span."""
         return sample_summary(self._profile)
@@ -99,7 +109,7 @@ def window_breakdown(profile: Profile, start_ns: int, end_ns: int) -> pd.DataFra
 def lacking(profile: Profile) -> list[Diagnostic]:
     found, launches = tracks(profile), profile.launches
     if not found:
-        return [missing.NO_TIMES.of("timeline")] if len(launches) or len(profile.transfers) else []
+        return [missing.NO_TIMES.of("timeline")] if len(launches) or not device_work(profile) else []
     reports = list({track.work.report for track in found})
     untimed = sum(
         int((events["report"].isin(reports) & events[["start_ns", "duration_ns"]].isna().any(axis=1)).sum())

@@ -1,4 +1,4 @@
-"""A trace's copies, API calls and sampled device metrics, each summed up."""
+"""A trace's copies, API calls, ranges and sampled device metrics, each summed up."""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from kernelscope.model import schema
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
 from kernelscope.model.profile import Profile, full_table
+from kernelscope.model.range_names import parse_range_name
+from kernelscope.model.scopes import numberless
 
 PAGEABLE_NOTE = (
     "A copy to or from pageable memory is staged through a buffer, blocks the host and cannot overlap other work. "
@@ -20,6 +22,7 @@ _CALLS = {
     **{"name": TEXT, "kind": TEXT, "calls": "int64"},
     **dict.fromkeys(["duration_ns", "share", "mean_ns", "max_ns"], "float64"),
 }
+_RANGES = {"name": TEXT, "domain": TEXT, "ranges": "int64", "duration_ns": "float64", "projected_ns": "float64"}
 _SAMPLES = {
     **{"report": TEXT, "device": "Int64", "metric": TEXT, "unit": TEXT, "samples": "int64"},
     **dict.fromkeys(["mean", "max"], "float64"),
@@ -62,6 +65,18 @@ def host_call_summary(profile: Profile) -> pd.DataFrame:
     table = pd.DataFrame({"kind": groups["kind"].first(), "calls": count, "duration_ns": time})
     table = table.assign(share=time / time.sum(), mean_ns=time / count, max_ns=groups["one_ns"].max())
     return conform(table.sort_values("duration_ns", ascending=False).reset_index(), _CALLS)
+
+
+def host_range_summary(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
+    """By name, longest first. `duration_ns` is the host's, and `projected_ns` is known only from nsys's summary."""
+    ranges = full_table(profile, schema.HOST_RANGES)
+    names = {exact: parse_range_name(exact).plain for exact in ranges["range_name"].dropna().unique()}
+    names = {exact: numberless(plain) for exact, plain in names.items()} if fold else names
+    groups = ranges.assign(name=ranges["range_name"].map(names)).groupby(
+        ["name", "domain"], observed=True, dropna=False
+    )
+    table = groups[["duration_ns", "projected_ns"]].sum(min_count=1).assign(ranges=groups["invocations"].sum())
+    return conform(table.sort_values(["projected_ns", "duration_ns"], ascending=False).reset_index(), _RANGES)
 
 
 def sample_summary(profile: Profile) -> pd.DataFrame:

@@ -61,7 +61,7 @@ class Track:
         running = np.r_[0, np.cumsum(finished - began)]
         return {"launches": stops - firsts, "kernel_ns": running[stops] - running[firsts]}
 
-    def active(self, rows: NDArray[np.bool_]) -> Intervals:
+    def active(self, rows: pd.Index) -> Intervals:
         """When any of these rows of `work` ran."""
         return Intervals.union(self.work["start"][rows], self.work["end"][rows]) & self.windows
 

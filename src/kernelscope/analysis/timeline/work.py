@@ -54,6 +54,7 @@ class DeviceWork:
     tables: Mapping[str, pd.DataFrame]
     """Of all that was loaded."""
     derived: dict[object, pd.DataFrame] = field(default_factory=dict)
+    _of_calls: dict[str, Integers] = field(default_factory=dict)
 
     def __getitem__(self, column: str) -> Integers:
         return self.rows[column].to_numpy()
@@ -107,7 +108,9 @@ class DeviceWork:
 
     def of_call(self, column: str) -> Integers:
         """For each row, a column of the call that asked for it."""
-        return np.r_[integers(self.host_calls[column]), ABSENT][self.call]
+        if column not in self._of_calls:
+            self._of_calls[column] = np.r_[integers(self.host_calls[column]), ABSENT][self.call]
+        return self._of_calls[column]
 
 
 def once_per_device(derive: Callable[[DeviceWork], pd.DataFrame]) -> Callable[[DeviceWork], pd.DataFrame]:

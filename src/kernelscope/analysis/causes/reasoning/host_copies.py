@@ -31,7 +31,7 @@ class HostCopies(NamedTuple):
         kernels = (run.parts["compute_ns"] + run.parts["exposed_communication_ns"]).to_numpy()
         left = 1 - cut * self.pageable_share
         engines = [
-            run.time_in(run.track.active(_among(run, self.rows.index[self.rows["direction"] == direction])))
+            run.time_in(run.track.active(self.rows.index[self.rows["direction"] == direction]))
             for direction in WITH_THE_HOST
         ]
         return np.maximum(kernels + self.exposed * left - np.maximum(kernels, np.max(engines, axis=0) * left), 0)
@@ -56,10 +56,5 @@ def host_copies(run: SteadyState) -> HostCopies:
     return HostCopies(rows, _exposed(run, rows.index), _exposed(run, pageable.index), (low, likely, high))
 
 
-def _among(run: SteadyState, rows: pd.Index) -> np.ndarray:
-    return np.isin(np.arange(len(run.work)), rows)
-
-
 def _exposed(run: SteadyState, rows: pd.Index) -> Amounts:
-    kernels = run.work["kind"] != Kind.TRANSFER
-    return run.time_in(run.track.active(kernels | _among(run, rows))) - run.time_in(run.track.active(kernels))
+    return run.time_in(run.track.active(rows) & ~run.work.layers[Kind.COMMUNICATION])

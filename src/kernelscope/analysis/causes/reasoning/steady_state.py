@@ -16,6 +16,9 @@ from kernelscope.model import schema
 
 Amounts = NDArray[np.float64]
 
+_RECURS_FROM = 3
+_ALIKE = 4
+
 
 class SteadyState:
     """A track, cut into its steps. Without two steps, the whole track is one."""
@@ -52,21 +55,21 @@ class SteadyState:
 
     @cached_property
     def span_ns(self) -> float:
-        busy = self.total(self.parts["span_ns"] - self.parts["idle_ns"])
-        return busy + self.idle("duration_ns")
+        if not self.stepped:
+            return self.total(self.parts["span_ns"])
+        return self.total(self.parts["span_ns"] - self.parts["idle_ns"]) + self.idle("duration_ns")
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
-        """The rows of `idle_shares` that may recur. Without steps to tell by, a long gap must have its like."""
+        """The rows of `idle_shares` that may recur. Without steps, a long gap needs its like before the same kernel."""
         gaps = idle_shares(self.work)
         gaps = gaps[self.holds(gaps["start_ns"] + gaps["duration_ns"] - 1)]
         if self.stepped:
             return gaps
-        # Libraries are loaded, and kernels compiled, on first use.
-        first_use = ~pd.Series(self._kernels).duplicated().to_numpy()[gaps["after"]]
-        gaps = gaps[~(first_use & (gaps["duration_ns"] >= LONG_GAP_NS))]
-        usual = 2 * gaps["duration_ns"].nlargest(2).iloc[1:].sum()
-        return gaps[gaps["duration_ns"] <= max(usual, LONG_GAP_NS)]
+        long = gaps[gaps["duration_ns"] >= LONG_GAP_NS]
+        alike = long["duration_ns"].groupby(self._kernels[long["after"]])
+        recurs = (alike.transform("size") >= _RECURS_FROM) & (long["duration_ns"] <= _ALIKE * alike.transform("median"))
+        return gaps.drop(long.index[~recurs])
 
     def idle(self, column: str) -> float:
         """The `total` of a column of `gaps`."""
@@ -88,7 +91,7 @@ class SteadyState:
         return f"{each}{' a step' * self.stepped} ({self.share(time_ns):.0%})"
 
     def share(self, time_ns: float) -> float:
-        return time_ns / max(self.span_ns if self.stepped else self.parts["span_ns"].sum(), 1)
+        return time_ns / max(self.span_ns, 1)
 
     def examples(self, column: str) -> pd.DataFrame:
         """The gaps that have some of this column, but for those of a first step."""
