@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 from msgspec import Raw
@@ -14,6 +14,8 @@ NOT_DECODED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _ARRAY_START = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
 _BETWEEN_EVENTS = re.compile(rb'\}\s*,\s*(?=\{\s*"(?:ph|name|cat|args|pid|tid|ts|dur|bp)"\s*:)')
 _ARRAY_END = re.compile(rb"\s*,?\s*\]")
+_BATCH_BYTES = 2**19
+_LONGEST_BATCH_BYTES = 2**26
 _MOST_OBJECTS_IN_AN_EVENT = 100
 # The profiler prints its JSON by hand. Under some locales it writes 1,500000, and a rate may be inf or nan.
 _DECIMAL_COMMA = re.compile(rb'(":\s*-?\d+),(?=\d)')
@@ -42,11 +44,62 @@ class Document(NamedTuple):
     cut_off: bool = False
 
 
-def split_document(data: bytes) -> Document | None:
-    """None if it holds no list of events. PyTorch 1.7 wrote nothing but that list."""
-    with suppress(*NOT_DECODED):
+class NotSoundError(Exception):
+    """The file needs `split_document`."""
+
+
+class Batches:
+    """A sound file as JSON lists of some events each, so that it is never in memory as a whole.
+
+    A cut that only looked like the gap between two events leaves lists that are no JSON, so it cannot go unnoticed.
+    """
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self.header = Header()
+        """Known after the last batch."""
+
+    def __iter__(self) -> Iterator[bytes]:
+        data = self._stream.read(_BATCH_BYTES)
+        opening = _ARRAY_START.search(data)
+        if not opening:
+            raise NotSoundError
+        head, data = data[: opening.end()], data[opening.end() :]
+        while more := self._stream.read(_BATCH_BYTES):
+            if gap := _BETWEEN_EVENTS.search(more):
+                yield _unicode(b"".join([b"[", data, more[: gap.start()], b"}]"]))
+            elif len(data) > _LONGEST_BATCH_BYTES:
+                raise NotSoundError
+            data = more[gap.end() :] if gap else data + more
+        last = _whole(_unicode(head + data))
+        if last is None:
+            raise NotSoundError
+        self.header = last.header
+        yield b"[" + b",".join(last.events) + b"]"
+
+
+def _unicode(text: bytes) -> bytes:
+    """Arguments are decoded much later, if at all, so their encoding is checked now."""
+    if not text.isascii():
+        text.decode()
+    return text
+
+
+def _whole(data: bytes) -> Document | None:
+    """PyTorch 1.7 wrote nothing but the list of events."""
+    try:
         whole = msgspec.json.decode(data, type=Header | list[Raw])
-        return Document(whole, whole.trace_events) if isinstance(whole, Header) else Document(Header(), whole)
+    except NOT_DECODED:
+        return None
+    if isinstance(whole, list):
+        return Document(Header(), whole)
+    return Document(msgspec.structs.replace(whole, trace_events=[]), whole.trace_events)
+
+
+def split_document(data: bytes) -> Document | None:
+    """None if it holds no list of events."""
+    if whole := _whole(data):
+        return whole
     opening = _ARRAY_START.search(data)
     return _salvaged(data, opening.end()) if opening else None
 

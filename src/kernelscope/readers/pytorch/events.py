@@ -1,10 +1,14 @@
 """The events of a trace that have a duration, as a table for each category, with times as whole nanoseconds."""
 
+import math
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
+from itertools import compress, count, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,7 +23,7 @@ from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
 from kernelscope.readers.files.decoding import read_clean_text
 from kernelscope.readers.files.input_file import InputFile
-from kernelscope.readers.pytorch.document import NOT_DECODED, Header, repaired, split_document
+from kernelscope.readers.pytorch.document import NOT_DECODED, Batches, Header, NotSoundError, repaired, split_document
 from kernelscope.readers.traces.gpu_work import times
 from kernelscope.readers.traces.nesting import Integers, outermost_first
 
@@ -51,6 +55,10 @@ _CATEGORIES = {
     "user_annotation": Category.ANNOTATION,
     "python_function": Category.PYTHON,
 }
+_CATEGORY_CODES = {word: category.value for word, category in _CATEGORIES.items()}
+_WITH_ARGUMENTS = [category.value for category in Category if category not in (Category.PYTHON, Category.ANNOTATION)]
+_LABEL = attrgetter("cat", "name", "pid", "tid")
+_BATCH_EVENTS = 2**12
 _KIND = re.compile(rb'"(ph|cat)"\s*:\s*"(\w*)"')
 _LATEST_MICROSECOND = 2**62 // 1000
 _EXACT_BELOW = 2.0**43
@@ -64,13 +72,13 @@ class _Event(msgspec.Struct, gc=False):
     cat: str | None = None
     pid: int | str | None = None
     tid: int | str | None = None
-    ts: int | float | None = None
-    dur: float | None = None
+    ts: int | float = math.nan
+    dur: float = math.nan
     args: Raw = _NO_ARGUMENTS
 
 
 class _ExactEvent(_Event, gc=False):
-    ts: Decimal | None = None  # type: ignore[assignment]
+    ts: Decimal = Decimal("nan")  # type: ignore[assignment]
 
 
 class Trace(NamedTuple):
@@ -84,46 +92,56 @@ class Trace(NamedTuple):
 
 
 def read_events(file: InputFile) -> Trace:
+    with suppress(NotSoundError, *NOT_DECODED), file.open() as stream:
+        return _read_sound(Batches(stream))
+    return _read_with_care(file)
+
+
+def _read_sound(batches: Batches) -> Trace:
+    columns = _Columns()
+    decode: Callable[[bytes], Sequence[_Event]] = msgspec.json.Decoder(list[_Event]).decode
+    for batch in batches:
+        timed = [event for event in decode(batch) if event.ph == "X"]
+        starts = list(map(attrgetter("ts"), timed))
+        if float in set(map(type, starts)) and max(starts) >= _EXACT_BELOW:
+            decode = msgspec.json.Decoder(list[_ExactEvent]).decode
+            timed = [event for event in decode(batch) if event.ph == "X"]
+        if not columns.add(timed):
+            raise NotSoundError
+    return Trace(batches.header, columns.tables(), [])
+
+
+def _read_with_care(file: InputFile) -> Trace:
+    """An event at a time, from any encoding. Those that cannot be mended are left out."""
     document = split_document(read_clean_text(file, limit_lines=False))
     if document is None:
         raise problems.TRACE_WITHOUT_EVENTS.refusal(file.path)
-    found, damaged = _by_category(document.events)
-    header = msgspec.structs.replace(document.header, trace_events=[])
+    columns = _Columns()
+    damaged: list[bytes] = []
+    events = _mended(document.events, damaged)
+    while batch := list(islice(events, _BATCH_EVENTS)):
+        columns.add(batch)
     faults = [problems.TRACE_CUT_OFF.of(file.path)] * document.cut_off + _notes_on_damage(damaged, file.path)
-    del document
-    owners: dict[tuple[Any, Any], int] = {}
-    return Trace(header, {category: _table(found.pop(category, []), owners) for category in Category}, faults)
+    return Trace(document.header, columns.tables(), faults)
 
 
-def _by_category(texts: Iterable[Any]) -> tuple[dict[Category, list[_Event]], list[bytes]]:
-    """Also the text of each event that cannot be read."""
-    decode, decode_exactly = (msgspec.json.Decoder(kind, strict=False).decode for kind in (_Event, _ExactEvent))
-    by_word: dict[str | None, list[_Event]] = defaultdict(list)
-    damaged = []
+def _mended(texts: Iterable[Any], damaged: list[bytes]) -> Iterator[_Event]:
+    decode = msgspec.json.Decoder(_ExactEvent, strict=False).decode
     for text in texts:
         try:
             event = decode(text)
         except NOT_DECODED:
             try:
-                event = decode(text := repaired(bytes(text)))
+                event = decode(repaired(bytes(text)))
             except NOT_DECODED:
-                damaged.append(text)
+                damaged.append(bytes(text))
                 continue
         if event.ph != "X":
             continue
-        start = event.ts
-        if start is None or event.dur is None or not -_LATEST_MICROSECOND < start < _LATEST_MICROSECOND:
+        if event.ts.is_finite() and abs(float(event.ts)) < _LATEST_MICROSECOND and not math.isnan(event.dur):
+            yield event
+        else:
             damaged.append(bytes(text))
-            continue
-        if start >= _EXACT_BELOW and type(start) is float:
-            event = decode_exactly(text)
-        by_word[event.cat].append(event)
-        event.cat = None  # a copy of the word for each event would take a tenth of their memory
-    found: dict[Category, list[_Event]] = defaultdict(list)
-    for word, events in by_word.items():
-        if category := _CATEGORIES.get((word or "").lower()):
-            found[category] += events
-    return found, damaged
 
 
 def _notes_on_damage(damaged: list[bytes], path: str) -> list[Diagnostic]:
@@ -139,40 +157,66 @@ def _notes_on_damage(damaged: list[bytes], path: str) -> list[Diagnostic]:
     return [problem.of(path, count=len(texts)) for problem, texts in by_problem.items()]
 
 
-def _table(events: list[_Event], owners: dict[tuple[Any, Any], int]) -> pd.DataFrame:
-    def cells(name: str, dtype: type) -> np.ndarray:
-        return np.fromiter(map(attrgetter(name), events), dtype, len(events))
+class _Columns:
+    """Takes events batch by batch, and keeps numbers in place of their objects."""
 
-    start, duration = _nanoseconds(cells("ts", object)), cells("dur", np.float64)
-    # What no clock could show ends before it starts, which leaves it without a duration.
-    end = start + np.rint(np.where(np.abs(duration) < _LATEST_MICROSECOND, duration, -1) * 1000).astype(np.int64)
-    order = outermost_first(start, end)
-    start, end = start[order], end[order]
-    (process, processes), (thread, threads) = (_numbered(cells(name, object)[order]) for name in ("pid", "tid"))
-    pair, pairs = pd.factorize(process * len(threads) + thread)
-    named = [(processes[code // len(threads)], threads[code % len(threads)]) for code in pairs.tolist()]
-    columns = {
-        "name": pd.array(pa.array(cells("name", object)[order], pa.large_string()), TEXT),
-        **times(*(pd.Series(pd.arrays.IntegerArray(stamps, np.zeros(len(events), bool))) for stamps in (start, end))),
-        "end": end,
-        "process": integers(processes).take(process),
-        "thread": integers(threads).take(thread),
-        "owner": np.array([owners.setdefault(one, len(owners)) for one in named], np.int64)[pair],
-        "args": pd.Series(cells("args", object)[order], dtype=object),
-    }
-    return pd.DataFrame(columns, copy=False)
+    def __init__(self) -> None:
+        self._labels: dict[tuple[Any, ...], int] = defaultdict(count().__next__)
+        """Numbers each distinct category, name, process and thread."""
+        self._categories = array("b")
+        self._batches: list[dict[str, np.ndarray]] = []
+        self.add([])
+
+    def add(self, events: list[_Event]) -> bool:
+        """False, and nothing is added, if one of them lacks its times."""
+        rough, duration = (
+            np.fromiter(map(attrgetter(name), events), np.float64, len(events)) for name in ("ts", "dur")
+        )
+        if not (np.abs(rough) < _LATEST_MICROSECOND).all() or np.isnan(duration).any():
+            return False
+        start = _nanoseconds(events, rough)
+        # What no clock could show ends before it starts, which leaves it without a duration.
+        end = start + np.rint(np.where(np.abs(duration) < _LATEST_MICROSECOND, duration, -1) * 1000).astype(np.int64)
+        label = np.fromiter(map(self._labels.__getitem__, map(_LABEL, events)), np.int32, len(events))
+        new = list(islice(reversed(self._labels.keys()), len(self._labels) - len(self._categories)))
+        self._categories.extend(_CATEGORY_CODES.get((word or "").lower(), 0) for word, *_ in reversed(new))
+        category, args = np.frombuffer(self._categories, np.int8)[label], np.full(len(events), None)
+        wanted = np.isin(category, _WITH_ARGUMENTS, kind="table")
+        # A copy lets go of the batch's text.
+        args[wanted] = np.fromiter(map(Raw.copy, map(attrgetter("args"), compress(events, wanted.tolist()))), object)
+        self._batches.append({"category": category, "label": label, "start": start, "end": end, "args": args})
+        return True
+
+    def tables(self) -> dict[Category, pd.DataFrame]:
+        cells = {name: np.concatenate([batch.pop(name) for batch in self._batches]) for name in list(self._batches[0])}
+        threads = [(_number(process), _number(thread)) for *_, process, thread in self._labels]
+        owners: dict[tuple[Any, Any], int] = defaultdict(count().__next__)
+        by_label: dict[str, Any] = {
+            "name": pd.array([name for _, name, *_ in self._labels], TEXT),
+            "process": integers([process for process, _ in threads]),
+            "thread": integers([thread for _, thread in threads]),
+            "owner": np.array([owners[thread] for thread in threads], np.int64),
+        }
+
+        def table(chosen: Integers) -> pd.DataFrame:
+            rows = chosen[outermost_first(cells["start"][chosen], cells["end"][chosen])]
+            start, end = (pd.arrays.IntegerArray(cells[at][rows], np.zeros(len(rows), bool)) for at in ("start", "end"))
+            columns = {
+                **{name: values.take(cells["label"][rows]) for name, values in by_label.items()},
+                **times(pd.Series(start), pd.Series(end)),
+                "end": cells["end"][rows],
+                "args": pd.Series(cells["args"][rows], dtype=object),
+            }
+            return pd.DataFrame(columns, copy=False)
+
+        return {category: table(np.flatnonzero(cells["category"] == category.value)) for category in Category}
 
 
-def _nanoseconds(microseconds: np.ndarray) -> Integers:
-    if Decimal in set(map(type, microseconds)):
-        return np.array([round(Decimal(one) * 1000) for one in microseconds], np.int64)
-    fraction, whole = np.modf(microseconds.astype(np.float64))
+def _nanoseconds(events: list[Any], microseconds: np.ndarray) -> Integers:
+    if events and isinstance(events[0], _ExactEvent):
+        return np.array([round(event.ts * 1000) for event in events], np.int64)
+    fraction, whole = np.modf(microseconds)
     return whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64)
-
-
-def _numbered(identifiers: np.ndarray) -> tuple[Integers, list[Any]]:
-    codes, distinct = pd.factorize(identifiers, use_na_sentinel=False)
-    return codes, [None if pd.isna(one) else _number(one) for one in distinct.tolist()]
 
 
 def _number(identifier: int | str | None) -> int | str | None:
