@@ -73,7 +73,8 @@ def timeline(profile: Profile, name: str | None, fold: bool, top: int | None, ou
     if fold and name not in _FOLDED:
         raise click.UsageError("--fold applies only to --table regions and --table ranges")
     found = find_timeline(profile)
-    names, notes = cells.Names(profile, found.devices), []
+    names = cells.Names(profile, found.devices)
+    notes: list[str] = []
     if name is None and output_format == "table" and len(found.devices):
         notes += _overview(found, names, top or _OVERVIEW_ROWS)
     else:

@@ -117,7 +117,7 @@ def _navigation(scene: Scene) -> Navigation:
         after_filter=cleared(PAIR),
         after_pick=tied_to_runs | cleared(VIEW_NAME, KERNEL, REGION, *GROUP_FILTERS.values()),
         after_swap=tied_to_runs | (VIEW_NAME.to(view.parent) if view and PAIR in view.reads else {}),
-        place=[parameter.name for parameter in (VIEW_NAME, LAUNCH, PAIR, *SPANS.values())],
+        place=[VIEW_NAME.name, LAUNCH.name, PAIR.name, *(span.name for span in SPANS.values())],
         parents={view.name: view.parent for view in VIEWS.values() if view.parent},
     )
 

@@ -210,8 +210,8 @@ def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideA
     # A side with no counted operations may do them in a type that has no counter, such as int32.
     differs = (smaller > 0) & (larger > _NOTABLE_OPERATIONS) & (larger > smaller * _OPERATIONS_TOLERANCE)
     # Nor does a chain of kernels compute what the one does that they were fused into.
-    kernels = [pairs[f"{side}_kernels"].map(len) for side in SIDES]
-    fused = (np.maximum(*kernels) >= _CHAIN) & (kernels[0] != kernels[1])
-    for pair in differs.index[differs & ~fused.to_numpy()]:
+    fewer, more = np.sort([pairs[f"{side}_kernels"].map(len) for side in SIDES], axis=0)
+    fused = (more >= _CHAIN) & (fewer != more)
+    for pair in differs.index[differs & ~fused]:
         label = " in ".join(filter(None, [pairs["title"][pair], pairs["region"][pair]]))
         yield _PROBLEM_SIZE.of(label, pair=pair, label=label, before=before[pair], after=after[pair])

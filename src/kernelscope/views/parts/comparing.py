@@ -71,8 +71,8 @@ def pair_rows(result: Comparison) -> pd.DataFrame:
     )
     sides = zip(rows["baseline_kernels"], rows["candidate_kernels"], strict=True)
     rows["names"] = ["\n→ ".join(dict.fromkeys("\n".join(names) for names in both if names)) for both in sides]
-    titles = {title for run in (result.baseline, result.candidate) for title in run.launches["title"].unique()}
-    with_arrows = sorted((title for title in titles if _ARROW in title), key=len, reverse=True)
+    kernels = {title for run in (result.baseline, result.candidate) for title in run.launches["title"].unique()}
+    with_arrows = sorted((title for title in kernels if _ARROW in title), key=len, reverse=True)
     rows["arrow"] = [_arrow_between(label, with_arrows) for label in rows["label"]]
     rows["tone"] = rows["verdict"].map(VERDICT_TONES)
     return rows.sort_values("delta_ns", key=abs, ascending=False, kind="stable")
