@@ -15,7 +15,7 @@ from tests.support import made_up, sample_path
 @pytest.fixture
 def command(monkeypatch):
     def on(profile, name, *arguments):
-        monkeypatch.setattr(options, "load", lambda *_, **__: profile)
+        monkeypatch.setattr(options, "load_joined", lambda *_, **__: profile)
         result = run(name, "made-up", *arguments)
         assert result.exit_code == 0, result.stderr
         return result.stdout

@@ -66,7 +66,7 @@ UNKNOWN_BINARY = _loss(Code.NOT_A_PROFILE, "a binary file that is no Nsight Comp
 BINARY_DATA = _loss(Code.NOT_A_PROFILE, "binary data, and not a profile that kernelscope reads")
 OFFICE_FILE = _loss(Code.NOT_A_PROFILE, "an Excel workbook or another Office file. Save it as CSV")
 EXCEL_WORKBOOK = _loss(Code.UNSUPPORTED, "an Excel workbook; save its sheet as CSV")
-UNKNOWN_TEXT = _loss(Code.NOT_A_PROFILE, "not a profile: it holds no output of ncu, nsys or nvprof")
+UNKNOWN_TEXT = _loss(Code.NOT_A_PROFILE, "not a profile: it holds no output of ncu, nsys, nvprof or torch.profiler")
 OTHER_TABLE = Problem(Code.OTHER_DATA, UNKNOWN_TEXT.wording)
 
 # Limits

@@ -78,7 +78,7 @@ REPORTS = Table(
         "report": _TEXT,
         "path": Column(TEXT, paths="whole"),
         "format": _TEXT,
-        "tool": _TEXT,  # ncu, nsys or nvprof: they time the same kernel differently
+        "tool": _TEXT,  # ncu, nsys, nvprof or pytorch: they time the same kernel differently
         "tool_version": _TEXT,
         "device": _TEXT,
         "clock_control": _TEXT,

@@ -57,4 +57,4 @@ def test_conflicts_from_hardware_counters():
 
 
 def test_nothing_measured_is_not_zero():
-    assert measured().drop("each_ns").isna().all()
+    assert measured().drop(["each_ns", "counted_ns"]).isna().all()

@@ -73,8 +73,20 @@ def test_stamps_too_long_for_a_float_stay_exact(load):
         lambda text: text.replace("}]}", '},\n], "traceName": "C:\\Users\\me\\trace.json"}'),
         lambda text: json.dumps(json.loads(text), indent=2, sort_keys=True),
         lambda text: text.replace('"tid": 1,', '"tid": "1",', 3).replace('"tid": 7', '"tid": "stream 7"'),
+        lambda text: json.dumps(json.loads(text, parse_int=str, parse_float=str)),
     ],
-    ids=["gzip", "mark", "utf-16", "decimal commas", "old categories", "no numbers", "windows", "sorted", "text ids"],
+    ids=[
+        "gzip",
+        "mark",
+        "utf-16",
+        "decimal commas",
+        "old categories",
+        "no numbers",
+        "windows",
+        "sorted",
+        "text ids",
+        "text numbers",
+    ],
 )
 def test_as_saved(load, saved):
     text = document(TRAINING_STEP)

@@ -225,7 +225,8 @@ def _number(identifier: int | str | None) -> int | str | None:
 
 
 def integer(value: Any) -> int | None:
-    return value if type(value) is int and abs(value) < 2**63 else None
+    number = _number(value)
+    return number if type(number) is int and abs(number) < 2**63 else None
 
 
 def integers(values: Sequence[Any]) -> pd.api.extensions.ExtensionArray:
