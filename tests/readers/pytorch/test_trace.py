@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 
 import pandas as pd
@@ -73,7 +74,7 @@ def test_stamps_too_long_for_a_float_stay_exact(load):
         lambda text: text.replace("}]}", '},\n], "traceName": "C:\\Users\\me\\trace.json"}'),
         lambda text: json.dumps(json.loads(text), indent=2, sort_keys=True),
         lambda text: text.replace('"tid": 1,', '"tid": "1",', 3).replace('"tid": 7', '"tid": "stream 7"'),
-        lambda text: json.dumps(json.loads(text, parse_int=str, parse_float=str)),
+        lambda text: re.sub(r'("(?:correlation|device|stream|ts|dur)": )([\d.]+)', r'\1"\2"', text),
     ],
     ids=[
         "gzip",
