@@ -174,8 +174,10 @@ def test_a_few_launches_with_counters_do_not_name_the_limiter_of_many_without():
         trace(("k()", 1, 10), ("k()", 2, 90), ("m()", 1, 90), ("m()", 2, 10)),
         report(("k()", 1, 10, 1), ("m()", 1, 90, 1)),
     )
-    rows = ks.bottlenecks(join(traced, replayed), by="kernel")[["kernel", "limiter", "counter_share"]]
-    assert rows.to_numpy().tolist() == [["k()", "unknown", 0.1], ["m()", "dram", 0.9]]
+    rows = ks.bottlenecks(join(traced, replayed), by="kernel")
+    verdicts = rows[["kernel", "limiter", "counter_share"]].to_numpy().tolist()
+    assert verdicts == [["k()", "unknown", 0.1], ["m()", "dram", 0.9]]
+    assert rows["evidence"][0] == "Most of its time has no counters"
 
 
 def test_a_comparison_says_which_kernels_to_record(partly):

@@ -6,6 +6,7 @@ import pytest
 import kernelscope as ks
 from kernelscope.analysis.flame import compared_flame, flame
 from kernelscope.exports.snapshot.runs import shareable_runs
+from kernelscope.model import problems
 from kernelscope.model.assemble import Report, assemble
 from kernelscope.plots.ranked_bars import row_labels
 from kernelscope.views.runs import LoadedRuns
@@ -102,3 +103,14 @@ def test_a_backward_launch_shows_the_forward_stack_and_a_snapshot_no_folders():
     assert "backward pass" in notices(cards["origin"]["blocks"])
     frames = cards["stack"]["blocks"][0]["items"]
     assert [(frame["place"], frame["own"]) for frame in frames] == [("linear.py:7", False), ("model.py:7", True)]
+
+
+def test_a_warning_names_its_side_unless_both_have_it():
+    cut_off, untimed = problems.TRACE_CUT_OFF.of("trace.json"), problems.UNTIMED_RECORDS.of("trace.json", count=2)
+    launches = pd.DataFrame({"kernel": ["k"], "duration_ns": [1.0]})
+    sides = [
+        assemble([Report({"report": "trace.json"}, launches, warnings=own)]) for own in ([cut_off], [cut_off, untimed])
+    ]
+    both, one = opened(LoadedRuns(sides))["frame"]["warnings"]
+    assert both.startswith("trace.json: the trace is cut off")
+    assert one == "Candidate, trace.json: the trace has no times for 2 launches"

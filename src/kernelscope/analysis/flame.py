@@ -82,7 +82,8 @@ def compared_flame(
     # Per launch, a comparison scales the candidate, and the tree does not.
     shares = theirs["duration_ns"] / theirs.groupby("pair")["duration_ns"].transform("sum")
     alone = shares * theirs["pair"].map(pairs.loc[pairs[f"{side}_launches"] == 0, f"{other}_ns"])
-    alone *= own["duration_ns"].sum() / pairs[f"{side}_ns"].sum()
+    if compared_ns := pairs[f"{side}_ns"].sum():
+        alone *= own["duration_ns"].sum() / compared_ns
     times, extra = _along_paths(paths, partners), _along_paths(their_paths, alone)
     other_ns = [times.get(path, np.nan) + extra.get(path, 0) for path in nodes["path"]]
     return nodes.assign(other_ns=pd.Series(other_ns, nodes.index, dtype=float))

@@ -1,5 +1,7 @@
 """What surrounds every view: the tabs, the filters, the region tree, the breadcrumb and the run's warnings."""
 
+from collections import defaultdict
+
 import pandas as pd
 
 from kernelscope.analysis.counter_coverage import coverage, share_text
@@ -163,5 +165,9 @@ def _extent(scene: Scene) -> str:
 
 
 def _warnings(scene: Scene) -> list[str]:
-    warnings = (row for run in scene.compared for row in run.whole.profile.warnings.itertuples())
-    return list(dict.fromkeys(f"{row.report}: {row.message}" for row in warnings))
+    """Two runs' files often have the same names, so a warning that only one has says which."""
+    sides: dict[str, set[str]] = defaultdict(set)
+    for side, run in zip(scene.sides, scene.compared, strict=True):
+        for row in run.whole.profile.warnings.itertuples():
+            sides[f"{row.report}: {row.message}"].add(side)
+    return [text if len(own) == len(scene.sides) else f"{min(own).capitalize()}, {text}" for text, own in sides.items()]
