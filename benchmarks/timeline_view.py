@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bokeh.embed import file_html
+from bokeh.embed import components
 from bokeh.plotting import figure
-from bokeh.resources import INLINE
+from bokeh.resources import Resources
 from playwright.sync_api import Browser
 
 import kernelscope as ks
@@ -23,7 +23,7 @@ from benchmarks.dashboard import seconds, serving
 from benchmarks.grow_traces import write_nsys
 from tests.browsing import Reader, launched
 
-FEW, FRAMES, PEER_FRAMES = 10_000, 60, 6
+FEW, FRAMES, PEER_FRAMES = 10_000, 60, 3
 PATIENCE_MS = 600_000
 
 # In from the whole run, sideways, and out again. Returns each frame's interval, and the time that drawing took.
@@ -96,7 +96,9 @@ def peer(browser: Browser, profile: ks.Profile, file: Path) -> None:
     starts = profile.launches["start_ns"].to_numpy(float)
     plot = figure(width=1000, height=200, x_range=(starts[0], starts[-1]), output_backend="webgl")
     plot.quad(left=starts, right=starts + profile.launches["duration_ns"].to_numpy(), top=1, bottom=0, line_color=None)
-    file.write_text(file_html(plot, INLINE), encoding="utf-8")
+    # Bokeh's own page would ask for Panel's scripts too, once Panel is imported.
+    scripts = [f"<script>{text}</script>" for text in Resources("inline", components=["bokeh", "bokeh-gl"]).js_raw]
+    file.write_text("".join(['<meta charset="utf-8">', *scripts, *reversed(components(plot))]), encoding="utf-8")
     reader = Reader(browser, file.as_uri(), wait=False)
     reader.page.wait_for_function("() => window.Bokeh?.documents[0]?.is_idle", timeout=PATIENCE_MS)
     intervals = reader.page.evaluate(PEER_MOVES, PEER_FRAMES)

@@ -117,4 +117,4 @@ class Reader:
     def leave(self):
         self.context.close()
         assert self.errors == []
-        assert self.outside == []
+        assert self.outside == [], self.outside
