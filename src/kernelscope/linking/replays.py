@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelscope.linking.spellings import same_kernels
 from kernelscope.model import schema
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.metric_store import Ids
 
 # What replaying adds to a launch's duration: between 1.0 and 1.7 µs on average in the recorded models.
@@ -28,7 +29,7 @@ def find_replays(traced: pd.DataFrame, replayed: pd.DataFrame) -> Replays:
     ours, theirs = (
         _in_order_of_calls(rows[(rows["kind"] == "kernel") & ~rows["failed"]]) for rows in (traced, replayed)
     )
-    ours["kernel"] = ours["kernel"].map(same_kernels(_mangled_names(ours), _mangled_names(theirs)))
+    ours["kernel"] = ours["kernel"].map(same_kernels(_mangled_names(ours), _mangled_names(theirs))).astype(TEXT)
     ours = ours.dropna(subset="kernel")
     keys = ["kernel", *(name for name in schema.DIMENSION_COLUMNS if _both_state(name, ours, theirs))]
     if theirs["device"].nunique() > 1 and set(theirs["device"].dropna()) == set(ours["device"].dropna()):
