@@ -93,3 +93,10 @@ def test_the_command_writes_it_and_refuses_a_report_without_times(tmp_path):
     refused = export(sample_path("graph"), "report")
     assert (refused.exit_code, "nsys profile" in refused.output) == (2, True)
     assert not (tmp_path / "report").exists()
+
+
+def test_names_are_written_without_escapes(tmp_path):
+    path = ks.export.perfetto(Trace().kernel("größe", 0, 10).profile(), tmp_path / "trace.json")
+    text = path.read_text(encoding="utf-8")
+    assert '"kernel":"größe"' in text
+    assert "\\u" not in text

@@ -34,6 +34,8 @@ _JOIN_FACTS = ["replayed_ns", "counters_from"]
 _COPY_FACTS = ["direction", "bytes", "bytes_per_s", "pageable"]
 _CATEGORIES = {"ranges": "region", "regions": "gpu_region", "calls": "host_call", "idle": "idle"}
 _EVENTS_AT_A_TIME = 50_000
+# Perfetto shows a \u escape in the name of a track as it stands.
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def perfetto(profile: Profile, path: PathLike, *, metrics: MetricFilter = None, keep_paths: bool = False) -> Path:
@@ -70,9 +72,9 @@ def write_trace(
     reports = profile.reports[["report", "path", "tool"]].astype(object).fillna("").to_dict("records")
     about = {"generator": "kernelscope", "first_gpu_work_ns": -events.zero, "reports": reports}
     stream = gzip.GzipFile("", "wb", 3, file, mtime=0) if gzipped else file
-    stream.write(f'{{"displayTimeUnit":"ns","otherData":{json.dumps(about)},"traceEvents":[\n'.encode())
+    stream.write(f'{{"displayTimeUnit":"ns","otherData":{_to_json(about)},"traceEvents":[\n'.encode(errors="replace"))
     for number, lines in enumerate(filter(None, events.batches())):
-        stream.write(((",\n" if number else "") + ",\n".join(lines)).encode())
+        stream.write(((",\n" if number else "") + ",\n".join(lines)).encode(errors="replace"))
     stream.write(b"\n]}\n")
     if gzipped:
         stream.close()
@@ -169,7 +171,7 @@ class _Events:
         for (report, device), own in samples[np.isfinite(samples["value"])].groupby(["report", "device"], dropna=False):
             pid = next(ids)
             yield _named("process", f"{device_label(self._profile, str(report), device)} · sampled metrics", pid, pid)
-            names = per_distinct_row(own[["metric", "unit"]], lambda *parts: json.dumps(_with_unit(*parts)))
+            names = per_distinct_row(own[["metric", "unit"]], lambda *parts: _to_json(_with_unit(*parts)))
             rows = pd.DataFrame(
                 {"time": own["time"].astype(np.int64) - self.zero, "name": names, "value": own["value"]}
             )
@@ -202,7 +204,7 @@ def _copy_facts(*facts: Any) -> str:
 def _open_args(name: str, category: str, args: dict[str, Any]) -> str:
     """The last members of an event, without the braces that close its `args` and itself."""
     known = {key: value for key, value in args.items() if value is not None and value != ""}
-    return json.dumps({"name": name, "cat": category, "args": known}, separators=(",", ":"))[1:-2]
+    return _to_json({"name": name, "cat": category, "args": known})[1:-2]
 
 
 def _with_unit(label: str, unit: str | None) -> str:
@@ -211,7 +213,7 @@ def _with_unit(label: str, unit: str | None) -> str:
 
 def _named(what: str, name: str, pid: int, tid: int) -> list[str]:
     facts = {f"{what}_name": {"name": name}, f"{what}_sort_index": {"sort_index": tid}}
-    return [json.dumps({"ph": "M", "pid": pid, "tid": tid, "name": key, "args": args}) for key, args in facts.items()]
+    return [_to_json({"ph": "M", "pid": pid, "tid": tid, "name": key, "args": args}) for key, args in facts.items()]
 
 
 def _counter(time: int, name: str, value: float, pid: int) -> str:
