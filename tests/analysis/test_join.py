@@ -180,6 +180,12 @@ def test_a_few_launches_with_counters_do_not_name_the_limiter_of_many_without():
     assert rows["evidence"][0] == "Most of its time has no counters"
 
 
+def test_counters_without_a_throughput_are_not_called_absent():
+    replayed = details(timed("10", "us", (BY_NAME, DRAM_BYTES, "byte", 1), kernel="k()", grid="(1, 1, 1)"))
+    rows = ks.bottlenecks(join(trace(("k()", 1, 10)), replayed), by="kernel")
+    assert rows[["counter_share", "evidence"]].to_numpy().tolist() == [[1, "No throughput was measured"]]
+
+
 def test_a_comparison_says_which_kernels_to_record(partly):
     faster = join(PARTLY_TRACED.replace("50000", "20000"), PARTLY_REPLAYED)
     missing = ks.compare(partly, faster).missing

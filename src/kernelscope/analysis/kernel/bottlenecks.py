@@ -37,13 +37,15 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
     absent = _gaps(launches).mul(~launches["failed"], axis=0)
     launches["missing"] = missing_by_row("bottlenecks", absent, LIMITER_NEEDS)
     if by == "launch":
-        table = launches.rename(columns={"invocations": "launches"}).reset_index().assign(limiter_share=1.0)
+        table = launches.rename(columns={"invocations": "launches"}).reset_index()
+        table = table.assign(limiter_share=1.0, few_counted=False)
         identity = [by, *grouped.grouping.details, "launches", "duration_ns"]
     else:
         table = _roll_up(grouped, launches)
         identity = [by, *grouped.identity().columns, "launch"]
-    evidence = pd.Series(limiter_evidence(table), dtype=TEXT).mask(table["failed"], "The launch failed")
-    table = table.assign(evidence=evidence)
+    evidence = pd.Series(limiter_evidence(table), dtype=TEXT)
+    evidence = evidence.mask(table["few_counted"], "Most of its time has no counters")
+    table = table.assign(evidence=evidence.mask(table["failed"], "The launch failed"))
     if by != "launch":
         table[_PERCENTS] = grouped.mean(launches[_PERCENTS]).loc[table[by]].to_numpy()
     table["bound"] = _bound(table["sm_pct"] - table["dram_pct"], limits["margin"])
@@ -91,14 +93,15 @@ def _bound(lead: pd.Series, margin: float) -> pd.Series:
 def _roll_up(grouped: GroupedLaunches, launches: pd.DataFrame) -> pd.DataFrame:
     """Per group, its identity beside the longest launch that has its main limiter."""
     # The few launches that a join found counters for must not speak for a group that is mostly others.
-    mostly_uncounted = (grouped.mean(grouped.counted) < 0.5).to_numpy()[grouped.codes]
+    counted_share = grouped.mean(grouped.counted)
+    mostly_uncounted = (counted_share < 0.5).to_numpy()[grouped.codes]
     labels = launches["limiter"].loc[grouped.members].mask(mostly_uncounted & ~grouped.counted, "uncounted")
     identity, main = grouped.identity(), grouped.prevailing(labels, last_resort="unknown")
     examples = (
         launches.loc[main["member"].to_numpy()]
         .reset_index()
         .set_axis(grouped.groups)
-        .assign(limiter_share=main["share"])
+        .assign(limiter_share=main["share"], few_counted=(main["label"] == "uncounted") & (counted_share > 0))
     )
     table = identity.join(examples.drop(columns=[grouped.by, *identity.columns], errors="ignore"))
     return table.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

@@ -74,8 +74,7 @@ def limiter_evidence(launches: pd.DataFrame) -> list[str]:
 
 def _evidence(launch: Any) -> str:
     if math.isnan(launch.busiest_pct):
-        partly = getattr(launch, "counter_share", 0) > 0
-        return "Most of its time has no counters" if partly else "No throughput was measured"
+        return "No throughput was measured"
     own = getattr(launch, f"{launch.busiest}_pct") if launch.busiest in PIPE_PARTS else launch.busiest_pct
     busiest = f"{LIMITER_LABELS[launch.busiest]} at {own:.0f}% of peak"
     if launch.limiter == "unknown":
