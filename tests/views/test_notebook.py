@@ -15,9 +15,12 @@ CELLS = [
 ]
 
 
-def test_only_profiles_are_taken():
+def test_paths_are_taken_like_profiles(sample):
+    assert "graph.ncu-repz" in ks.dashboard(sample("nvtx_awkward"), sample_path("graph")).start
+    with pytest.raises(ks.ReportError, match=r"absent\.ncu-rep"):
+        ks.dashboard("absent.ncu-rep")
     with pytest.raises(ks.ReportError, match=r"as kernelscope\.load returns"):
-        ks.dashboard("report.ncu-rep")
+        ks.dashboard(7)
 
 
 def test_plots_and_the_dashboard_work_inline(browser, tmp_path):

@@ -159,7 +159,7 @@ class LoadedRuns:
 
     def __init__(self, profiles: Sequence[Profile], names: Sequence[str] = ()) -> None:
         if not profiles or not all(isinstance(profile, Profile) for profile in profiles):
-            raise ReportError("give one or more profiles, as kernelscope.load returns them")
+            raise ReportError("give one or more paths, or profiles as kernelscope.load returns them")
         self._runs: dict[str, Run] = {}
         for profile, name in zip(profiles, names or map(_name_of, profiles), strict=True):
             self._runs[unused_name(name, self.names())] = Run(profile)

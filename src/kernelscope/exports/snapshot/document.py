@@ -6,15 +6,16 @@ from pathlib import Path
 
 from bokeh.resources import Resources
 
+from kernelscope._sides import Side
 from kernelscope.exports.snapshot.pages import PageCollector
 from kernelscope.exports.snapshot.runs import filters_in_words, shareable_runs
 from kernelscope.model.atomic import write_whole
-from kernelscope.model.profile import Profile
 from kernelscope.templates import render
 from kernelscope.views import assets
 from kernelscope.views.blocks import notice
+from kernelscope.views.given_runs import given_runs
 from kernelscope.views.parameters import VIEW_NAME
-from kernelscope.views.runs import LoadedRuns, Progress, Runs
+from kernelscope.views.runs import Progress, Runs
 from kernelscope.views.screens import VIEWS
 from kernelscope.views.state import State
 
@@ -26,16 +27,17 @@ _NEEDS_PYTHON = "Filters, thresholds, overrides, charts of any metric and per-ke
 
 def save_html(
     path: str | os.PathLike[str],
-    *profiles: Profile,
+    *profiles: Side,
     source: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Path:
     """Writes the dashboard of one run, a comparison or a series as one HTML file that needs no Python and no network.
 
+    Each run is a Profile, or the path of a report or folder.
     It holds no host name, address, environment or command line, and source text and SASS only with `source`.
     `progress` is called with the fraction written so far.
     """
-    runs = LoadedRuns(profiles)
+    runs = given_runs(profiles)
 
     def report(_: str, fraction: float) -> None:
         if progress:
