@@ -104,7 +104,7 @@ def test_a_kernel_named_alone_opens_its_longest_launch_in_the_region(layers):
         ({"baseline": "../elsewhere"}, "no run called"),
         ({"include": "absent"}, "No launch passes"),
         ({"view": "kernel", "launch": "99", "kernel": "gone"}, "no kernel called gone"),
-        ({"view": "findings", "thresholds": "busy=high"}, "must be a number"),
+        ({"view": "findings", "thresholds": "busy=high"}, "NAME=NUMBER"),
         ({"view": "roofline", "ceilings": "fast"}, "NAME=NUMBER"),
         ({"view": "metrics", "bins": "0"}, "bins must be"),
     ],

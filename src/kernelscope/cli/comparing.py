@@ -11,7 +11,9 @@ import pandas as pd
 
 from kernelscope._printable import printable
 from kernelscope.analysis.comparison.display import NUMBER_COLUMNS
+from kernelscope.catalog.typed_values import parse_percentage
 from kernelscope.cli.output import table_text
+from kernelscope.errors import ReportError
 
 
 class Percentage(click.ParamType):
@@ -22,11 +24,9 @@ class Percentage(click.ParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         text = str(value).strip()
         try:
-            number = float(text.removesuffix("%"))
-        except ValueError:
-            number = math.nan
-        if not 0 <= number < math.inf:
-            self.fail(f"{text!r} is not a percentage such as 5%", param, ctx)
+            number = parse_percentage(text)
+        except ReportError as error:
+            self.fail(str(error), param, ctx)
         if 0 < number < 1 and not text.endswith("%"):
             self.fail(f"{text!r} is ambiguous: write {number:g}% or {number * 100:g}%", param, ctx)
         return number / 100

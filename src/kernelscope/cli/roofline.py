@@ -1,7 +1,5 @@
 """`kernelscope roofline`."""
 
-import re
-
 import click
 import pandas as pd
 
@@ -10,16 +8,15 @@ from kernelscope.analysis.roofline import Roofline, select_points
 from kernelscope.analysis.roofline import roofline as analyse
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
+from kernelscope.catalog.typed_values import parse_ceiling
 from kernelscope.cli import prose
 from kernelscope.cli.grouped import grouped_text, longest_groups
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table, table_text
-from kernelscope.errors import ReportError
 from kernelscope.model.profile import Profile
 
 _GROUPS = 30
 _ROOF_LINES_PER_GROUP = 0.5
-_CEILING = re.compile(r"(\w+)=(\d*\.?\d+(?:[eE][+-]?\d+)?)([kMGTP]?)")
 _POINTS: Columns = {
     "work": ("Work", None),
     "level": ("Level", None),
@@ -75,7 +72,7 @@ def roofline(
     output_format: str,
 ) -> None:
     """Show how far each kernel is from its compute or memory roof."""
-    result = analyse(profile, by=by, ceilings=dict(map(_parse_ceiling, given)))
+    result = analyse(profile, by=by, ceilings=dict(map(parse_ceiling, given)))
     default = None if output_format == "table" else "all"
     points = select_points(result.points, levels or default, precisions or default)
     every = _every_group(result, points)
@@ -90,13 +87,6 @@ def roofline(
     for warning in result.warnings["message"]:
         click.echo(f"Warning: {warning}", err=True)
     prose.print_notes(["" if list_ceilings else cut, result.missing], output_format)
-
-
-def _parse_ceiling(text: str) -> tuple[str, float]:
-    found = _CEILING.fullmatch(text)
-    if not found:
-        raise ReportError(f"--ceiling takes NAME=RATE, such as fp32=19.5T or dram=1.555e12, not {text!r}")
-    return found[1].lower(), float(found[2]) * 1000 ** " kMGTP".index(found[3] or " ")
 
 
 def _every_group(result: Roofline, points: pd.DataFrame) -> pd.DataFrame:

@@ -3,16 +3,15 @@
 import click
 
 from kernelscope.catalog.thresholds import THRESHOLDS, with_defaults
+from kernelscope.catalog.typed_values import parse_threshold
+from kernelscope.errors import ReportError
 
 
 def _parse(ctx: click.Context, param: click.Parameter, settings: tuple[str, ...]) -> dict[str, float]:
-    given = {}
-    for setting in settings:
-        name, _, value = setting.partition("=")
-        try:
-            given[name.strip().replace("-", "_")] = float(value)
-        except ValueError:
-            raise click.BadParameter(f"{setting!r} is not NAME=NUMBER, such as high_dram=80") from None
+    try:
+        given = dict(map(parse_threshold, settings))
+    except ReportError as error:
+        raise click.BadParameter(str(error)) from None
     return with_defaults(given)
 
 

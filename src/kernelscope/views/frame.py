@@ -5,7 +5,6 @@ from collections import defaultdict
 import pandas as pd
 
 from kernelscope.analysis.counter_coverage import coverage, share_text
-from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
@@ -28,13 +27,12 @@ from kernelscope.views.parameters import (
     SPANS,
     VIEW_NAME,
 )
-from kernelscope.views.parts.elapsed import span_in_words
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
 from kernelscope.views.payloads import Control, Frame, Navigation, Notice, Table
 from kernelscope.views.region_keys import region_key
-from kernelscope.views.runs import group_labels
 from kernelscope.views.scene import Scene
 from kernelscope.views.screens import VIEWS
+from kernelscope.views.settings import chips
 from kernelscope.views.state import Query, cleared
 from kernelscope.views.tables import Column, table
 
@@ -80,25 +78,12 @@ def bare_frame(scene: Scene) -> Frame:
         tree=None,
         footnote="",
         crumbs=[(_ALL_LAUNCHES, cleared(REGION))],
-        chips=[
-            *((f"{parameter.name}: {text}", cleared(parameter)) for parameter, text in typed.items() if text),
-            *(
-                (f"{GROUPINGS[name].label_title}: {label}", cleared(GROUP_FILTERS[name]))
-                for name, label in group_labels(state).items()
-            ),
-            *((_span_text(scene, side), cleared(span)) for side, span in SPANS.items() if state.text(span)),
-        ],
+        chips=chips(scene),
         extent="",
         notices=[],
         warnings=[],
         omissions=[],
     )
-
-
-def _span_text(scene: Scene, side: str) -> str:
-    label, parameter = f"{side.title()} span" if scene.comparing else "Span", SPANS[side]
-    state = scene.state
-    return f"{label}: {span_in_words(state[parameter]) if state.accepts(parameter) else state.text(parameter)}"
 
 
 def _span_notices(scene: Scene) -> list[Notice]:

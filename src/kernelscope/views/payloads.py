@@ -1,7 +1,7 @@
 """Everything that passes between Python and the page, as JSON. `static/` draws it, and always as text."""
 
 import json
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from bokeh.document.json import DocJson
 
@@ -343,6 +343,12 @@ class Navigation(TypedDict):
     """For a view that is reached by a click, the list that it came from."""
 
 
+class Chip(NamedTuple):
+    words: str
+    remove: Query | None
+    """None in a snapshot, which cannot do without it."""
+
+
 class Frame(TypedDict):
     title: str
     runs: list[str]
@@ -353,7 +359,7 @@ class Frame(TypedDict):
     tree: Table | None
     footnote: str
     crumbs: list[tuple[str, Query]]
-    chips: list[tuple[str, Query]]
+    chips: list[Chip]
     extent: str
     notices: list[Notice]
     warnings: list[str]

@@ -1,10 +1,13 @@
 """What a reader is looking at: text in a link, and typed values in a view."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from kernelscope.errors import ReportError
+
+if TYPE_CHECKING:
+    from kernelscope.views.scene import Scene
 
 T = TypeVar("T")
 
@@ -15,6 +18,19 @@ InSnapshot = Literal["kept", "cleared", "page", "variant"]
 """A snapshot keeps a parameter's value, clears it, or holds a page for each of several values. Where it lacks the page
 for a `variant`, it shows the default's."""
 
+Subject = Literal["reports", "sides", "baseline", "candidate", "run", "kernel", "pairing"]
+"""What a value is about, as `static/navigation.js` tells it from a state. An action that leaves a subject leaves its
+values behind, unless it sets them anew.
+
+- `reports`: all that are open, in any order. To add one or take one away is not to leave them.
+- `sides`: the baseline and the candidate, in order. `baseline` and `candidate` are one of them.
+- `run`: the report that views of one run show. `kernel`: one kernel of it.
+- `pairing`: the sides, the filters and the matches, which together number the pairs.
+"""
+
+Term = tuple[str, T | None]
+"""One part of a value in words, and the value without that part. None is the default."""
+
 
 @dataclass(frozen=True, eq=False)
 class Parameter(Generic[T]):
@@ -23,6 +39,15 @@ class Parameter(Generic[T]):
     """Gives the default for empty text, and raises ReportError for text that the reader should correct."""
     write: Callable[[T], str]
     in_snapshot: InSnapshot = "kept"
+    tied_to: Subject | None = None
+    in_words: Callable[[T, "Scene"], Iterable[Term[T]]] | None = None
+    """If it has words, it shows as chips on the views that read it, and comes back when its subject does."""
+
+    def about(self, subject: Subject) -> "Parameter[T]":
+        return replace(self, tied_to=subject)
+
+    def worded(self, in_words: Callable[[T, "Scene"], Iterable[Term[T]]]) -> "Parameter[T]":
+        return replace(self, in_words=in_words)
 
     def to(self, value: T) -> Query:
         """The change that sets it. Changes combine with `|`."""

@@ -18,8 +18,8 @@ from kernelscope.views.parameters import (
     SIDES,
     SPANS,
     STEPS,
+    span_in_words,
 )
-from kernelscope.views.parts.elapsed import span_in_words
 from kernelscope.views.parts.launch_origin import marked_frames
 from kernelscope.views.runs import LoadedRuns, Runs, group_labels
 from kernelscope.views.state import State, cleared

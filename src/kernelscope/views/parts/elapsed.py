@@ -33,10 +33,6 @@ _MAIN_REASON_FROM = 0.5
 _IDLE_WORTH_A_REASON = 0.02
 
 
-def span_in_words(span: Span | None) -> str:
-    return f"{format_quantity(span.end - span.start, 'ns')} at {format_quantity(span.start, 'ns')}" if span else ""
-
-
 def window_around(start: int, end: int) -> str:
     """A value of `WINDOW` that shows what came before and after too."""
     margin = max(end - start, _LEAST_MARGIN_NS)

@@ -22,7 +22,7 @@ _FIRST_CHOICES = ("sm__throughput.avg.pct_of_peak_sustained_elapsed", DURATION)
 
 METRIC = state.text("metric")
 AGAINST = state.text("against")
-BINS = state.number("bins", int, _DEFAULT_BINS, low=1, high=500)
+BINS = state.number("bins", int, _DEFAULT_BINS, low=1, high=10_000)
 
 
 def cards(scene: Scene) -> Iterator[Card]:

@@ -19,7 +19,7 @@ from kernelscope.views.tables import HALF_HEIGHT, Column
 from kernelscope.views.view import Card, View
 
 _LEVELS = {**LEVEL_LABELS, "all": "All"}
-_CEILINGS_HELP = "Roofs of your own, in operations or bytes per second, such as fp32=19.5e12; dram=1.55e12"
+_CEILINGS_HELP = "Roofs of your own, in operations or bytes per second, such as fp32=19.5T; dram=1555G"
 
 LEVEL = state.one_of("level", _LEVELS, "", "variant")
 EVERY_PRECISION = Parameter[bool]("precision", lambda given: given == "all", lambda on: "all" * on, "cleared")
@@ -31,7 +31,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     if not scene.offline:
         typed, precisions = scene.state.text(CEILINGS), {False: "Main precision", True: "Every precision"}
         controls[:0] = [
-            blocks.entry(CEILINGS, typed, "Ceilings", placeholder="fp32=19e12", help=_CEILINGS_HELP, width="110px"),
+            blocks.entry(CEILINGS, typed, "Ceilings", placeholder="fp32=19.5T", help=_CEILINGS_HELP, width="110px"),
             blocks.choice(EVERY_PRECISION, scene.state[EVERY_PRECISION], precisions, menu=True),
         ]
     yield Card("roofline", "Roofline", lambda: _chart(scene, by), controls=controls, slow=True)

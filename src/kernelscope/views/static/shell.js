@@ -168,7 +168,7 @@ export class App {
       h("button.crumb", { title: text, onclick: () => this.go(go) }, text),
     );
     const chips = frame.chips.map(([text, go]) =>
-      h("button.chip", { title: "Remove", onclick: () => this.go(go) }, text),
+      go ? h("button.chip", { title: "Remove", onclick: () => this.go(go) }, text) : h("span.chip", {}, text),
     );
     return [steps, chips];
   }
