@@ -100,7 +100,8 @@ def bottlenecks(
     profile: Profile, *, by: By = "kernel", top: int = 20, thresholds: Mapping[str, float] | None = None
 ) -> Chart:
     """The `top` longest, coloured by their limiter."""
-    return limiter_bars(ks.bottlenecks(profile, by=by, thresholds=thresholds), top=top)
+    table = ks.bottlenecks(profile, by=by, thresholds=thresholds)
+    return limiter_bars(table, top=top, whole_ns=profile.launches["duration_ns"].sum())
 
 
 @_or_notice

@@ -50,14 +50,14 @@ def _table(result):
     "analysis", [ks.summary, ks.bottlenecks, ks.flags, ks.stalls, ks.memory, ks.occupancy, ks.roofline]
 )
 def test_a_new_grouping_works_in_every_analysis(sample, monkeypatch, analysis):
-    """A column that mirrors `region`, but is missing for some launches, must give the same figures."""
+    """A column that mirrors `module`, but is missing for some launches, must give the same figures."""
     monkeypatch.setitem(GROUPINGS, "stage", Grouping("stage", "stages", "stage", "Stage"))
-    profile = sample("tuning_baseline")
-    launches = profile.launches
+    launches = sample("tuning_baseline").launches.assign(module=lambda rows: rows["region"])
+    profile = Profile(sample("tuning_baseline")._record, launches)
     unnamed = launches["region"].iloc[-1]
     staged = Profile(profile._record, launches.assign(stage=launches["region"].mask(launches["region"] == unnamed)))
     expected = (
-        _table(analysis(profile, by="region")).rename(columns={"region": "stage"}).replace({"stage": {unnamed: ""}})
+        _table(analysis(profile, by="module")).rename(columns={"module": "stage"}).replace({"stage": {unnamed: ""}})
     )
     pd.testing.assert_frame_equal(_table(analysis(staged, by="stage")), expected)
 

@@ -14,6 +14,10 @@ from pandas.api.typing import SeriesGroupBy
 from kernelscope.catalog.metric_trends import adds_up
 
 Numbers = TypeVar("Numbers", pd.DataFrame, pd.Series, np.ndarray)
+Labelled = TypeVar("Labelled", pd.DataFrame, pd.Series)
+Positions = NDArray[np.intp] | slice
+
+EVERY_ROW = slice(None)
 
 
 def time_weights(rows: pd.DataFrame) -> pd.Series:
@@ -25,18 +29,29 @@ class Rollup:
     """Says which group each member is in. A row that is in several groups is a member several times.
 
     A table or series that is passed in is aligned to the members by its index, and comes back indexed by group. An
-    array has a value for each member in turn, and comes back with one for each group.
+    array has a value for each row in turn, and comes back with one for each group.
     """
 
     def __init__(
-        self, groups: pd.Index, codes: ArrayLike, members: pd.Index, *, weights: ArrayLike = 1, repeats: ArrayLike = 1
+        self,
+        groups: pd.Index,
+        codes: ArrayLike,
+        labels: pd.Index,
+        *,
+        rows: Positions = EVERY_ROW,
+        weights: ArrayLike = 1,
+        repeats: ArrayLike = 1,
     ) -> None:
-        """`codes` are the members' positions in `groups`, and `repeats` how often each one's counts are added."""
+        """`codes` and `rows` are the members' positions in `groups` and among the rows.
+
+        Each row has one of `labels`, of `weights`, and of `repeats`: how often its counts are added.
+        """
         self.groups = groups
         self.codes = np.asarray(codes, np.intp)
-        self.members = members
-        self.weights = np.asarray(weights, float)
-        self._repeats = np.asarray(repeats, float)
+        self.rows = rows
+        self.members = labels[rows]
+        self.weights = self._of_members(weights)
+        self._repeats = self._of_members(repeats)
         self._order = np.argsort(self.codes, kind="stable")
         self._filled, self._starts = np.unique(self.codes[self._order], return_index=True)
 
@@ -60,7 +75,7 @@ class Rollup:
         """Over the members that hold the rate, weighted by time unless other `weights` are given."""
         values = self._aligned(rates)
         known = ~np.isnan(values)
-        weights = _per_member(self.weights if weights is None else np.asarray(weights, float))
+        weights = _per_member(self.weights if weights is None else self._of_members(weights))
         with np.errstate(invalid="ignore"):  # a group in which no member holds the rate
             means = self._sum(np.where(known, values * weights, 0)) / self._sum(np.where(known, weights, 0))
         return self._shaped_like(rates, means)
@@ -79,7 +94,7 @@ class Rollup:
 
         `last_resort` prevails only in a group that has no other label.
         """
-        weights, held = pd.Series(self.weights), labels.reindex(self.members).reset_index(drop=True)
+        weights, held = pd.Series(self.weights), self._by_member(labels).reset_index(drop=True)
         share = weights.groupby([self.codes, held]).transform("sum") / weights.groupby(self.codes).transform("sum")
         ranks = pd.DataFrame({"group": self.codes, "preferred": held != last_resort, "share": share, "weight": weights})
         ranked = ranks.assign(label=held, member=self.members).sort_values(
@@ -88,13 +103,19 @@ class Rollup:
         chosen = ranked.drop_duplicates("group")
         return chosen[["label", "share", "member"]].set_axis(self.groups[self._filled])
 
+    def _of_members(self, of_rows: ArrayLike) -> NDArray[np.float64]:
+        values = np.asarray(of_rows, float)
+        return values[self.rows] if values.ndim else values
+
+    def _by_member(self, values: Labelled) -> Labelled:
+        return values if values.index.equals(self.members) else values.reindex(self.members)
+
     def _aligned(self, values: Numbers) -> NDArray[np.float64]:
         """Members × columns."""
         if isinstance(values, np.ndarray):
-            matrix = values.astype(float, copy=False)
+            matrix = self._of_members(values)
         else:
-            rows = values if values.index.equals(self.members) else values.reindex(self.members)
-            matrix = rows.to_numpy(float, na_value=np.nan)
+            matrix = self._by_member(values).to_numpy(float, na_value=np.nan)
         return matrix if matrix.ndim == 2 else matrix[:, None]
 
     def _sum(self, matrix: NDArray[Any]) -> NDArray[np.float64]:

@@ -64,14 +64,15 @@ def operator_work(profile: Profile) -> pd.DataFrame:
 
 
 def grouped_work(profile: Profile, keys: pd.Series) -> pd.DataFrame:
-    """By group, the columns that a summary gains. `keys` has the group of each row of `profile.launches`.
+    """By group, the columns that a summary gains. `keys` has the groups of the rows of `profile.launches`, by index.
 
     A group with a main kernel whose work is unknown gets no figures, since a part must not pass for the whole.
     """
-    launches, work = profile.launches, operator_work(profile)
-    group = keys.set_axis(launches["launch"]).reindex(work.index)
+    launches, work = profile.launches.loc[keys.index], operator_work(profile)
+    has_work = launches["launch"].isin(work.index).to_numpy()
+    work, group = work.loc[launches["launch"][has_work]], pd.Index(keys)[has_work]
     useful = complete_sums(work["useful_ops"].groupby(group))
-    time = launches["duration_ns"].groupby(keys).sum(min_count=1).reindex(useful.index)
+    time = launches["duration_ns"].groupby(pd.Index(keys)).sum(min_count=1).reindex(useful.index)
     table = pd.DataFrame({"useful_ops": useful, "derived_ops_per_s": _rate(useful, time)})
     if work["counted_ops"].notna().any():
         table["padding_waste"] = _waste(useful, complete_sums(work["counted_ops"].groupby(group)))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelscope._printable import printable
 from kernelscope.analysis.counter_coverage import COUNTER_SHARE, share_text
-from kernelscope.analysis.groupings import GROUPINGS, By, distinct_titles
+from kernelscope.analysis.groupings import GROUPINGS, NESTED_NOTE, By, distinct_titles
 from kernelscope.cli.options import Command
 from kernelscope.cli.output import Columns, screen
 
@@ -51,7 +51,9 @@ def cut_note(shown: int, total: int, what: str) -> str:
 
 
 def groups_cut_note(shown: pd.DataFrame, whole: pd.DataFrame, by: By) -> str:
-    return cut_note(shown[by].nunique(), whole[by].nunique(), f"{GROUPINGS[by].plural}, the longest")
+    """How the rows that are shown stand to the whole."""
+    cut = cut_note(shown[by].nunique(), whole[by].nunique(), f"{GROUPINGS[by].plural}, the longest")
+    return f"{NESTED_NOTE}\n{cut}" if "depth" in whole and whole["depth"].any() else cut
 
 
 def group_columns(by: By) -> Columns:

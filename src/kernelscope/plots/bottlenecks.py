@@ -56,14 +56,17 @@ def _described(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def limiter_bars(table: pd.DataFrame, *, top: int = 20) -> hv.core.Dimensioned:
-    """The `top` longest rows of `bottlenecks`, as bars of their time in the colour of their limiter."""
+def limiter_bars(table: pd.DataFrame, *, top: int = 20, whole_ns: float | None = None) -> hv.core.Dimensioned:
+    """The `top` longest rows of `bottlenecks`, as bars of their time in the colour of their limiter.
+
+    `whole_ns` is the time of all launches, for rows that do not add up to it.
+    """
     if (table["limiter"] == "unknown").all():
         raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     timed = shown["duration_ns"].notna().any()
-    length = 100 * shown["duration_ns"] / table["duration_ns"].sum() if timed else shown["busiest_pct"]
+    length = 100 * shown["duration_ns"] / (whole_ns or table["duration_ns"].sum()) if timed else shown["busiest_pct"]
     rows = _described(shown).assign(row=range(len(shown)), length=length.fillna(0))
     return stacked_bars(
         rows,

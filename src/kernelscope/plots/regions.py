@@ -59,13 +59,11 @@ def _layout(table: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[float, str]]]
     """Adds each bar's corners. Every domain, and its start/end ranges, gets a band of rows of its own."""
     parts, bands, top = [], [], 0.0
     for _, band in table.groupby(["domain", "kind"], sort=False):
-        free: dict[tuple[str, ...], float] = {(): 0.0}  # where the next child of each parent starts
+        free = {0: 0.0}  # where the next bar starts at each depth
         lefts = []
-        for path, share in zip(band["path"], band["share"], strict=True):
-            left = free[path[:-1]]
-            free[path] = left
-            free[path[:-1]] = left + 100 * share
-            lefts.append(left)
+        for depth, share in zip(band["depth"], band["share"], strict=True):
+            lefts.append(left := free[depth])
+            free[depth], free[depth + 1] = left + 100 * share, left
         parts.append(band.assign(x0=lefts, y0=top + band["depth"]))
         domain, kind = band["domain"].iloc[0], band["kind"].iloc[0]
         name = ("default" if domain == DEFAULT_DOMAIN else domain) + ("" if kind == PUSH_POP else ", start/end")

@@ -32,7 +32,21 @@ def kernel_title(scene: Scene) -> str:
 
 
 def agreed_kernel(scene: Scene) -> tuple[Query, str]:
-    """The change after which the kernel is a key and the launch is one of its own, and what to tell the reader."""
+    """The change after which the kernel is a key and the launch is one of its own, and what to tell the reader.
+
+    The launch passes the filters, if any of that kernel's does.
+    """
+    changes, doubt = _owned_launch(scene)
+    launch = scene.state.but(changes)[LAUNCH]
+    kernel = scene.run.kernel_of(launch)
+    if kernel is None or launch in scene.filtered.launches.index or kernel.name not in scene.filtered.longest_launches:
+        return changes, doubt
+    inside = int(scene.filtered.longest_launches[kernel.name])
+    moved = f"Launch {launch} lies outside the region or filters. This is launch {inside}, the kernel's longest inside."
+    return changes | LAUNCH.to(inside), f"{doubt} {moved}".strip()
+
+
+def _owned_launch(scene: Scene) -> tuple[Query, str]:
     name, launch = scene.state[KERNEL], scene.state[LAUNCH]
     if launch is not None and (heir := id_after_join(scene.run.whole.profile, launch)) != launch:
         return LAUNCH.to(heir) | KERNEL.to(kernel_key(scene.run.whole.launches["kernel"][heir])), ""

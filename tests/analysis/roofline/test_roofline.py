@@ -58,7 +58,8 @@ def test_saxpy_does_two_operations_per_element(sample):
 def test_every_group_is_listed_and_none_is_above_its_roof(sample, stem, by):
     result = ks.roofline(sample(stem), by=by)
     placed, unplaced = set(result.points[by]), set(result.unplaced[by])
-    assert placed | unplaced == set(sample(stem).launches[by])
+    groups = ks.regions(sample(stem)) if by == "region" else sample(stem).launches
+    assert placed | unplaced == set(groups[by])
     assert not placed & unplaced
     assert (result.points["ops_per_s"] <= result.points["roof_ops_per_s"]).all()
     assert (len(result.warnings), result.missing) == (0, "")

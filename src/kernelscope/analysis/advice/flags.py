@@ -17,7 +17,7 @@ from kernelscope.analysis.causes import SYMPTOMS
 from kernelscope.analysis.causes.reasoning.kernel_facts import LIBRARY
 from kernelscope.analysis.causes.reasoning.symptom import Checkup
 from kernelscope.analysis.counter_coverage import COUNTER_SHARE
-from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
+from kernelscope.analysis.groupings import NESTING, By, GroupedLaunches, title_last
 from kernelscope.analysis.missing import with_missing
 from kernelscope.catalog.limiter_metrics import FLAG_METRICS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
@@ -39,13 +39,13 @@ def flags(profile: Profile, *, by: By = "launch", thresholds: Thresholds | None 
     limits = with_defaults(thresholds)
     run = Checkup(profile, by, limits)
     grouped = GroupedLaunches(run.profile, by)
-    facts = grouped.launches[[*grouped.grouping.details, "invocations", "duration_ns"]].assign(
-        group=grouped.keys, origin=run.launches["origin"]
-    )
+    facts = grouped.launches[[*grouped.grouping.details, "invocations", "duration_ns"]]
+    facts = facts.assign(origin=run.launches["origin"]).iloc[grouped.rows]
+    facts = facts.assign(group=grouped.groups.take(grouped.codes))
     rows = detected_rows(run, (SYMPTOMS[flag] for flag in FLAG_METRICS)).query("raised").join(facts, "launch")
     rows = rows.assign(**{by: rows["group"]}).reset_index(drop=True)
     table = merge_launches(rows, [by, "symptom"], ["value", "cut"], "duration_ns")
-    groups = grouped.identity()
+    groups = grouped.identity().drop(columns=NESTING, errors="ignore")
     of_group = (table["duration_ns"] / table[by].map(groups["duration_ns"]).astype(float)).fillna(1)
     table["rank"] = _severity_rank(table, of_group, limits)
     order = groups.index if by == "launch" else groups.sort_values("duration_ns", ascending=False, kind="stable").index

@@ -95,7 +95,8 @@ def _roll_up(grouped: GroupedLaunches, launches: pd.DataFrame) -> pd.DataFrame:
     # The few launches that a join found counters for must not speak for a group that is mostly others.
     counted_share = grouped.mean(grouped.counted)
     mostly_uncounted = (counted_share < 0.5).to_numpy()[grouped.codes]
-    labels = launches["limiter"].loc[grouped.members].mask(mostly_uncounted & ~grouped.counted, "uncounted")
+    uncounted = ~grouped.counted.to_numpy()[grouped.rows]
+    labels = launches["limiter"].loc[grouped.members].mask(mostly_uncounted & uncounted, "uncounted")
     identity, main = grouped.identity(), grouped.prevailing(labels, last_resort="unknown")
     examples = (
         launches.loc[main["member"].to_numpy()]

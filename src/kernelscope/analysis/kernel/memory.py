@@ -53,7 +53,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     measures = {name: _measure(counters, path) for name, path in PATHS.items()}
     _complete_totals(measures)
     identity = grouped.identity().reset_index()
-    parts = [_rows(counters, name, values, grouped.codes) for name, values in measures.items()]
+    parts = [_rows(counters, name, values, grouped) for name, values in measures.items()]
     rows = pd.concat(parts, ignore_index=True)
     table = combine(rows, ["group", "order"]).reset_index()
     absent = _absent(counters, measures)
@@ -115,15 +115,14 @@ def _complete_totals(measures: dict[str, Measures]) -> None:
             measures[unit][column] = first_known(measures[unit][column], summed)
 
 
-def _rows(counters: Counters, name: str, values: Measures, groups: np.ndarray) -> pd.DataFrame:
+def _rows(counters: Counters, name: str, values: Measures, grouped: Rollup) -> pd.DataFrame:
     """A launch has a row for each unit, so that it is listed whatever it holds, and for each path that it measured."""
     invocations = counters.launches["invocations"].to_numpy()
     duration_ns = first_known(counters.launches["duration_ns"].to_numpy(), counters.seconds * invocations * 1e9)
     table = pd.DataFrame(values | {count: values[count] * invocations for count in _COUNTS})
-    listed = table.notna().any(axis=1) | (not PATHS[name].direction)
-    return table.assign(group=groups, order=list(PATHS).index(name), launches=invocations, duration_ns=duration_ns)[
-        listed
-    ]
+    listed = table.notna().any(axis=1).to_numpy() | (not PATHS[name].direction)
+    table = table.assign(order=list(PATHS).index(name), launches=invocations, duration_ns=duration_ns)
+    return table.iloc[grouped.rows].assign(group=grouped.codes)[listed[grouped.rows]]
 
 
 def _absent(counters: Counters, measures: dict[str, Measures]) -> pd.DataFrame:

@@ -38,8 +38,9 @@ class Groups(Rollup):
         seconds, invocations = counters.seconds, counters.launches["invocations"].to_numpy()
         timed = seconds[seconds > 0]
         # Rates can be placed without a duration. Such a launch then weighs as much as a typical one.
-        weights = invocations * np.where(seconds > 0, seconds, np.median(timed) if len(timed) else 1)
-        super().__init__(grouped.groups, grouped.codes, grouped.members, weights=weights)
+        self.launch_weights = invocations * np.where(seconds > 0, seconds, np.median(timed) if len(timed) else 1)
+        labels = grouped.launches.index
+        super().__init__(grouped.groups, grouped.codes, labels, rows=grouped.rows, weights=self.launch_weights)
         self._counted_ns = seconds * invocations * 1e9
         self._launch_ns = first_known(counters.launches["duration_ns"].to_numpy(), self._counted_ns)
         self.identity = grouped.identity().drop(columns=COUNTER_SHARE, errors="ignore")  # all have counters

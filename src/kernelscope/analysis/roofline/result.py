@@ -121,7 +121,7 @@ def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, floa
     counters.seconds = first_known(seconds.reindex(counters.index).to_numpy(float), counters.seconds)
     groups = Groups(GroupedLaunches(profile, by), counters)
     operations, traffic = (
-        [with_device_peak(with_given(flow, given), groups.weights) for flow in flows]
+        [with_device_peak(with_given(flow, given), groups.launch_weights) for flow in flows]
         for flows in (operation_flows(counters), traffic_flows(counters))
     )
     gaps = Gaps(counters, operations, traffic)
@@ -136,7 +136,7 @@ def _device_part(profile: Profile, device: str, by: By, given: Mapping[str, floa
     unplaced = identity.loc[absences.index].assign(reason=pd.array([why.text() for why in absences], dtype=TEXT))
     caveats = [(group, caveat) for group, found in zip(points[by].tolist(), notes, strict=True) for caveat in found]
     caveats += zip(unplaced[by].tolist(), (why.reason for why in absences), strict=True)
-    roofs = ceiling_table(device, operations + traffic, groups.weights)
+    roofs = ceiling_table(device, operations + traffic, groups.launch_weights)
     return _Part(points, roofs, unplaced, _utilization(profile, groups, identity), caveats, *gaps.missing())
 
 

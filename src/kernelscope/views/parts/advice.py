@@ -17,7 +17,7 @@ from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import THRESHOLDS
 from kernelscope.views.parts.elapsed import TO_TIMELINE
-from kernelscope.views.parts.groups import group_table, open_kernel
+from kernelscope.views.parts.groups import group_table, open_kernel, shown_groups
 from kernelscope.views.payloads import Block, Remark, Tone
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import HALF_HEIGHT, Column
@@ -31,7 +31,7 @@ _SOURCES = {"kernelscope": "kernelscope", "nvidia": "NVIDIA", "both": "both"}
 
 def limiter_rows(scene: Scene, by: By) -> pd.DataFrame:
     """`bottlenecks` of the filtered launches, with each row's `share` of the time and its time per launch."""
-    return scene.filtered.derived(_limiter_rows, by, scene.state[THRESHOLDS])
+    return shown_groups(scene, scene.filtered.derived(_limiter_rows, by, scene.state[THRESHOLDS]), by)
 
 
 def plan(scene: Scene, *, brief: bool = False) -> Iterator[Block | None]:
@@ -96,4 +96,4 @@ def _step(scene: Scene, row: Mapping[Any, Any], *, brief: bool) -> Remark:
 def _limiter_rows(filtered: CachedProfile, by: By, thresholds: Thresholds) -> pd.DataFrame:
     rows = filtered.result(bottlenecks, by=by, thresholds=thresholds)
     time = rows["duration_ns"]
-    return rows.assign(share=time / time.sum(), each_ns=time / rows["launches"])
+    return rows.assign(share=time / filtered.total_ns, each_ns=time / rows["launches"])

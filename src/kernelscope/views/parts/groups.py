@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import holoviews as hv
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counter_coverage import COUNTER_SHARE
-from kernelscope.analysis.groupings import GROUPINGS, OUTSIDE_RANGES, By, Grouping
+from kernelscope.analysis.groupings import GROUPINGS, NESTED_NOTE, By, Grouping
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model.names import kernel_key
 from kernelscope.plots.categories import category_colour
@@ -16,6 +17,8 @@ from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.charts import chart
 from kernelscope.views.parameters import BY, FOLD, GROUP_FILTERS, KERNEL, LAUNCH, REASON, REGION, VIEW_NAME
+from kernelscope.views.parts.region_names import named_by_domain
+from kernelscope.views.parts.whole_regions import region_groups
 from kernelscope.views.payloads import Block, Choice, Table
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import Parameter, Query, cleared
@@ -44,6 +47,11 @@ def held_groupings(scene: Scene) -> list[By]:
     return [name for name in offered_groupings(scene) if name in GROUP_FILTERS]
 
 
+def shown_groups(scene: Scene, rows: pd.DataFrame, by: By) -> pd.DataFrame:
+    """Without the regions that the chosen one is only a part of."""
+    return rows[rows[by].isin(region_groups(scene).index)] if GROUPINGS[by].nested else rows
+
+
 def is_of_one_kernel(grouping: Grouping) -> bool:
     return "kernel" in (grouping.name, *grouping.details)
 
@@ -63,10 +71,13 @@ def group_table(
     download: str = "",
 ) -> Table:
     """A row of one kernel leads to its page, and any other narrows every view. Columns with no value are left out."""
-    grouping = GROUPINGS[by]
-    shown = [*_identity(rows, grouping), *(found for column in columns for found in _if_any_value(rows, column))]
+    grouping, rows = GROUPINGS[by], shown_groups(scene, rows, by)
+    shown = [found for column in columns for found in _if_any_value(rows, column)]
     if COUNTER_SHARE in rows and (rows[COUNTER_SHARE] < 1).any():
         shown.append(Column(COUNTER_SHARE, "Counters", "share", help="The share of its time that has ncu's counters"))
+    if grouping.nested:
+        return _region_table(region_groups(scene), rows, shown, height=height, download=download)
+    shown[:0] = _identity(rows, grouping)
     links: dict[Parameter[Any], str] = {}
     go, chosen_by = None, None
     if is_of_one_kernel(grouping):
@@ -74,8 +85,6 @@ def group_table(
         keys = rows["kernel"].map({name: kernel_key(name) for name in rows["kernel"].unique()})
         rows, links = rows.assign(key=keys, launch=launches), {KERNEL: "key", LAUNCH: "launch"}
         go, chosen_by = _OPEN_KERNEL, LAUNCH if by == LAUNCH.name else KERNEL
-    elif by == REGION.name:
-        rows, links, go = rows.assign(key=rows[by].map(_region_keys(scene.filtered))), {REGION: "key"}, _ENTER_REGION
     elif _narrows(scene, by):
         rows, links, go = rows.assign(key=rows[by].replace("", grouping.blank)), {GROUP_FILTERS[by]: "key"}, cleared(BY)
     return table(rows, shown, links=links, go=go, chosen_by=chosen_by, height=height, download=download)
@@ -90,8 +99,8 @@ def group_chart(
         groups = zip(*(longest[column].tolist() for column in (by, "kernel", "launch")), strict=True)
         targets = _as_drawn({group: _choose(kernel, launch) for group, kernel, launch in groups})
         return chart(draw, column=by, targets=targets, go=_OPEN_KERNEL, chosen_by=KERNEL if mark_chosen else None)
-    if by == REGION.name:
-        targets = _as_drawn({region: REGION.to(key) for region, key in _region_keys(scene.filtered).items()})
+    if GROUPINGS[by].nested:
+        targets = _as_drawn({region: REGION.to(key) for region, key in region_groups(scene)["key"].items()})
         return chart(draw, column=by, targets=targets, go=_ENTER_REGION)
     if _narrows(scene, by):
         values = GROUPINGS[by].keys(scene.filtered.launches).unique()
@@ -134,10 +143,27 @@ def _if_any_value(rows: pd.DataFrame, column: Column | Mix | None) -> Sequence[C
     return with_values(rows, column) if isinstance(column, Column) else [column]
 
 
-def _region_keys(filtered: CachedProfile) -> dict[str, str]:
-    regions = filtered.region_tree().drop_duplicates("region")
-    keys = dict(zip(regions["region"], regions["key"], strict=True))
-    return keys | ({"": keys[OUTSIDE_RANGES]} if OUTSIDE_RANGES in keys else {})
+def _region_table(
+    regions: pd.DataFrame, rows: pd.DataFrame, columns: Sequence[Column | Mix | None], *, height: str, download: str
+) -> Table:
+    """A tree, which shows what includes what. Rows that make none go by their whole paths."""
+    is_tree = len(rows) == len(regions) and rows["region"].is_unique
+    if is_tree:
+        rows = rows.iloc[np.argsort(regions.index.get_indexer(pd.Index(rows["region"])))]
+    found = named_by_domain(regions).loc[rows["region"]].set_axis(rows.index)
+    rows = rows.assign(key=found["key"], depth=found["depth"], name=found["name" if is_tree else "title"])
+    rows = rows.assign(region=found["region"])
+    name = Column("name", "Region", style="long" if is_tree else "path", help=NESTED_NOTE, saved="region")
+    return table(
+        rows,
+        [name, *columns],
+        links={REGION: "key"},
+        go=_ENTER_REGION,
+        chosen_by=REGION,
+        height=height,
+        download=download,
+        depths="depth" if is_tree else None,
+    )
 
 
 def _with_values(whole: CachedProfile) -> list[By]:

@@ -11,7 +11,7 @@ from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, ONE_RUN, THRESHOLDS, threshold_texts
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.columns import LIMITER, TIME
-from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice
+from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, shown_groups
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
@@ -47,7 +47,7 @@ def _limiters(scene: Scene, by: By) -> Iterator[Block | None]:
 
 
 def _flags(scene: Scene, by: By) -> Iterator[Block | None]:
-    found = scene.filtered.result(flags, by=by, thresholds=scene.state[THRESHOLDS])
+    found = shown_groups(scene, scene.filtered.result(flags, by=by, thresholds=scene.state[THRESHOLDS]), by)
     rows = found.assign(tone=found["severity"].astype(TEXT).map(advice.SEVERITY_TONES))
     columns = [
         Column("label", "Flag", tips="remedy"),

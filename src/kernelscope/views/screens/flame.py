@@ -8,18 +8,21 @@ import pandas as pd
 
 from kernelscope.analysis.flame import KERNEL, ROOTS, compared_flame, flame, flame_roots
 from kernelscope.analysis.groupings import GROUPINGS
+from kernelscope.model.scopes import ScopePath, numberless
 from kernelscope.plots.flame import CHANGE, drawn_nodes, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import COLOUR, COMPARISON, FOLD, NOISE, SIDE, THRESHOLDS
+from kernelscope.views.parameters import COLOUR, COMPARISON, FOLD, NOISE, REGION, SIDE, THRESHOLDS
 from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import open_kernel
+from kernelscope.views.parts.whole_regions import depths_among, is_whole, named_launches, scope_paths
 from kernelscope.views.payloads import Block, Control
 from kernelscope.views.scene import Scene
 from kernelscope.views.view import Card, View
 
 _COLOURS = {CHANGE: "Change", "category": "Kind of work", "limiter": "Limiter"}
 _HOW = "Click a bar to zoom to it, one above it to zoom out, and a kernel to open its page."
+_IN_REGION = "All kernels in the chosen region"
 
 ROOT = state.one_of("root", ROOTS, "")
 MERGED = state.flag("merged")
@@ -47,7 +50,7 @@ def colourings(scene: Scene) -> list[str]:
 
 
 def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
-    nodes = _nodes(scene, root)
+    nodes = _within_region(scene, _nodes(scene, root))
     drawn = drawn_nodes(nodes)
     kernels = drawn.loc[drawn["kind"] == KERNEL, ["kernel", "launch"]]
     targets = {node: open_kernel(kernel, launch) for node, kernel, launch in kernels.itertuples(name=None)}
@@ -55,6 +58,22 @@ def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
     yield chart(draw, column="node", targets=targets)
     widths = f" Widths are the {scene.side}'s times." if scene.comparing else ""
     yield blocks.notice(_HOW + widths, "plain") if len(nodes) else None
+
+
+def _within_region(scene: Scene, nodes: pd.DataFrame) -> pd.DataFrame:
+    """Without the bars of the regions that the chosen one is only a part of."""
+    if not scene.state[REGION] or nodes.empty:
+        return nodes
+    fold = scene.state[FOLD]
+
+    def pattern(path: ScopePath) -> ScopePath:
+        """Fewer launches may leave a folded region without the siblings that it was named for."""
+        return tuple(scope._replace(name=numberless(scope.name)) for scope in path) if fold else path
+
+    cut = set(map(pattern, scope_paths(named_launches(scene).region_tree(fold=fold)[~is_whole(scene, fold=fold)])))
+    kept = nodes[[len(path) == 1 or pattern(path[1:]) not in cut for path in nodes["path"]]].reset_index(drop=True)
+    names = kept["name"].mask(kept.index == 0, _IN_REGION)
+    return kept.assign(depth=depths_among(kept["path"].tolist()), name=names)
 
 
 def _nodes(scene: Scene, root: str) -> pd.DataFrame:

@@ -35,6 +35,7 @@ from kernelscope.views.tables import HALF_HEIGHT, Column, table
 from kernelscope.views.view import Card, View
 
 _LAUNCHES_OFFERED = 200
+_OUTSIDE = "No launch of this kernel lies in the region or passes the filters. This one is from outside them."
 
 
 def cards(scene: Scene) -> Iterator[Card]:
@@ -85,6 +86,7 @@ def _heading(scene: Scene, facts: launch_facts.LaunchFacts) -> Iterator[Block | 
         return
     launches = scene.filtered.launches
     siblings = launches[launches["kernel"] == row["kernel"]]
+    yield blocks.notice(_OUTSIDE, "warn") if siblings.empty else None
     others = [_launch_choice(siblings, row["launch"])] if len(siblings) > 1 else []
     yield blocks.buttons(*others, *way) if others or way else None
 

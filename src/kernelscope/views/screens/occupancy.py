@@ -10,7 +10,7 @@ from kernelscope.plots.occupancy import occupancy_chart
 from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts.columns import TIME, cap_text
-from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
+from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first, shown_groups
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import HALF_HEIGHT, Column
@@ -21,7 +21,7 @@ _CHARTED = 14
 
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
-    rows = scene.filtered.result(occupancy, by=by)
+    rows = shown_groups(scene, scene.filtered.result(occupancy, by=by), by)
     if rows[["theoretical_pct", "achieved_pct"]].isna().all(axis=None):
         yield Card("caps", "Occupancy", lambda: [blocks.missing_metrics(rows)])
         return

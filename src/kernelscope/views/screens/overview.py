@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.analysis.aggregate import time_weights
 from kernelscope.analysis.counter_coverage import coverage_notes
+from kernelscope.analysis.groupings import NESTED_NOTE
 from kernelscope.analysis.missing import missing_text
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import MISSING, counted, format_quantity
@@ -15,13 +16,14 @@ from kernelscope.views.parameters import BY, FOLD, ONE_RUN, REGION, THRESHOLDS, 
 from kernelscope.views.parts import advice, elapsed, kinds_of_work
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME
 from kernelscope.views.parts.groups import group_table, longest_first, open_kernel
+from kernelscope.views.parts.whole_regions import whole_regions
 from kernelscope.views.payloads import Block, Stat
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import Column, table, with_values
 from kernelscope.views.view import Card, View
 
 _ROWS = 8
-_SUMMED = "Summed over its kernels, not wall time"
+_SUMMED = f"Summed over its kernels, not wall time. {NESTED_NOTE}"
 
 
 def cards(scene: Scene) -> Iterator[Card]:
@@ -123,7 +125,7 @@ def _top_kernels(scene: Scene) -> Iterator[Block | None]:
 
 def _top_regions(scene: Scene) -> pd.DataFrame:
     """The longest regions inside the chosen one: the outermost, and those with the most time of their own."""
-    regions = scene.filtered.region_tree(fold=scene.state[FOLD])
+    regions = whole_regions(scene, fold=scene.state[FOLD])
     whole = regions[regions["members"].map(len) == (~scene.filtered.launches["failed"]).sum()]
     inner = regions.drop(whole.index)
     if inner.empty:
@@ -132,9 +134,8 @@ def _top_regions(scene: Scene) -> pd.DataFrame:
     deeper = inner.drop(outermost.index).query("self_ns > 0").nlargest(_ROWS, "self_ns")
     outermost = longest_first(outermost)
     shown = pd.concat([outermost[: _ROWS // 2], deeper, outermost[_ROWS // 2 :]]).head(_ROWS)
-    names = [
-        "/".join(path[inner["depth"].min() :]) or name for path, name in zip(shown["path"], shown["name"], strict=True)
-    ]
+    above = min(len(path) or 1 for path in inner["path"]) - 1
+    names = ["/".join(path[above:]) or name for path, name in zip(shown["path"], shown["name"], strict=True)]
     return shown.assign(name=names).sort_values("duration_ns", ascending=False, kind="stable")
 
 

@@ -15,6 +15,7 @@ from kernelscope.views.charts import chart
 from kernelscope.views.parameters import FOLD, ONE_RUN, REGION
 from kernelscope.views.parts.columns import SHARE, TIME, stall_mix
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
+from kernelscope.views.parts.whole_regions import is_whole, named_launches, rerooted
 from kernelscope.views.payloads import Block
 from kernelscope.views.region_keys import region_keys
 from kernelscope.views.scene import Scene
@@ -31,18 +32,19 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def _regions(scene: Scene) -> pd.DataFrame:
-    return scene.filtered.result(regions, fold=scene.state[FOLD])
+    fold = scene.state[FOLD]
+    return named_launches(scene).result(regions, fold=fold)[is_whole(scene, fold=fold)]
 
 
 def _icicle(scene: Scene) -> Block | None:
-    rows = _regions(scene)
+    rows = rerooted(scene, _regions(scene))
     named = reversed(list(zip(rows["region"], region_keys(rows), strict=True)))
     return chart(lambda: icicle(rows), column="region", targets={literal(name): REGION.to(key) for name, key in named})
 
 
 def _tree(scene: Scene) -> Iterator[Block | None]:
     found = _regions(scene)
-    rows = named_by_domain(found.assign(key=region_keys(found)))
+    rows = named_by_domain(rerooted(scene, found).assign(key=region_keys(found)))
     mixes = [
         Mix("Limiters", _shares(rows["limiter_mix"], list(LIMITER_COLOURS)), LIMITER_LABELS, LIMITER_COLOURS),
         stall_mix(_shares(rows["stall_mix"], list(STALL_COLOURS))),

@@ -1,16 +1,21 @@
 """The roofline of a whole run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from kernelscope.analysis.groupings import By
 from kernelscope.analysis.roofline import Roofline, roofline
+from kernelscope.analysis.summary import summary
 from kernelscope.catalog.roofline_metrics import LEVEL_LABELS, precision_label, rate_unit
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.views import blocks, state
 from kernelscope.views.parameters import BY, CEILINGS, ONE_RUN
 from kernelscope.views.parts.columns import TIME
-from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
+from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first, shown_groups
 from kernelscope.views.parts.roofline_notices import roofline_notices
 from kernelscope.views.payloads import Block, Control
 from kernelscope.views.scene import Scene
@@ -20,6 +25,7 @@ from kernelscope.views.view import Card, View
 
 _LEVELS = {**LEVEL_LABELS, "all": "All"}
 _CEILINGS_HELP = "Roofs of your own, in operations or bytes per second, such as fp32=19.5T; dram=1555G"
+_COUNTED_TIME = Column("duration_ns", "Counted time", "ns", help="Of the launches that this row has counts for")
 
 LEVEL = state.one_of("level", _LEVELS, "", "variant")
 EVERY_PRECISION = Parameter[bool]("precision", lambda given: given == "all", lambda on: "all" * on, "cleared")
@@ -39,7 +45,19 @@ def cards(scene: Scene) -> Iterator[Card]:
 
 
 def _roofline(scene: Scene, by: By) -> Roofline:
-    return scene.filtered.result(roofline, by=by, ceilings=scene.state[CEILINGS])
+    result = scene.filtered.result(roofline, by=by, ceilings=scene.state[CEILINGS])
+    points, unplaced, used = (
+        shown_groups(scene, rows, by) for rows in (result.points, result.unplaced, result.utilization)
+    )
+    return replace(result, points=points, unplaced=unplaced, utilization=used)
+
+
+def _time(scene: Scene, rows: pd.DataFrame, by: By) -> Column:
+    """A point leaves out the launches that hold no counts, and those of another GPU."""
+    whole = rows[by].map(scene.filtered.result(summary, by=by).set_index(by)["duration_ns"]).astype(float)
+    return (
+        TIME if np.allclose(rows["duration_ns"], whole.fillna(rows["duration_ns"]), equal_nan=True) else _COUNTED_TIME
+    )
 
 
 def _level(scene: Scene, result: Roofline) -> str:
@@ -63,7 +81,7 @@ def _points(scene: Scene, by: By) -> Iterator[Block | None]:
     points = longest_first(points)
     points = points.assign(unit=points["precision"].map(rate_unit), note=points["note"].replace("", None))
     columns = [
-        TIME,
+        _time(scene, points, by),
         Column("precision", "Work", labels={name: precision_label(name) for name in points["precision"].unique()}),
         Column("level", "Level", labels=LEVEL_LABELS) if level == "all" else None,
         Column("ops_per_s", "Rate", "", units="unit"),
@@ -75,7 +93,7 @@ def _points(scene: Scene, by: By) -> Iterator[Block | None]:
     if len(points):
         yield group_table(scene, points, by, columns, download="roofline", height=HALF_HEIGHT)
     if len(result.unplaced):
-        reasons = [TIME, Column("reason", "Why it is not on the roofline", style="wrap")]
+        reasons = [_time(scene, result.unplaced, by), Column("reason", "Why it is not on the roofline", style="wrap")]
         yield group_table(scene, result.unplaced, by, reasons, height=HALF_HEIGHT)
 
 

@@ -12,7 +12,7 @@ from kernelscope.plots.stalls import STALL_COLOURS, stall_bars
 from kernelscope.views import blocks, state
 from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts.columns import STALL_LABELS, TIME, stall_mix_of_groups
-from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first
+from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first, shown_groups
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import HALF_HEIGHT, Column
@@ -28,7 +28,7 @@ SCALE = state.one_of("scale", _SCALES, "share", "cleared")
 
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
-    found = scene.filtered.result(stalls, by=by)
+    found = shown_groups(scene, scene.filtered.result(stalls, by=by), by)
     if found.empty:
         yield Card("stalls", "Stalls", lambda: [blocks.missing_metrics(found)])
         return
@@ -44,7 +44,7 @@ def cards(scene: Scene) -> Iterator[Card]:
 
     yield Card("stall-bars", "Stalls", bars, note=_WHEN_THEY_MATTER, controls=controls, slow=True)
     yield Card("stalls", "Issue slots", lambda: _table(scene, found, by))
-    yield Card("reasons", "What the reasons mean", lambda: [_meanings(found, by)], note="weighted by time")
+    yield Card("reasons", "What the reasons mean", lambda: [_meanings(scene)], note="weighted by time")
 
 
 def _table(scene: Scene, found: pd.DataFrame, by: By) -> Iterator[Block | None]:
@@ -66,9 +66,10 @@ def _table(scene: Scene, found: pd.DataFrame, by: By) -> Iterator[Block | None]:
     yield blocks.missing_metrics(found)
 
 
-def _meanings(found: pd.DataFrame, by: By) -> Block:
+def _meanings(scene: Scene) -> Block:
+    found = scene.filtered.result(stalls, by="kernel")
     weights = time_weights(found)
-    shares = (found["share"] * weights).groupby(found["reason"]).sum() / weights[~found[by].duplicated()].sum()
+    shares = (found["share"] * weights).groupby(found["reason"]).sum() / weights[~found["kernel"].duplicated()].sum()
     shares = shares[shares > _EXPLAINED_ABOVE].sort_values(ascending=False)
     reasons = ((REASONS[str(key)], share) for key, share in shares.items())
     return blocks.remarks(
