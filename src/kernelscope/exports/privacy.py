@@ -5,7 +5,6 @@ Readers never take host names, environments or command lines from a report, whic
 
 import re
 from collections.abc import Iterable
-from functools import partial
 from itertools import chain, count
 from pathlib import PureWindowsPath
 from typing import Any
@@ -47,29 +46,35 @@ def shareable_table(profile: Profile, name: str, *, keep_paths: bool = False) ->
     return rows if keep_paths else _without_paths(rows, table, profile)
 
 
-def shareable_profile(profile: Profile) -> Profile:
-    """The profile without absolute paths in any table."""
+def shareable_profile(profile: Profile, *, any_folder: bool = False) -> Profile:
+    """The profile without absolute paths in any table. With `any_folder`, its reports lose relative folders too."""
     tables = editable_tables(profile).items()
-    return with_tables(profile, {name: _without_paths(rows, schema.TABLES[name], profile) for name, rows in tables})
+    edited = {name: _without_paths(rows, schema.TABLES[name], profile, any_folder) for name, rows in tables}
+    return with_tables(profile, edited)
 
 
-def _without_paths(rows: pd.DataFrame, table: schema.Table, profile: Profile) -> pd.DataFrame:
-    shorten = {
-        "whole": shareable_path,
-        "within": partial(shareable_text, paths=profile.reports["path"].dropna().tolist()),
-    }
+def _without_paths(rows: pd.DataFrame, table: schema.Table, profile: Profile, any_folder: bool = False) -> pd.DataFrame:
+    paths, names = profile.reports["path"].dropna().tolist(), _report_names(profile, any_folder)
+    foldered = sorted((path for path in {*paths, *names} if any_folder and file_name(path) != path), key=len)
+
+    def within(text: str) -> str:
+        for path in reversed(foldered):
+            text = text.replace(path, file_name(path))
+        return shareable_text(text, paths)
+
+    shorten = {"whole": file_name if any_folder and table is schema.REPORTS else shareable_path, "within": within}
     edits: dict[str, Any] = {name: shorten[column.paths] for name, column in table.columns.items() if column.paths}
     if "report" in table.columns:
-        edits["report"] = _report_names(profile)
+        edits["report"] = names
     return rows.assign(
         **{name: rows[name].map(edit, na_action="ignore").astype(TEXT) for name, edit in edits.items() if name in rows}
     )
 
 
-def _report_names(profile: Profile) -> dict[str, str]:
+def _report_names(profile: Profile, any_folder: bool) -> dict[str, str]:
     keyed = (full_table(profile, table) for table in schema.TABLES.values() if table.key == "report")
     names = list(dict.fromkeys(name for rows in keyed for name in rows["report"].dropna().unique()))
-    return dict(zip(names, numbered_repeats(map(shareable_path, names)), strict=True))
+    return dict(zip(names, numbered_repeats(map(file_name if any_folder else shareable_path, names)), strict=True))
 
 
 def numbered_repeats(names: Iterable[str]) -> list[str]:

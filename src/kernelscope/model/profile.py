@@ -25,6 +25,7 @@ from kernelscope.model.selection import (
     as_patterns,
     as_selectors,
     check_name_base,
+    filters_in_words,
     match_names,
     match_regions,
 )
@@ -57,11 +58,18 @@ class Record:
 class Profile:
     """The launches of one or more reports, as tidy tables. Get one from `kernelscope.load`."""
 
-    def __init__(self, record: Record, launches: pd.DataFrame | None = None, name_base: str = "demangled") -> None:
+    def __init__(
+        self,
+        record: Record,
+        launches: pd.DataFrame | None = None,
+        name_base: str = "demangled",
+        _filters: tuple[str, ...] = (),
+    ) -> None:
         self._record = record
         self._launches = _public(record.tables["launches"] if launches is None else launches, schema.LAUNCHES)
         self._ids: Ids = self._launches["launch"].to_numpy()
         self._name_base = name_base
+        self._filters = _filters
         self._derived: dict[object, Any] = {}
 
     @property
@@ -126,14 +134,17 @@ class Profile:
         """
         name_base = name_base or self._name_base
         check_name_base(name_base)
-        keep = ~match_names(self._launches, as_patterns(exclude), name_base)
+        keep = ~match_names(self._launches, excluded := as_patterns(exclude), name_base)
         if included := as_patterns(include):
             keep &= match_names(self._launches, included, name_base)
         if selectors := as_selectors(nvtx):
             keep &= match_regions(self._launches, self._record.exact_paths, self._record.paths, selectors)
         if launches is not None:
             keep &= np.isin(self._ids, list(launches))
-        return Profile(self._record, self._launches[keep], name_base)
+        stated = filters_in_words(included, excluded, selectors)
+        if launches is not None:
+            stated.append("a list of launches")
+        return Profile(self._record, self._launches[keep], name_base, (*self._filters, *stated))
 
     def wide(self, metrics: str | Iterable[str] | None = None) -> pd.DataFrame:
         """Launches × metrics, indexed by launch. A value that a launch lacks is NaN; text metrics hold their text.
@@ -162,7 +173,7 @@ class Profile:
     def __reduce__(self) -> tuple[object, ...]:
         """Source lines are read from the report on demand, through a reader that cannot be pickled."""
         sources = dict.fromkeys(self._record.sources, (_lost_in_pickling, 0))
-        return Profile, (replace(self._record, sources=sources), self._launches, self._name_base)
+        return Profile, (replace(self._record, sources=sources), self._launches, self._name_base, self._filters)
 
     def __repr__(self) -> str:
         return printable(
@@ -295,7 +306,7 @@ def with_tables(profile: Profile, tables: Mapping[str, pd.DataFrame]) -> Profile
 def with_record(profile: Profile, record: Record) -> Profile:
     """The same selection, of the launches that another record has too."""
     launches = record.tables["launches"]
-    return Profile(record, launches[launches["launch"].isin(profile._ids)], profile._name_base)
+    return Profile(record, launches[launches["launch"].isin(profile._ids)], profile._name_base, profile._filters)
 
 
 def record_of(profile: Profile) -> Record:
@@ -304,6 +315,11 @@ def record_of(profile: Profile) -> Record:
 
 def is_unfiltered(profile: Profile) -> bool:
     return len(profile._ids) == len(profile._record.tables["launches"])
+
+
+def stated_filters(profile: Profile) -> tuple[str, ...]:
+    """What the user gave to `load` and `select`, in words."""
+    return profile._filters
 
 
 def is_joined(profile: Profile) -> bool:

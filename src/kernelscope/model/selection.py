@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kernelscope.errors import ReportError
 from kernelscope.model.names import canonical_name
 from kernelscope.model.patterns import compiled, matching
-from kernelscope.model.scopes import ScopePath, path_text, scope_names
+from kernelscope.model.scopes import ScopePath, path_text, path_text, scope_names
 
 NameFilter = str | Iterable[str] | None
 RegionFilter = str | Iterable[str | tuple[str, ...]] | None
@@ -47,6 +47,12 @@ def as_selectors(regions: RegionFilter) -> list[str | tuple[str, ...]]:
         if not isinstance(selector, str | tuple):
             raise ReportError(f"an NVTX filter is a name, a glob or a tuple of names, not {selector!r}")
     return selectors if many else list(filter(None, selectors))
+
+
+def filters_in_words(included: list[str], excluded: list[str], regions: list[str | tuple[str, ...]]) -> list[str]:
+    paths = [region if isinstance(region, str) else path_text(region) for region in regions]
+    given = {"region": paths, "include": included, "exclude": excluded}
+    return [f"{name} {', '.join(values)}" for name, values in given.items() if values]
 
 
 def _is_many(value: object) -> bool:
