@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kernelscope.errors import ReportError
 from kernelscope.model.names import canonical_name
 from kernelscope.model.patterns import compiled, matching
-from kernelscope.model.scopes import ScopePath, path_text, path_text, scope_names
+from kernelscope.model.scopes import ScopePath, path_text, scope_names
 
 NameFilter = str | Iterable[str] | None
 RegionFilter = str | Iterable[str | tuple[str, ...]] | None
