@@ -4,7 +4,7 @@ import pytest
 
 import kernelscope as ks
 from kernelscope.analysis.aggregate import Rollup
-from kernelscope.analysis.groupings import GROUPINGS, Grouping
+from kernelscope.analysis.groupings import GROUPINGS, KERNEL_IN_REGION, Grouping
 from kernelscope.model.profile import Profile
 
 NAN = np.nan
@@ -65,3 +65,13 @@ def test_a_new_grouping_works_in_every_analysis(sample, monkeypatch, analysis):
 def test_an_unknown_grouping_is_refused_with_the_choices(sample):
     with pytest.raises(ks.ReportError, match=r"by must be launch, kernel.* or \w+, not 'colour'"):
         ks.summary(sample("tuning_fast"), by="colour")
+
+
+@pytest.mark.parametrize("analysis", [ks.bottlenecks, ks.flags, ks.stalls, ks.memory, ks.occupancy])
+def test_the_kernels_of_all_regions_at_once_are_those_of_each_region_alone(analysis, sample):
+    run, by = sample("decoder_baseline"), KERNEL_IN_REGION.name
+    together = analysis(run, by=by)
+    for path in [("decode",), ("prefill", "layer_0", "attention")]:
+        alone = analysis(run.select(nvtx=path), by="kernel")
+        rows = together[KERNEL_IN_REGION.regions(together[by]) == "/".join(path)]
+        pd.testing.assert_frame_equal(rows[alone.columns].reset_index(drop=True), alone)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.counter_coverage import has_counters
-from kernelscope.analysis.groupings import By, grouping_named
+from kernelscope.analysis.groupings import KERNEL_IN_REGION, By, grouping_named
 from kernelscope.model import schema
 from kernelscope.model.profile import (
     Profile,
@@ -47,7 +47,7 @@ def stand_ins(profile: Profile, by: By) -> np.ndarray:
     keys = grouping_named(by).keys(launches)
     if by == "launch" or not (is_joined(profile) or len(launches) > _MANY_LAUNCHES):
         return launches["launch"].to_numpy()
-    if by == "region":  # a launch may lie in the ranges of several domains
+    if by in ("region", KERNEL_IN_REGION.name):  # a launch may lie in the ranges of several domains
         keys = launches["launch"].map({launch: id(paths) for launch, paths in launch_paths(profile).items()})
     rows = _likeness(profile).assign(group=pd.factorize(keys)[0])
     codes = rows.groupby(rows.columns.tolist(), sort=False).ngroup()

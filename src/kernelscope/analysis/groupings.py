@@ -15,6 +15,7 @@ from kernelscope.catalog.kernel_titles import CATEGORY_LABELS
 from kernelscope.errors import ReportError
 from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
+from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import Profile
 from kernelscope.model.schema import COUNTERS_FROM
 
@@ -86,6 +87,29 @@ class Grouping:
         return [NOT_RECORDED.of(self.name, what=self.plural, how=self.collect)] if unknown else []
 
 
+class _KernelInRegion(Grouping):
+    """What `by="kernel"` gives inside each region, for all regions in one pass."""
+
+    def keys(self, launches: pd.DataFrame) -> pd.Series:
+        return launches["kernel"]
+
+    def membership(self, profile: Profile, launches: pd.DataFrame) -> Membership:
+        regions = GROUPINGS["region"].membership(profile, launches)
+        kernels, names = pd.factorize(self.keys(launches))
+        codes, both = pd.factorize(regions.codes * len(names) + kernels[regions.rows])
+        keys, places = list(map(kernel_key, names)), regions.groups.tolist()
+        values = [f"{keys[code % len(keys)]} {places[code // len(keys)]}" for code in both.tolist()]
+        groups = pd.Index(values, dtype=TEXT, name=self.name)
+        return Membership(groups, codes, regions.rows, pd.DataFrame(index=groups))
+
+    def regions(self, groups: pd.Series) -> pd.Series:
+        """For values of this grouping, those of `by="region"`."""
+        return groups.str.replace(r"^\S+ ", "", n=1, regex=True)
+
+
+KERNEL_IN_REGION = _KernelInRegion("kernel_in_region", "kernels", "title", "Kernel", ("kernel", "short_name", "title"))
+"""For snapshots, which hold every region's tables. Users are not offered it."""
+
 GROUPINGS = {
     grouping.name: grouping
     for grouping in (
@@ -115,6 +139,8 @@ def title_last(result: pd.DataFrame) -> pd.DataFrame:
 
 
 def grouping_named(by: By) -> Grouping:
+    if isinstance(by, str) and by == KERNEL_IN_REGION.name:
+        return KERNEL_IN_REGION
     if not isinstance(by, str) or by not in GROUPINGS:
         *others, last = GROUPINGS
         raise ReportError(f"by must be {', '.join(others)} or {last}, not {by!r}")

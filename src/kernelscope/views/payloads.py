@@ -197,6 +197,8 @@ class Table(TypedDict):
     height: str
     download: str
     depths: list[int] | None
+    within: NotRequired[Vector]
+    """In a snapshot's table of all regions, the key of each row's."""
 
 
 class ListedSide(TypedDict):

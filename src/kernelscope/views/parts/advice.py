@@ -8,7 +8,7 @@ import pandas as pd
 from kernelscope.analysis.advice.opportunities import ranked_findings
 from kernelscope.analysis.advice.plan import plan_text, saving_range, with_other_kernels
 from kernelscope.analysis.advice.whole_run import is_of_whole_run
-from kernelscope.analysis.groupings import By
+from kernelscope.analysis.groupings import KERNEL_IN_REGION, By
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.timeline.work import device_work
 from kernelscope.catalog.quantities import format_quantity
@@ -96,4 +96,6 @@ def _step(scene: Scene, row: Mapping[Any, Any], *, brief: bool) -> Remark:
 def _limiter_rows(filtered: CachedProfile, by: By, thresholds: Thresholds) -> pd.DataFrame:
     rows = filtered.result(bottlenecks, by=by, thresholds=thresholds)
     time = rows["duration_ns"]
-    return rows.assign(share=time / filtered.total_ns, each_ns=time / rows["launches"])
+    in_regions = by == KERNEL_IN_REGION.name
+    whole = time.groupby(KERNEL_IN_REGION.regions(rows[by])).transform("sum") if in_regions else filtered.total_ns
+    return rows.assign(share=time / whole, each_ns=time / rows["launches"])

@@ -7,8 +7,8 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.counter_coverage import COUNTER_SHARE
-from kernelscope.analysis.groupings import GROUPINGS, NESTED_NOTE, By, Grouping
+from kernelscope.analysis.counter_coverage import COUNTER_SHARE, most_telling_first
+from kernelscope.analysis.groupings import GROUPINGS, KERNEL_IN_REGION, NESTED_NOTE, By, Grouping, grouping_named
 from kernelscope.catalog.kernel_titles import OTHER
 from kernelscope.model.names import kernel_key
 from kernelscope.plots.categories import category_colour
@@ -22,7 +22,7 @@ from kernelscope.views.parts.whole_regions import region_groups
 from kernelscope.views.payloads import Block, Choice, Table
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import Parameter, Query, cleared
-from kernelscope.views.tables import Column, Mix, table, with_values
+from kernelscope.views.tables import Column, Mix, table, vector, with_values
 
 _OPEN_KERNEL = VIEW_NAME.to("kernel") | cleared(REASON)
 _OF_ONE_KERNEL = ("kernel", "launch")
@@ -31,10 +31,16 @@ _ENTER_REGION = cleared(FOLD, BY)
 
 def grouping_choice(scene: Scene, *, without: Collection[By] = ()) -> tuple[By, Choice]:
     """What the view groups by, and the control that changes it."""
+    if scene.offline and scene.state[BY] == KERNEL_IN_REGION.name:
+        return KERNEL_IN_REGION.name, blocks.choice(BY, "kernel", _titled(_OF_ONE_KERNEL))
     others = [name for name in (held_groupings if scene.offline else offered_groupings)(scene) if name not in without]
-    options = {name: GROUPINGS[name].plural.capitalize() for name in (*_OF_ONE_KERNEL, *others)}
+    options = _titled([*_OF_ONE_KERNEL, *others])
     by = scene.state[BY] if scene.state[BY] in options else "kernel"
     return by, blocks.choice(BY, by, options, buttons=len(_OF_ONE_KERNEL), more="Group by…")
+
+
+def _titled(groupings: Sequence[By]) -> dict[By, str]:
+    return {name: GROUPINGS[name].plural.capitalize() for name in groupings}
 
 
 def offered_groupings(scene: Scene) -> list[By]:
@@ -49,7 +55,7 @@ def held_groupings(scene: Scene) -> list[By]:
 
 def shown_groups(scene: Scene, rows: pd.DataFrame, by: By) -> pd.DataFrame:
     """Without the regions that the chosen one is only a part of."""
-    return rows[rows[by].isin(region_groups(scene).index)] if GROUPINGS[by].nested else rows
+    return rows[rows[by].isin(region_groups(scene).index)] if grouping_named(by).nested else rows
 
 
 def is_of_one_kernel(grouping: Grouping) -> bool:
@@ -71,7 +77,7 @@ def group_table(
     download: str = "",
 ) -> Table:
     """A row of one kernel leads to its page, and any other narrows every view. Columns with no value are left out."""
-    grouping, rows = GROUPINGS[by], shown_groups(scene, rows, by)
+    grouping, rows = grouping_named(by), shown_groups(scene, rows, by)
     shown = [found for column in columns for found in _if_any_value(rows, column)]
     if COUNTER_SHARE in rows and (rows[COUNTER_SHARE] < 1).any():
         shown.append(Column(COUNTER_SHARE, "Counters", "share", help="The share of its time that has ncu's counters"))
@@ -81,36 +87,57 @@ def group_table(
     links: dict[Parameter[Any], str] = {}
     go, chosen_by = None, None
     if is_of_one_kernel(grouping):
-        launches = rows["launch"] if "launch" in rows else rows["kernel"].map(scene.filtered.longest_launches)
+        launches = rows["launch"] if "launch" in rows else _stand_ins(scene.filtered, rows, grouping)
         keys = rows["kernel"].map({name: kernel_key(name) for name in rows["kernel"].unique()})
         rows, links = rows.assign(key=keys, launch=launches), {KERNEL: "key", LAUNCH: "launch"}
         go, chosen_by = _OPEN_KERNEL, LAUNCH if by == LAUNCH.name else KERNEL
     elif _narrows(scene, by):
         rows, links, go = rows.assign(key=rows[by].replace("", grouping.blank)), {GROUP_FILTERS[by]: "key"}, cleared(BY)
-    return table(rows, shown, links=links, go=go, chosen_by=chosen_by, height=height, download=download)
+    found = table(rows, shown, links=links, go=go, chosen_by=chosen_by, height=height, download=download)
+    if grouping is KERNEL_IN_REGION:
+        found["within"] = vector(region_keys_of(scene, rows))
+    return found
+
+
+def region_keys_of(scene: Scene, rows: pd.DataFrame) -> pd.Series:
+    """Of rows by `KERNEL_IN_REGION`."""
+    return KERNEL_IN_REGION.regions(rows[KERNEL_IN_REGION.name]).map(region_groups(scene)["key"])
 
 
 def group_chart(
     scene: Scene, draw: Callable[[], hv.core.Dimensioned], by: By, *, mark_chosen: bool = False
 ) -> Block | None:
     """A chart whose glyphs lead where the rows of `group_table` do."""
-    if is_of_one_kernel(GROUPINGS[by]):
+    if is_of_one_kernel(grouping_named(by)):
         longest = longest_first(scene.filtered.launches).drop_duplicates(by)
         groups = zip(*(longest[column].tolist() for column in (by, "kernel", "launch")), strict=True)
         targets = _as_drawn({group: _choose(kernel, launch) for group, kernel, launch in groups})
         return chart(draw, column=by, targets=targets, go=_OPEN_KERNEL, chosen_by=KERNEL if mark_chosen else None)
-    if GROUPINGS[by].nested:
+    if grouping_named(by).nested:
         targets = _as_drawn({region: REGION.to(key) for region, key in region_groups(scene)["key"].items()})
         return chart(draw, column=by, targets=targets, go=_ENTER_REGION)
     if _narrows(scene, by):
-        values = GROUPINGS[by].keys(scene.filtered.launches).unique()
-        targets = _as_drawn({value: GROUP_FILTERS[by].to(value or GROUPINGS[by].blank) for value in values})
+        values = grouping_named(by).keys(scene.filtered.launches).unique()
+        targets = _as_drawn({value: GROUP_FILTERS[by].to(value or grouping_named(by).blank) for value in values})
         return chart(draw, column=by, targets=targets, go=cleared(BY))
     return chart(draw)
 
 
 def longest_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values("duration_ns", ascending=False, kind="stable")
+
+
+def _stand_ins(launches: CachedProfile, rows: pd.DataFrame, grouping: Grouping) -> pd.Series:
+    if grouping is KERNEL_IN_REGION:
+        return rows[grouping.name].map(launches.derived(_longest_in_each_region))
+    return rows["kernel"].map(launches.longest_launches)
+
+
+def _longest_in_each_region(launches: CachedProfile) -> pd.Series:
+    ranked = most_telling_first(launches.launches)
+    placed = KERNEL_IN_REGION.membership(launches.profile, ranked)
+    first = pd.Series(np.arange(len(ranked))[placed.rows]).groupby(placed.codes).min()
+    return ranked["launch"].iloc[first].set_axis(placed.groups)
 
 
 def _choose(kernel: str, launch: int) -> Query:
