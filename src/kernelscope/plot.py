@@ -14,6 +14,7 @@ from kernelscope.analysis.comparison import Comparison, TuningSeries
 from kernelscope.analysis.flame import compared_flame, flame_roots
 from kernelscope.analysis.flame import flame as flame_nodes
 from kernelscope.analysis.groupings import By
+from kernelscope.analysis.kernel.stalls import issue_rates
 from kernelscope.model.profile import Profile
 from kernelscope.plots import any_metric as metric_charts
 from kernelscope.plots import comparison as comparison_charts
@@ -92,7 +93,7 @@ def roofline(
 @_or_notice
 def stalls(profile: Profile, *, by: By = "launch", top: int = 20, value: str = "share") -> Chart:
     """Stacked stall reasons of the `top` longest, as a `share` of warp cycles or in `cycles` per instruction."""
-    return stall_bars(ks.stalls(profile, by=by), top=top, value=value)
+    return stall_bars(ks.stalls(profile, by=by), groups=issue_rates(profile, by=by), top=top, value=value)
 
 
 @_or_notice

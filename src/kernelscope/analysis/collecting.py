@@ -10,7 +10,7 @@ import pandas as pd
 
 from kernelscope.catalog.chips import is_collected_for, on_chip
 from kernelscope.catalog.needs import Needs
-from kernelscope.catalog.section_signs import SUFFICIENT_SIGNS
+from kernelscope.catalog.section_signs import PRINTED_SIGNS, SUFFICIENT_SIGNS
 from kernelscope.model.profile import Profile, metric_names, metric_values, take_launches
 from kernelscope.model.schema import COUNTERS_FROM
 
@@ -47,6 +47,11 @@ class Recording:
         printed = (reports["tool"] == "ncu") & reports["format"].isin(["ncu-csv", "ncu-text"])
         from_one = self._profile.launches["report"].isin(reports.loc[printed, "report"]).any()
         return bool(from_one and self._profile.catalog["section"].notna().any())
+
+    def may_be_unprinted(self, needs: Needs) -> bool:
+        """Whether these launches are of a details page, whose report seems to have been recorded with `needs`."""
+        sections = needs.sections or ("MemoryWorkloadAnalysis_Tables",)  # most single metrics come with the full set
+        return self.is_details_page and all(self._holds(sign) for name in sections for sign in PRINTED_SIGNS[name])
 
     def available(self, needs: Needs) -> Needs:
         """The part that ncu can collect here."""

@@ -41,6 +41,11 @@ def one_row_per_replay(profile: Profile) -> Profile:
     return condensed(profile, "region") if is_joined(profile) else profile
 
 
+def holds_counters(profile: Profile) -> bool:
+    """False where nothing is known of its launches but their times and settings, as in a plain trace."""
+    return not all(name.startswith(_SETTINGS) for name in metric_names(profile))
+
+
 def stand_ins(profile: Profile, by: By) -> np.ndarray:
     """For each launch, the id of its row in `condensed`."""
     launches = profile.launches
@@ -60,7 +65,7 @@ def _likeness(profile: Profile) -> pd.DataFrame:
     launches = profile.launches
     counted = has_counters(launches) & is_joined(profile)
     others = take_launches(profile, launches["launch"][~counted])
-    own_counters = not all(name.startswith(_SETTINGS) for name in metric_names(others))
+    own_counters = holds_counters(others)
     settings = launches[["report", "kind", "kernel", "grid", "block", "failed", "device_name"]]
     settings = settings.assign(timed=launches["duration_ns"].notna(), origin=launches.get(schema.COUNTERS_FROM))
     alike = settings.groupby(settings.columns.tolist(), sort=False, dropna=False).ngroup()

@@ -15,7 +15,7 @@ from kernelscope.model.schema import COUNTERS_FROM
 COUNTER_SHARE = "counter_share"
 """In a joined run's results by group: the share of a row's time that has counters."""
 COVERAGE = Problem(UNCOUNTED, "{share} of kernel time has counters.")
-RECORD_THE_REST = Problem(UNCOUNTED, "To cover {gain} more: {command}")
+RECORD_THE_REST = Problem(UNCOUNTED, "To cover {gain} more: {command}", brief="", command="{command}")
 
 _MOST_OF_THE_REST = 0.9
 _KERNELS_AT_MOST = 6

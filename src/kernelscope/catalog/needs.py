@@ -3,6 +3,8 @@
 import shlex
 from dataclasses import dataclass
 
+FULL_SET = "ncu --set full"
+
 
 @dataclass(frozen=True)
 class Needs:

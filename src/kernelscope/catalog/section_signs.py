@@ -32,5 +32,16 @@ SECTION_SIGNS = {
     ),
 }
 
+# What a details page shows of a section that was collected. Charts and tables have no heading there, but ncu's sets hold
+# them together with Memory Workload Analysis.
+PRINTED_SIGNS = {
+    **SECTION_SIGNS,
+    **{name: SECTION_SIGNS["MemoryWorkloadAnalysis"] for name in SECTION_SIGNS if "_" in name},
+    "SpeedOfLight": SECTION_SIGNS["SpeedOfLight"][:2],
+    "ComputeWorkloadAnalysis": SECTION_SIGNS["ComputeWorkloadAnalysis"][:1],
+    "SourceCounters": (r"smsp__inst_executed_op_branch\.sum",),
+    "WarpStateStats": (r"smsp__average_warp_latency_per_inst_issued\.ratio",),
+}
+
 # All that analyses read of Speed Of Light is on a details page too, but for its breakdowns, which --metrics can name.
 SUFFICIENT_SIGNS = SECTION_SIGNS | {"SpeedOfLight": SECTION_SIGNS["SpeedOfLight"][:2]}

@@ -58,7 +58,9 @@ def bottlenecks(
         if not only_flags:
             click.echo()
         if raised.empty and output_format == "table":
-            click.echo("No flag is raised.")
+            click.echo(
+                "No flag is raised" + ", but not every flag could be checked" * bool(flags.attrs["missing"]) + "."
+            )
         else:
             _print(raised, by, output_format, _FLAG_COLUMNS)
         said = "" if only_flags else missing_text(GROUPINGS[by].unrecorded(profile.launches))

@@ -6,8 +6,9 @@ import pandas as pd
 from kernelscope._printable import printable
 from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.analysis.kernel.stall_shares import BASES
+from kernelscope.analysis.kernel.stalls import issue_rates
 from kernelscope.analysis.kernel.stalls import stalls as find_stalls
-from kernelscope.catalog.quantities import format_quantity
+from kernelscope.catalog.quantities import counted, format_quantity
 from kernelscope.cli import prose
 from kernelscope.cli.options import format_option, with_profile
 from kernelscope.cli.output import Columns, print_table, table_text
@@ -18,6 +19,12 @@ _GROUPS = 10
 _SMALL_SHARE = 0.02
 _COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "share"), "cycles": ("Cycles/inst", "")}
 _SAMPLED_COLUMNS: Columns = {"label": ("Reason", None), "share": ("Share", "share"), "samples": ("Samples", "")}
+_RATE_COLUMNS: Columns = {
+    "duration_ns": ("Time", "ns"),
+    "ipc": ("IPC", ""),
+    "eligible_warps": ("Eligible warps", ""),
+    "no_eligible": ("No eligible", "share"),
+}
 
 
 @click.command()
@@ -36,7 +43,20 @@ def stalls(profile: Profile, by: By, basis: str, all_reasons: bool, top: int | N
     elif len(shown):
         groups = prose.with_labels(shown, by).groupby(by, sort=False)
         click.echo("\n\n".join([*(_group_text(rows, by, all_reasons) for _, rows in groups), *_glossary(shown)]))
+    unexplained = _without_reasons(issue_rates(profile, by=by), table, by) if table.attrs["missing"] else table[:0]
+    if len(unexplained) and output_format == "table":
+        listed = prose.with_labels(prose.keep_longest(unexplained, by, top or _GROUPS), by)
+        click.echo("\n" * bool(len(shown)) + f"No stall reasons for {counted(len(unexplained), by)}:")
+        click.echo(table_text(listed, {**prose.group_columns(by), **_RATE_COLUMNS}))
     prose.print_notes([prose.groups_cut_note(shown, table, by), table.attrs["missing"]], output_format)
+
+
+def _without_reasons(groups: pd.DataFrame, table: pd.DataFrame, by: By) -> pd.DataFrame:
+    """None are worth listing from a report that says nothing of stalls or issue slots."""
+    others = groups[~groups[by].isin(table[by])]
+    return (
+        others if len(table) or others[["ipc", "eligible_warps", "no_eligible"]].notna().any(axis=None) else others[:0]
+    )
 
 
 def _group_text(rows: pd.DataFrame, by: str, all_reasons: bool) -> str:

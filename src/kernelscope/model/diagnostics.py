@@ -1,7 +1,7 @@
 """Warnings and refusals as values. Logic reads their fields, and words are made last, for people."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import Formatter
 from typing import Any, NamedTuple
 
@@ -23,6 +23,10 @@ class Problem(NamedTuple):
     wording: str
     """A template over the facts. `_Wording` has the formats that it may use."""
     loses_launches: bool = False
+    brief: str | None = None
+    """The wording for a screen, without metric names or a command, if that differs."""
+    command: str = ""
+    """The command that the wording ends in, as a template too."""
 
     def of(self, subject: str, /, **facts: Any) -> "Diagnostic":
         return Diagnostic(self, subject, facts, self.loses_launches)
@@ -47,7 +51,14 @@ class Diagnostic:
         return self.problem.code
 
     def __str__(self) -> str:
-        return "skipped: " * self.skipped + _Wording().vformat(self.problem.wording, (), self.facts)
+        return "skipped: " * self.skipped + self.worded(self.problem.wording)
+
+    def introduced(self, opening: str) -> "Diagnostic":
+        wording, brief = self.problem.wording, self.problem.brief
+        return replace(self, problem=self.problem._replace(wording=opening + wording, brief=brief and opening + brief))
+
+    def worded(self, template: str) -> str:
+        return _Wording().vformat(template, (), self.facts)
 
 
 class FileRefusedError(ReportError):

@@ -29,7 +29,7 @@ _UNITS = {"s": 1e9, "ms": 1e6, "µs": 1e3}
 def activity_chart(table: pd.DataFrame, *, height: int = 320) -> hv.core.Dimensioned:
     """Of an `activity`. Units that did nothing are left out."""
     if table.empty:
-        raise style.NothingToDrawError(table.attrs.get("missing") or "There are no samples to show.")
+        raise style.NothingToDrawError.of(table, "There are no samples to show.")
     duration = table["end_ns"].max()
     unit = next((unit for unit, size in _UNITS.items() if duration >= size), "µs")
     layers = [

@@ -62,7 +62,7 @@ def limiter_bars(table: pd.DataFrame, *, top: int = 20, whole_ns: float | None =
     `whole_ns` is the time of all launches, for rows that do not add up to it.
     """
     if (table["limiter"] == "unknown").all():
-        raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
+        raise NothingToDrawError.of(table, "There are no launches to show.")
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     timed = shown["duration_ns"].notna().any()
@@ -85,7 +85,7 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
     placed = table.assign(memory=table["memory_pct"].fillna(table[["dram_pct", "l2_pct", "l1_pct"]].max(axis=1)))
     placed = placed.dropna(subset=["sm_pct", "memory"]).sort_values("duration_ns", ascending=False)
     if placed.empty:
-        raise NothingToDrawError(table.attrs.get("missing") or "There are no launches to show.")
+        raise NothingToDrawError.of(table, "There are no launches to show.")
     size = 6 + 22 * np.sqrt((placed["duration_ns"] / placed["duration_ns"].max()).fillna(0.1))
     placed, tips = with_full_names(placed, {key.capitalize(): "name", **_TIPS})
     dimensions = [key, "limiter", "size", *tips.values()]
@@ -120,7 +120,7 @@ def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].defa
 def flag_grid(table: pd.DataFrame, *, top: int = 20) -> hv.core.Dimensioned:
     """The `top` longest groups in the result of `flags`, with a mark of its severity under each raised flag."""
     if table.empty:
-        raise NothingToDrawError(f"No flag is raised. {table.attrs.get('missing', '')}".strip())
+        raise NothingToDrawError.of(table, "No flag is raised.")
     key = group_key(table)
     shown, left_out = longest_groups(table, top)
     tips = {"Flag": "label", "Severity": "severity", "Evidence": "evidence", "Try": "remedy"}

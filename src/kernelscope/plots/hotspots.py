@@ -19,7 +19,7 @@ def hotspot_bars(table: pd.DataFrame, *, top: int = 15) -> hv.core.Dimensioned:
     """The first `top` rows of `hotspots`."""
     shown = table[table["samples"] > 0].head(top)
     if shown.empty:
-        raise NothingToDrawError(table.attrs.get("missing") or "There are no stall samples to show.")
+        raise NothingToDrawError.of(table, "There are no stall samples to show.")
     places = [shorten(place) for place in place_labels(shown)]
     code = shown["sass" if "sass" in shown else "source"].fillna("")
     rows = shown.assign(row=range(len(shown)), place=places, code=code, memory=list(map(_memory, shown.itertuples())))

@@ -70,5 +70,5 @@ def paired_mix_bars(table: pd.DataFrame, *, top: int = 15) -> hv.core.Dimensione
 
 def _drawn_count(table: pd.DataFrame, prefixes: list[str]) -> str:
     if (count := best_count(table, prefixes)) is None:
-        raise style.NothingToDrawError(table.attrs.get("missing") or "There are no instructions to show.")
+        raise style.NothingToDrawError.of(table, "There are no instructions to show.")
     return count

@@ -41,7 +41,7 @@ _TMA_LANE = _Lane(24, 39, 56)
 _TMA = ["tma_load", "tma_store"]
 _HALF_GAP = 1.8
 _LOADS = ((0.8, style.VERMILION), (0.5, style.ORANGE), (0, style.TEXT_BLUE))
-_FIGURES = {
+FIGURES = {
     "bytes": ("Bytes", "byte"),
     "bytes_per_s": ("Rate", "byte/s"),
     "share_of_peak": ("Of peak", "share"),
@@ -58,8 +58,8 @@ _SHARED_ACCESSES = {"shared_load": "Loads", "shared_store": "Stores", "shared_at
 
 def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Overlay:
     """All the rows of a `memory` table in one diagram. Filter the table, or the profile, to draw fewer launches."""
-    if table[list(_FIGURES)].isna().all(axis=None):
-        raise style.NothingToDrawError(f"No memory traffic to draw. {table.attrs.get('missing', '')}")
+    if table[list(FIGURES)].isna().all(axis=None):
+        raise style.NothingToDrawError("No memory traffic to draw.", table.attrs.get("missing", ""))
     totals = combine(table, ["path"]).reindex(list(PATHS))
     layers = [*_boxes(totals), *_arrows(totals)]
     launches, duration_ns = (float(totals[name]["dram"]) for name in ("launches", "duration_ns"))
@@ -92,7 +92,7 @@ def _boxes(totals: pd.DataFrame) -> list[hv.Element]:
         rows.append(box._asdict() | place | {"name": name, "text": text, "colour": _colour(row)} | _tips(row))
     boxes = pd.DataFrame(rows)
     return [
-        hv.Rectangles(boxes, list(_Box._fields), ["name", "colour", *_FIGURES]).opts(
+        hv.Rectangles(boxes, list(_Box._fields), ["name", "colour", *FIGURES]).opts(
             backend="bokeh", color="colour", line_color="colour", fill_alpha=0.12, line_width=2, tools=[_hover()]
         ),
         hv.Labels(boxes, ["x", "name_y"], ["name", "colour"]).opts(
@@ -117,7 +117,7 @@ def _arrows(totals: pd.DataFrame) -> list[hv.Element]:
     arrows["width"] = 1.5 + 5.5 * np.sqrt(volume / (volume.max() or 1))
     arrows["head"] = 7 + 1.6 * arrows["width"]
     return [
-        hv.Segments(arrows, ["x", "y0", "x1", "y1"], ["name", "colour", "width", *_FIGURES]).opts(
+        hv.Segments(arrows, ["x", "y0", "x1", "y1"], ["name", "colour", "width", *FIGURES]).opts(
             backend="bokeh", color="colour", line_width="width", tools=[_hover()]
         ),
         hv.Points(arrows, ["x", "y1"], ["colour", "head", "marker"]).opts(
@@ -173,18 +173,18 @@ def _caption(row: pd.Series, *, brief: bool) -> list[str]:
 def _phrases(row: pd.Series, **patterns: str) -> list[str]:
     """The figures that are known, each in its pattern."""
     return [
-        pattern.format(format_quantity(row[name], _FIGURES[name][1]))
+        pattern.format(format_quantity(row[name], FIGURES[name][1]))
         for name, pattern in patterns.items()
         if pd.notna(row[name])
     ]
 
 
 def _tips(row: pd.Series) -> dict[str, str]:
-    return {name: format_quantity(row[name], unit) for name, (_, unit) in _FIGURES.items()}
+    return {name: format_quantity(row[name], unit) for name, (_, unit) in FIGURES.items()}
 
 
 def _hover() -> HoverTool:
-    tips = [("Path", "@name"), *((heading, f"@{name}") for name, (heading, _) in _FIGURES.items())]
+    tips = [("Path", "@name"), *((heading, f"@{name}") for name, (heading, _) in FIGURES.items())]
     return HoverTool(tooltips=tips, point_policy="follow_mouse", line_policy="interp")
 
 

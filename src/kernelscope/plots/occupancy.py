@@ -30,7 +30,7 @@ def occupancy_chart(table: pd.DataFrame, *, top: int = 20) -> hv.Overlay:
     """A bar for each of the `top` longest rows of an `occupancy` table."""
     measured = table.dropna(subset=["theoretical_pct", "achieved_pct"], how="all")
     if measured.empty:
-        raise style.NothingToDrawError(f"No occupancy to draw. {table.attrs.get('missing', '')}")
+        raise style.NothingToDrawError("No occupancy to draw.", table.attrs.get("missing", ""))
     key = group_key(table)
     shown = measured.sort_values("duration_ns", ascending=False, kind="stable").head(top).reset_index(drop=True)
     achieved, theoretical = shown["achieved_pct"], shown["theoretical_pct"]

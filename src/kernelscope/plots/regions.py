@@ -20,7 +20,7 @@ _TIPS = {"Region": "region", "Time": "time", "Self": "self_time", "Launches": "l
 def icicle(table: pd.DataFrame) -> hv.core.Dimensioned:
     """A bar per row of `regions`, as wide as its time, under its parent and coloured by what limits most of it."""
     if not (table["duration_ns"] > 0).any():
-        raise NothingToDrawError(table.attrs.get("missing") or "No launch has a duration.")
+        raise NothingToDrawError.of(table, "No launch has a duration.")
     bars, bands = _layout(table[table["duration_ns"] > 0])
     bars = literal_texts(bars, ["name", "region"])
     keys = list(dict.fromkeys(["region", "domain", *_TIPS.values()]))

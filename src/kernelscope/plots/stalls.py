@@ -34,17 +34,25 @@ STALL_COLOURS = {
     "not_selected": "#8FDBBE",
     ISSUING: "#009E73",
 }
+NO_REASONS = "No reasons recorded"
 LABEL_COLOURS = {REASONS[reason].label: colour for reason, colour in STALL_COLOURS.items()}
 
 
-def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> hv.core.Dimensioned:
-    """A bar for each of the `top` longest groups in the result of `stalls`, of `share` or of `cycles`."""
+def stall_bars(
+    table: pd.DataFrame, *, groups: pd.DataFrame | None = None, top: int = 20, value: str = "share"
+) -> hv.core.Dimensioned:
+    """A bar for each of the `top` longest groups in the result of `stalls`, of `share` or of `cycles`.
+
+    With `groups`, from `issue_rates`, those that have no reasons keep their rows.
+    """
     table = table.dropna(subset=value)
     if table.empty:
-        raise NothingToDrawError(table.attrs.get("missing") or f"There are no stall {value} to show.")
+        raise NothingToDrawError.of(table, f"There are no stall {value} to show.")
     key = group_key(table)
-    shown, left_out = longest_groups(table, top)
-    rows = table[table[key].isin(shown[key])]
+    shown, left_out = longest_groups(table if groups is None else groups, top)
+    if (rows := table[table[key].isin(shown[key])]).empty:
+        shown, left_out = longest_groups(table, top)[0], ", of those with reasons"
+        rows = table[table[key].isin(shown[key])]
     rows = rows.assign(
         row=rows[key].map({name: position for position, name in enumerate(shown[key])}),
         part=rows["label"].astype(TEXT),
@@ -57,7 +65,7 @@ def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> h
     return stacked_bars(
         rows,
         labels=row_labels(shown, key),
-        notes=[_issue_note(group) for group in shown.itertuples()],
+        notes=list(map(_issue_note, shown.itertuples(), shown[key].isin(rows[key]))),
         colours=LABEL_COLOURS,
         keys=[key, "reason"],
         tips={"Reason": "part", "Takes": "amount", "Scheduler": "scheduler", "Meaning": "explanation"},
@@ -65,15 +73,15 @@ def stall_bars(table: pd.DataFrame, *, top: int = 20, value: str = "share") -> h
     )
 
 
-def _issue_note(group: Any) -> str:
+def _issue_note(group: Any, has_reasons: bool) -> str:
     ipc = f"IPC {group.ipc:.2f}" if group.ipc >= 0 else ""
-    idle = f"{group.no_eligible:.0%} idle" if group.no_eligible >= 0 else ""
-    return " · ".join(filter(None, [ipc, idle]))
+    idle = f"{group.no_eligible:.0%} no eligible" if group.no_eligible >= 0 else ""
+    return " · ".join(filter(None, [ipc, idle, "" if has_reasons else NO_REASONS.lower()]))
 
 
 def _scheduler_text(row: Any) -> str:
     eligible, idle = format_quantity(row.eligible_warps), format_quantity(row.no_eligible, "share")
-    return f"{eligible} warps eligible; idle, with none, in {idle} of cycles"
+    return f"{eligible} warps eligible; none in {idle} of cycles"
 
 
 def _amount(row: Any) -> str:

@@ -1,9 +1,10 @@
 """What all charts share: the backend, colours that colour-blind readers can tell apart, and literal text."""
 
 import re
-from typing import Any
+from typing import Any, Self
 
 import holoviews.plotting.bokeh  # noqa: F401  # registers the backend's options
+import pandas as pd
 
 # Okabe and Ito's palette. Each reads on both light and dark backgrounds.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY = (
@@ -38,3 +39,13 @@ def chart_options(height: int = 380, **options: Any) -> dict[str, Any]:
 
 class NothingToDrawError(Exception):
     """A chart has no data. The message says why, and what to collect."""
+
+    def __init__(self, reason: str = "", missing: str = "") -> None:
+        """`missing` is a result's, as it came."""
+        super().__init__(f"{reason} {missing}".strip())
+        self.reason, self.missing = reason, missing
+
+    @classmethod
+    def of(cls, result: pd.DataFrame, otherwise: str) -> Self:
+        missing = result.attrs.get("missing", "")
+        return cls("" if missing else otherwise, missing)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from kernelscope.analysis.gaps import gap
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.views import payloads
 from kernelscope.views.payloads import Control, Fact, NoticeTone, Remark, Stat, Tone
@@ -18,8 +19,21 @@ def notice(text: str, tone: NoticeTone = "") -> payloads.Notice | None:
     return {"kind": "notice", "text": text, "tone": tone} if text else None
 
 
-def missing_metrics(result: pd.DataFrame) -> payloads.Notice | None:
-    return notice(result.attrs.get("missing", ""))
+def advice(text: str, command: str, lead: str = "Collect with:", details: Iterable[str] = ()) -> payloads.Notice:
+    """A line, and a command to copy."""
+    return payloads.Notice(kind="notice", text=text, tone="", advice=lead, command=command, details=list(details))
+
+
+def missing(text: str, *, instead: str = "", full_set: bool = False) -> payloads.Notice | None:
+    """A result's `missing`, in one line or `instead` of that. `full_set` is as for `gap`."""
+    line, lead, command, details = gap(text, full_set=full_set)
+    return (
+        advice(instead or line, command, lead, details) if command or details else notice(f"{instead} {line}".strip())
+    )
+
+
+def missing_metrics(result: pd.DataFrame, *, full_set: bool = False) -> payloads.Notice | None:
+    return missing(result.attrs.get("missing", ""), full_set=full_set)
 
 
 def stats(*items: Stat | None) -> payloads.Stats:

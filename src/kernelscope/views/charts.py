@@ -9,7 +9,7 @@ from bokeh.document import Document
 from bokeh.models import ColumnDataSource, Plot
 
 from kernelscope.plots.style import ANNOTATION_COLOUR, NothingToDrawError
-from kernelscope.views.blocks import notice
+from kernelscope.views.blocks import missing
 from kernelscope.views.payloads import Chart, Notice
 from kernelscope.views.state import Parameter, Query
 
@@ -34,7 +34,7 @@ def chart(
         try:
             figure = hv.render(draw(), backend="bokeh")
         except NothingToDrawError as reason:
-            return notice(str(reason))
+            return missing(reason.missing, instead=reason.reason)
     document = Document()
     document.add_root(figure)
     # WebGL takes long to start, and pays only with many points.

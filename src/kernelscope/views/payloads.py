@@ -57,6 +57,11 @@ class Notice(TypedDict):
     kind: Literal["notice"]
     text: str
     tone: NoticeTone
+    advice: NotRequired[str]
+    """What leads to the `command`. A page shows the two only where that command first comes up."""
+    command: NotRequired[str]
+    details: NotRequired[list[str]]
+    """Shown on demand."""
 
 
 class Stat(TypedDict):

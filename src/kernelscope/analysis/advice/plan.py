@@ -82,7 +82,7 @@ def saving_range(low_ns: float, high_ns: float) -> str:
 
 def no_findings_text(table: pd.DataFrame) -> str:
     """For an empty table of findings or flags, which is good news only if everything was checked."""
-    return "Nothing stands out in what could be checked." if table.attrs["missing"] else "Nothing stands out."
+    return "No finding, but not everything could be checked." if table.attrs["missing"] else "Nothing stands out."
 
 
 def with_other_kernels(title: str, kernels: int) -> str:

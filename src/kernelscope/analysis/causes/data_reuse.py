@@ -28,8 +28,8 @@ from kernelscope.analysis.causes.reasoning.signals import (
 from kernelscope.analysis.causes.reasoning.symptom import Checkup, Detection, Symptom
 from kernelscope.analysis.causes.reasoning.tiles import tensor_text, to_tensor_roof
 from kernelscope.analysis.causes.reasoning.traffic import CLEAR_FACTOR, gained_a_tile, need_ratio, request_ratio
+from kernelscope.analysis.kernel.limiters import load_text
 from kernelscope.catalog import comparison_metrics as names
-from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.catalog.quantities import format_quantity
 
@@ -64,7 +64,7 @@ def _detect_cache_traffic(run: Checkup) -> Detection:
         launches["memory_pct"],
         in_caches & ~(run.in_library & (launches["category"] != "indexing")),
         likely._replace(high=most.high),
-        lambda launch: f"{limiters.LIMITER_LABELS[launch.limiter]} at {launch.busiest_pct:.0f}% of peak",
+        lambda launch: load_text(launch, launch.limiter, launch.busiest_pct),
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelscope.analysis.kernel.measures import largest
 from kernelscope.catalog.chips import INTEGRATED
-from kernelscope.catalog.limiter_metrics import LIMITER_LABELS, PIPE_PARTS
+from kernelscope.catalog.limiter_metrics import LIMITER_LABELS, MEMORY_PARTS, PIPE_PARTS
 from kernelscope.catalog.quantities import counted
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.catalog.thresholds import Thresholds
@@ -19,6 +19,7 @@ from kernelscope.model.dtypes import TEXT
 _EXPLAINS = 0.8
 # Loads and stores count on both sides, so the two often tie to within rounding. Memory then says more.
 _TIE_POINTS = 0.05
+_SAME_POINTS = 0.5
 
 
 def limiters(measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
@@ -77,7 +78,7 @@ def _evidence(launch: Any) -> str:
     if math.isnan(launch.busiest_pct):
         return "No throughput was measured"
     own = getattr(launch, f"{launch.busiest}_pct") if launch.busiest in PIPE_PARTS else launch.busiest_pct
-    busiest = f"{LIMITER_LABELS[launch.busiest]} at {own:.0f}% of peak"
+    busiest = load_text(launch, launch.busiest, own)
     if launch.busiest == "dram" and launch.compute_capability in INTEGRATED:
         busiest = f"DRAM at about {own:.0f}% of peak"
     if launch.limiter == "unknown":
@@ -90,10 +91,18 @@ def _evidence(launch: Any) -> str:
         stall = f"{REASONS[launch.top_stall].label} takes {launch.top_stall_share:.0%} of warp cycles"
         return f"{stall}; busiest is {busiest}"
     if launch.busiest == "shared_memory":
-        return f"L1 at {own:.0f}% of peak, {launch.shared_pct:.0f}% from shared memory alone"
+        return f"{load_text(launch, 'l1', own)}, {launch.shared_pct:.0f}% from shared memory alone"
     if launch.busiest in PIPE_PARTS and launch.issue_pct > own:
         return f"{busiest}, with {launch.issue_pct:.0f}% of issue slots in use"
     return busiest
+
+
+def load_text(launch: Any, resource: str, percent: float) -> str:
+    """A cache's own throughput may count more than its part in memory's, and a label must stand for one figure."""
+    label = LIMITER_LABELS[resource]
+    if resource in MEMORY_PARTS and abs(getattr(launch, f"{resource}_pct") - percent) >= _SAME_POINTS:
+        label = f"Memory ({label})"
+    return f"{label} at {percent:.0f}% of peak"
 
 
 def grid_text(launch: Any) -> str:

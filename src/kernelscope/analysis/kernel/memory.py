@@ -10,6 +10,7 @@ from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.counters import Counters, Values, first_known, ratio, sum_known
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.group_gaps import missing_by_group, missing_overall
+from kernelscope.analysis.kernel.measures import launch_measures
 from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.roofline import integrated
 from kernelscope.analysis.roofline.counts import dram_use, with_system_l2
@@ -44,7 +45,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     """One row per launch, kernel or region and `path`: bytes, share of peak, hit rate and sectors per request.
 
     The paths `shared`, `l1`, `l2` and `dram` are each unit's whole traffic and have no `direction`. The others are
-    kinds of access to the `unit` that they name.
+    kinds of access to the `unit` that they name. A unit's `share_of_peak` is its percentage in `bottlenecks`.
     """
     require_profile(profile)
     profile = condensed(profile, by)
@@ -52,6 +53,11 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     counters = _read_counters(take_launches(profile, grouped.launches["launch"]))
     measures = {name: _measure(counters, path) for name, path in PATHS.items()}
     _complete_totals(measures)
+    busy = launch_measures(profile).loc[counters.index]
+    for unit in ("l1", "l2", "dram"):
+        measures[unit]["share_of_peak"] = first_known(
+            busy[f"{unit}_pct"].to_numpy() / 100, measures[unit]["share_of_peak"]
+        )
     identity = grouped.identity().reset_index()
     parts = [_rows(counters, name, values, grouped) for name, values in measures.items()]
     rows = pd.concat(parts, ignore_index=True)

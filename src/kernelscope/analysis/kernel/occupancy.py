@@ -8,12 +8,14 @@ import pandas as pd
 from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.group_gaps import missing_by_group, missing_overall
+from kernelscope.analysis.kernel.measures import launch_measures
 from kernelscope.analysis.missing import with_missing
 from kernelscope.catalog import occupancy_metrics as catalog
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, metric_values, require_profile
 
-_RATES = ["theoretical_pct", "achieved_pct", "theoretical_warps", "achieved_warps"]
+_PERCENTS = ["theoretical_pct", "achieved_pct"]
+_RATES = [*_PERCENTS, "theoretical_warps", "achieved_warps"]
 _LIMITS = [limit for limits in catalog.CAPS.values() for limit in limits]
 _SETTINGS = ["blocks_per_sm", *_LIMITS, "block_size", "registers_per_thread", "shared_bytes_per_block", "waves"]
 _FULL = 99.99
@@ -41,6 +43,9 @@ def occupancy(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
 
 def _per_launch(profile: Profile) -> pd.DataFrame:
     table = metric_values(profile, list(catalog.METRICS.values())).set_axis(list(catalog.METRICS), axis=1)
+    if table[_PERCENTS].isna().any(axis=None):
+        derived = launch_measures(profile)[["theoretical_occupancy_pct", "achieved_occupancy_pct"]]
+        table[_PERCENTS] = table[_PERCENTS].fillna(derived.set_axis(_PERCENTS, axis=1))
     table["shared_bytes_per_block"] = table["static_bytes"] + table["dynamic_bytes"]
     complete = table[[limit for limit in _LIMITS if limit in catalog.ESSENTIAL]].notna().all(axis=1)
     table["blocks_per_sm"] = table[_LIMITS].min(axis=1).where(complete)

@@ -10,7 +10,7 @@ from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, PC_SAMPLES, REA
 from kernelscope.model.profile import Profile, metric_values
 
 BASES = (*FAMILIES, "rule")
-_EVERYWHERE = [key for key, reason in REASONS.items() if reason.everywhere]
+EVERYWHERE = [key for key, reason in REASONS.items() if reason.everywhere]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def stall_shares(profile: Profile, basis: str) -> StallShares:
 
 
 def _complete(table: pd.DataFrame) -> pd.Series:
-    return table[_EVERYWHERE].notna().all(axis=1)
+    return table[EVERYWHERE].notna().all(axis=1)
 
 
 def _from_family(profile: Profile, family: Family, known: set[str]) -> StallShares:

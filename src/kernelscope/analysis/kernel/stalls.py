@@ -8,7 +8,7 @@ from kernelscope.analysis.collecting import launches_lacking
 from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.measures import largest
-from kernelscope.analysis.kernel.stall_shares import BASES, StallShares, stall_shares
+from kernelscope.analysis.kernel.stall_shares import BASES, EVERYWHERE, StallShares, stall_shares
 from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
@@ -54,6 +54,18 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     table = _rows(groups, facts.rename_axis(by).reset_index())
     lacking = _missing(profile, found, issue[grouped.counted], basis)
     return with_missing(title_last(table), [*grouped.unrecorded, *lacking])
+
+
+def issue_rates(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
+    """A row for every group, with or without stall reasons: its `ipc`, `eligible_warps` and `no_eligible`."""
+    profile = condensed(profile, by)
+    grouped = GroupedLaunches(profile, by)
+    return title_last(grouped.identity().join(grouped.mean(_issue_rates(profile))).reset_index())
+
+
+def complete_reasons(table: pd.DataFrame) -> pd.Series:
+    """For each launch in a result of `stalls`, whether it has all the reasons that every GPU has."""
+    return table["reason"].isin(EVERYWHERE).groupby(table["launch"]).sum() == len(EVERYWHERE)
 
 
 def top_stalls(profile: Profile) -> pd.DataFrame:
@@ -136,7 +148,8 @@ def _missing(profile: Profile, found: dict[str, StallShares], issue: pd.DataFram
         return missing_metrics("stalls", rates, STALL_NEEDS, launches)
     family = FAMILIES["sampling" if basis == "sampling" else "counters"][0]
     needs = SAMPLING_NEEDS | STALL_NEEDS if basis == "sampling" else STALL_NEEDS
-    notes = [missing.SOME_STALLS.of("stalls", lacking=lacking.sum(), launches=len(lacking))]
+    counted = missing.SOME_STALLS if len(lacking) > 1 else missing.ITS_STALLS
+    notes = [counted.of("stalls", lacking=lacking.sum(), launches=len(lacking))]
     if any((one.totals["relative"] & (one.held > 0) & lacking).any() for one in found.values()):
         notes.append(missing.RELATIVE_STALLS.of("stalls"))
     return notes + missing_metrics("stalls", [family.template.format("*"), *rates], needs, launches)

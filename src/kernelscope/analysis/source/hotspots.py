@@ -131,7 +131,7 @@ def _line_texts(rows: pd.DataFrame, files: Mapping[str, str]) -> pd.Series:
 def _missing(source: LaunchSource, samples: pd.DataFrame, launch: Profile) -> list[Diagnostic]:
     code = source.instructions
     if not source_providers(launch):
-        return [missing.NOT_A_REPORT.of("hotspots", metrics=(_ANY_SAMPLES,), needs=SOURCE_NEEDS)]
+        return [missing.not_a_report(missing.NOT_A_REPORT, "hotspots", launch, SOURCE_NEEDS, metrics=(_ANY_SAMPLES,))]
     absent = [_ANY_SAMPLES] if samples.columns.empty else []
     absent += [names.SECTORS[0]] if _counts(code)["excess_sectors"].isna().all() else []
     has_lines = code["line"].notna().any()

@@ -14,7 +14,7 @@ from kernelscope.analysis.source.opcodes import kind_of
 from kernelscope.catalog.needs import Needs
 from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, require_profile, source_providers
+from kernelscope.model.profile import Profile, require_profile, source_providers, take_launches
 
 COUNTS = {"executed": "Executed", "in_loop": "In hot loop", "in_code": "In code"}
 """With their titles, the most telling first."""
@@ -50,7 +50,8 @@ def instructions(profile: Profile, launch: int) -> pd.DataFrame:
 def launch_mix(profile: Profile, launch: int) -> Mix:
     source = source_of(profile, launch)
     if launch not in source_providers(profile):
-        return Mix(pd.DataFrame(), [missing.NO_CODE.of("instructions", needs=_EXECUTED_NEEDS)])
+        alone = take_launches(profile, [launch])
+        return Mix(pd.DataFrame(), [missing.not_a_report(missing.NO_CODE, "instructions", alone, _EXECUTED_NEEDS)])
     code, lacking = listing(source), []
     counts: dict[str, pd.Series] = {}
     if has_sass := bool(len(code) and code["sass"].notna().all()):

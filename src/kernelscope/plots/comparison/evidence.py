@@ -52,7 +52,7 @@ def paired_stalls(comparison: Comparison, pair: int | None = None, *, top: int =
     chosen = _chosen(comparison, pair)
     chosen = chosen[chosen["pair"].isin(stalls["pair"])].head(top)
     if chosen.empty:
-        raise style.NothingToDrawError(stalls.attrs["missing"] or "There are no stalls to show.")
+        raise style.NothingToDrawError.of(stalls, "There are no stalls to show.")
     times = chosen[[f"{side}_per_launch_ns" for side in SIDES]].set_axis(list(SIDES), axis=1)
     scaled = times.div(times.max(axis=1), axis=0).fillna(1)
     members = comparison.launches.drop_duplicates(["pair", "side", "title"])

@@ -45,13 +45,13 @@ def roofline_chart(
     """
     if result.basis == "none":
         reasons = "; ".join(result.unplaced["reason"].unique()) or "no launches"
-        raise style.NothingToDrawError(f"No roofline: {reasons}. {result.missing}")
+        raise style.NothingToDrawError(f"No roofline: {reasons}.", result.missing)
     if result.basis == "utilization":
         return _utilization_chart(result, labels, height)
     chosen = chosen_levels(result.points, levels)
     shown = select_points(result.points, chosen, precisions)
     if shown.empty:
-        raise style.NothingToDrawError(f"No points at the chosen levels and precisions. {result.missing}")
+        raise style.NothingToDrawError("No points at the chosen levels and precisions.", result.missing)
     before = shown[:0] if baseline is None else select_points(baseline.points, chosen, precisions)
     both = pd.concat([before, shown])
     roofs = roofs_over(both, pd.concat([side.ceilings for side in (result, baseline) if side is not None]))

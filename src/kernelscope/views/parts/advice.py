@@ -46,7 +46,7 @@ def plan(scene: Scene, *, brief: bool = False) -> Iterator[Block | None]:
         yield nothing_found(found)
     if summary := plan_text(found, steps["priority"].max() if len(steps) else 0):
         yield blocks.notice(summary)
-    yield blocks.missing_metrics(found)
+    yield blocks.missing_metrics(found, full_set=True)
 
 
 def finding_table(scene: Scene) -> Iterator[Block | None]:
@@ -63,7 +63,7 @@ def finding_table(scene: Scene) -> Iterator[Block | None]:
     ]
     if len(rows):
         yield group_table(scene, rows, "kernel", columns, download="findings", height=HALF_HEIGHT)
-    else:
+    elif not found.attrs["missing"]:
         yield blocks.notice("There is no finding on a kernel.")
 
 

@@ -68,7 +68,7 @@ def _mix(single: CachedProfile, launch: int) -> Iterator[Block | None]:
             if rows[name].any()
         ]
         yield table(rows, [opcode_column(rows), *counts], download="instructions", height="236px")
-    yield blocks.missing_metrics(rows)
+    yield blocks.missing_metrics(rows, full_set=True)
 
 
 def _activity(single: CachedProfile, launch: int) -> Iterator[Block | None]:

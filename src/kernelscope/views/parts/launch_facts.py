@@ -1,6 +1,6 @@
 """The quick half of a kernel's page. It works from plain records, so that a snapshot can hold it for every launch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,10 @@ import pandas as pd
 from kernelscope.analysis.counter_coverage import has_counters, record_command
 from kernelscope.analysis.joining.doubts import durations_differ
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
+from kernelscope.analysis.kernel.measures import first_held, launch_measures
 from kernelscope.analysis.kernel.occupancy import occupancy
-from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.analysis.kernel.stalls import complete_reasons, issue_rates, stalls
+from kernelscope.catalog.comparison_metrics import INSTRUCTIONS, SM_CLOCK
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.catalog.stall_reasons import REASONS
@@ -30,48 +32,51 @@ Record = dict[Any, Any]
 
 _SHOWN_ABOVE = 0.005
 _METRICS = {
-    "sm_hz": "gpc__cycles_elapsed.avg.per_second",
-    "dram_bytes_per_s": "dram__bytes.sum.per_second",
-    "active_warps": "smsp__warps_active.avg.per_cycle_active",
-    "active_threads": "smsp__thread_inst_executed_per_inst_executed.ratio",
-    "instructions": "smsp__inst_executed.sum",
+    "sm_hz": SM_CLOCK,
+    "active_warps": ("smsp__warps_active.avg.per_cycle_active",),
+    "instructions": INSTRUCTIONS,
+}
+_STALL_COLUMNS = ["launch", "reason", "share", "cycles", "top", "basis"]
+_ELAPSED = "Share of its peak throughput, over all of the launch's cycles"
+_THROUGHPUTS = {
+    "SM": ("sm_pct", _ELAPSED),
+    "Memory": ("memory_pct", f"{_ELAPSED}: that of the busiest part of L1, L2 and DRAM"),
+    "L1": ("l1_pct", f"{_ELAPSED}. ncu's L1/TEX Cache Throughput counts only those in which L1 is active."),
+    "L2": ("l2_pct", _ELAPSED),
+    "DRAM": ("dram_pct", _ELAPSED),
 }
 
 
 @dataclass(frozen=True)
 class LaunchFacts:
     row: Record
-    """Its columns of the launch table, `bottlenecks` and `occupancy`, and a few metrics."""
+    """Its columns of the launch table, `bottlenecks`, `occupancy` and `issue_rates`, and a few metrics."""
     stalls: list[Record]
-    stalls_missing: str
+    missing: Mapping[str, str]
+    """By card, what the launches that were analysed together lack."""
 
 
 def launch_facts(among: CachedProfile, thresholds: Thresholds) -> dict[int, LaunchFacts]:
+    limits, caps = among.result(bottlenecks, by="launch", thresholds=thresholds), among.result(occupancy)
+    found, measures = among.result(stalls, by="launch"), launch_measures(among.profile)
+    values = metric_values(among.profile, [name for names in _METRICS.values() for name in names])
     parts = [
         among.launches.assign(counted=has_counters),
-        among.result(bottlenecks, by="launch", thresholds=thresholds).set_index("launch"),
-        among.result(occupancy).set_index("launch").rename(columns={"missing": "occupancy_missing"}),
-        metric_values(among.profile, list(_METRICS.values())).set_axis(list(_METRICS), axis=1),
+        limits.set_index("launch"),
+        caps.set_index("launch").rename(columns={"missing": "occupancy_missing"}),
+        among.result(issue_rates).set_index("launch"),
+        measures[["active_threads", "dram_bytes", "counted_ns"]],
+        pd.DataFrame({column: first_held(values, names) for column, names in _METRICS.items()}),
+        (~complete_reasons(found)).rename("stalls_lacking"),
     ]
     rows = pd.concat(parts, axis=1)
-    found = among.result(stalls, by="launch")
-    columns = [
-        "launch",
-        "reason",
-        "share",
-        "cycles",
-        "top",
-        "basis",
-        "ipc",
-        "eligible_warps",
-        "no_eligible",
-        "warp_cycles",
-    ]
     reasons: dict[int, list[Record]] = {}
-    for stall in found.loc[found["share"] >= _SHOWN_ABOVE, columns].to_dict("records"):
+    for stall in found.loc[found["share"] >= _SHOWN_ABOVE, _STALL_COLUMNS].to_dict("records"):
         reasons.setdefault(stall["launch"], []).append(stall)
+    results = {"throughput": limits, "occupancy": caps, "stalls": found}
+    missing = {card: result.attrs["missing"] for card, result in results.items()}
     return {
-        row["launch"]: LaunchFacts(row, reasons.get(row["launch"], []), found.attrs["missing"])
+        row["launch"]: LaunchFacts(row, reasons.get(row["launch"], []), missing)
         for row in rows.loc[:, ~rows.columns.duplicated()].to_dict("records")
     }
 
@@ -103,7 +108,7 @@ def origin_of_counters(facts: LaunchFacts) -> Block | None:
     row, launch = facts.row, pd.DataFrame([facts.row])
     if not row["counted"]:
         command = record_command([row["function"]])
-        return blocks.notice(f"ncu did not record this kernel at this launch shape. To record it: {command}")
+        return blocks.advice("ncu did not record this kernel at this launch shape.", command)
     whose = "this launch" if row[COUNTERS_FROM] == "launch" else "another launch of this kernel"
     each = format_quantity(row[REPLAYED_NS] / row["invocations"], "ns")
     text = f"The time is the trace's. Counters and rates are from ncu's replay of {whose}, which took {each}."
@@ -131,15 +136,15 @@ def configuration(facts: LaunchFacts) -> Iterator[Block | None]:
 
 def throughput(facts: LaunchFacts) -> Iterator[Block | None]:
     row = facts.row
-    parts = {"SM": "sm_pct", "Memory": "memory_pct", "L1": "l1_pct", "L2": "l2_pct", "DRAM": "dram_pct"}
+    dram_rate = row["dram_bytes"] * 1e9 / row["counted_ns"] if row["counted_ns"] else None
     yield blocks.facts(
         [
-            *(fact(label, row[column], "%", help="Share of its peak throughput") for label, column in parts.items()),
-            fact("DRAM rate", row["dram_bytes_per_s"], "byte/s"),
+            *(fact(label, row[column], "%", help=help) for label, (column, help) in _THROUGHPUTS.items()),
+            fact("DRAM rate", dram_rate, "byte/s"),
             fact("SM clock", row["sm_hz"], "hz"),
         ]
     )
-    yield blocks.notice(_text(row, "missing") or "")
+    yield _lacking(facts, "throughput") if _text(row, "missing") else None
 
 
 def occupancy_facts(facts: LaunchFacts) -> Iterator[Block | None]:
@@ -157,23 +162,18 @@ def occupancy_facts(facts: LaunchFacts) -> Iterator[Block | None]:
         ]
     )
     yield blocks.notice(_text(row, "advice") or "", "plain")
-    yield blocks.notice(_text(row, "occupancy_missing") or "")
+    yield _lacking(facts, "occupancy") if _text(row, "occupancy_missing") else None
 
 
 def scheduler(facts: LaunchFacts) -> Iterator[Block | None]:
-    rates, row = facts.stalls[0] if facts.stalls else {}, facts.row
+    row = facts.row
     yield blocks.facts(
         [
-            fact(
-                "No eligible",
-                rates.get("no_eligible"),
-                "share",
-                help="Cycles in which a scheduler had nothing to issue",
-            ),
-            fact("IPC", rates.get("ipc"), help="Instructions per active cycle and SM"),
+            fact("No eligible", row["no_eligible"], "share", help="Cycles in which a scheduler had nothing to issue"),
+            fact("IPC", row["ipc"], help="Instructions per active cycle and SM"),
             fact("Active warps", row["active_warps"], help="Per scheduler"),
-            fact("Eligible warps", rates.get("eligible_warps"), help="Per scheduler"),
-            fact("Cycles per instruction", rates.get("warp_cycles"), help="Warp cycles per issued instruction"),
+            fact("Eligible warps", row["eligible_warps"], help="Per scheduler"),
+            fact("Cycles per instruction", row["warp_cycles"], help="Warp cycles per issued instruction"),
             fact("Threads per warp", row["active_threads"]),
             fact("Instructions", row["instructions"]),
         ]
@@ -183,11 +183,19 @@ def scheduler(facts: LaunchFacts) -> Iterator[Block | None]:
 def stall_facts(facts: LaunchFacts, *, linked: bool) -> Iterator[Block | None]:
     """With `linked`, a click on a reason narrows the source lines to its samples."""
     if not facts.stalls:
-        yield blocks.notice(facts.stalls_missing or "This launch has no stall data.")
+        yield _lacking(facts, "stalls", "No stall reasons were recorded for this launch.")
         return
     yield blocks.facts(_stall_fact(stall, linked) for stall in facts.stalls)
     for reason in (REASONS[stall["reason"]] for stall in facts.stalls if stall["top"]):
         yield blocks.notice(f"{reason.label}: {reason.explanation} {reason.remedy}", "plain")
+    if facts.stalls[0]["basis"] == "rule":
+        yield _lacking(facts, "stalls", "These are only the reasons that NVIDIA's rules quote.")
+    elif facts.row["stalls_lacking"]:
+        yield _lacking(facts, "stalls")
+
+
+def _lacking(facts: LaunchFacts, card: str, instead: str = "") -> Block | None:
+    return blocks.missing(facts.missing[card], instead=instead, full_set=True)
 
 
 def _stall_fact(stall: Record, linked: bool) -> Fact:

@@ -1,23 +1,33 @@
 """The memory diagram and the table of its paths, from rows of `memory`."""
 
-from collections.abc import Iterator
 
 import pandas as pd
 
 from kernelscope.analysis.kernel.memory import combine
 from kernelscope.catalog.memory_metrics import PATHS
-from kernelscope.plots.memory import memory_diagram
+from kernelscope.plots.memory import FIGURES, memory_diagram
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
 from kernelscope.views.payloads import Block
 from kernelscope.views.tables import Column, table, with_values
 
+_BY_TIME = (
+    "Without counts of sectors, these hit rates are means by time, which can be far from the share of all accesses."
+)
 
-def diagram(rows: pd.DataFrame) -> Iterator[Block | None]:
-    drawn = chart(lambda: memory_diagram(rows, height=420))
-    yield drawn
-    if drawn and drawn["kind"] == "chart":
-        yield blocks.missing_metrics(rows)
+
+def is_measured(traffic: pd.DataFrame) -> bool:
+    return bool(traffic[list(FIGURES)].notna().any(axis=None))
+
+
+def diagram(rows: pd.DataFrame) -> Block | None:
+    return chart(lambda: memory_diagram(rows, height=420)) if is_measured(rows) else None
+
+
+def hit_rate_caveat(traffic: pd.DataFrame) -> Block | None:
+    """For rows that are shown combined."""
+    unweighted = traffic[traffic["hit_rate"].notna() & traffic["sectors"].isna()]
+    return blocks.notice(_BY_TIME, "plain") if unweighted["path"].duplicated().any() else None
 
 
 def path_table(traffic: pd.DataFrame) -> Block | None:
@@ -35,8 +45,4 @@ def path_table(traffic: pd.DataFrame) -> Block | None:
     )
     used = rows[(rows["bytes"] > 0) | (rows["requests"] > 0) | (rows["share_of_peak"] > 0) | (rows["hit_rate"] > 0)]
     labels = {name: path.label for name, path in PATHS.items()}
-    return (
-        table(used, [Column("path", "Path", labels=labels), *columns])
-        if columns
-        else blocks.notice("No traffic was counted.")
-    )
+    return table(used, [Column("path", "Path", labels=labels), *columns]) if columns else None

@@ -7,7 +7,7 @@ from kernelscope.views import blocks
 from kernelscope.views.payloads import Block
 
 
-def roofline_notices(result: Roofline) -> Iterator[Block | None]:
+def roofline_notices(result: Roofline, *, instead: str = "", full_set: bool = False) -> Iterator[Block | None]:
     yield from (blocks.notice(warning, "warn") for warning in result.warnings["message"])
     if result.basis != "none":
-        yield blocks.notice(result.missing)
+        yield blocks.missing(result.missing, instead=instead, full_set=full_set)

@@ -38,14 +38,14 @@ def card(scene: Scene, launch: int) -> Card:
 def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | None]:
     found = scene.run.only(launch).result(hotspots, launch, by=by, reason=reason or None)
     if found.empty:
-        yield blocks.missing_metrics(found) or blocks.notice("No instruction holds a sample of this.")
+        yield blocks.missing_metrics(found, full_set=True) or blocks.notice("No instruction holds a sample of this.")
         return
     rows = found.head(_ROWS_IN_SNAPSHOT) if scene.offline else found
     rows = rows.assign(place=place_labels(rows))
     code = Column("sass", "Instruction", style="code") if "sass" in rows else Column("source", "Source", style="code")
     counts = [
         Column("excess_sectors", "Excess sectors", "", help="Global sectors beyond those that coalesced access needs"),
-        Column("excess_wavefronts", "Bank conflicts", "", help="Excess shared-memory wavefronts"),
+        Column("excess_wavefronts", "Excess wavefronts", "", help="Shared-memory wavefronts that bank conflicts add"),
         Column("local_sectors", "Local sectors", "", help="Local memory traffic, from spills or indexed arrays"),
     ]
     mix = _mix(rows)
@@ -60,7 +60,7 @@ def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | 
     ]
     yield table(rows, columns, download="source", height="320px")
     yield mix.legend()
-    yield blocks.missing_metrics(found)
+    yield blocks.missing_metrics(found, full_set=True)
     if not scene.source_text:
         yield blocks.notice(WITHHELD, "plain")
 

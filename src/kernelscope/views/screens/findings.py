@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from kernelscope.analysis.advice.flags import flags
 from kernelscope.analysis.groupings import By
 from kernelscope.catalog import thresholds
@@ -42,8 +44,13 @@ def _limiters(scene: Scene, by: By) -> Iterator[Block | None]:
         Column("evidence", "Evidence", style="wrap"),
         Column("bound", "Bound (rule of thumb)", labels=_BOUNDS, help=_RULE_OF_THUMB),
     ]
-    yield group_table(scene, rows, by, columns, download="limiters", height=HALF_HEIGHT)
-    yield blocks.missing_metrics(rows)
+    if _any_measured(rows):
+        yield group_table(scene, rows, by, columns, download="limiters", height=HALF_HEIGHT)
+    yield blocks.missing_metrics(rows, full_set=True)
+
+
+def _any_measured(limiters: pd.DataFrame) -> bool:
+    return bool(limiters["busiest_pct"].notna().any())
 
 
 def _flags(scene: Scene, by: By) -> Iterator[Block | None]:
@@ -56,14 +63,14 @@ def _flags(scene: Scene, by: By) -> Iterator[Block | None]:
     ]
     if len(rows):
         yield group_table(scene, rows, by, columns, download="flags", height=HALF_HEIGHT)
-    elif not found.attrs["missing"]:
+    elif not found.attrs["missing"]:  # else the plan above says what went unchecked
         yield blocks.notice("No flag is raised.")
-    yield blocks.missing_metrics(rows)
 
 
 def _map(scene: Scene, by: By) -> Block | None:
     rows = advice.limiter_rows(scene, by)
-    return group_chart(scene, lambda: throughput_map(rows), by, mark_chosen=True)
+    drawn = group_chart(scene, lambda: throughput_map(rows), by, mark_chosen=True)
+    return drawn if drawn and drawn["kind"] == "chart" else None  # the limiters say what is missing
 
 
 def _thresholds(scene: Scene) -> Block:

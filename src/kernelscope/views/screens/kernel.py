@@ -7,6 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.advice.flags import flags
 from kernelscope.analysis.advice.opportunities import findings_of_each_kernel
+from kernelscope.analysis.condensing import holds_counters
 from kernelscope.analysis.kernel.memory import memory
 from kernelscope.analysis.roofline import roofline
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
@@ -43,8 +44,12 @@ def cards(scene: Scene) -> Iterator[Card]:
     facts = _together(scene, launch).derived(launch_facts.launch_facts, scene.state[THRESHOLDS])[launch]
     yield Card("kernel", "", lambda: _heading(scene, facts))
     yield from launch_origin.cards(scene, facts.row)
-    yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3 if facts.row["counted"] else 5)
-    if not facts.row["counted"]:
+    measured = facts.row["counted"] and (facts.row["failed"] or _together(scene, launch).result(holds_counters))
+    yield Card("launch", "Launch", lambda: launch_facts.configuration(facts), span=3 if measured else 5)
+    if not measured:
+        if facts.row["counted"] and not scene.brief:  # the heading of a joined launch has said it
+            yield Card("flags", "Findings", lambda: _advice(scene, launch), span=7, slow=True)
+            yield Card("metrics", "All metrics", lambda: [_metrics(scene.run.only(launch))], slow=True)
         return
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)
     yield Card("occupancy", "Occupancy", lambda: launch_facts.occupancy_facts(facts), span=3)
@@ -118,7 +123,7 @@ def _advice(scene: Scene, launch: int) -> Iterator[Block | None]:
         ),
     ]
     yield blocks.remarks(remarks, height="300px") if remarks else advice.nothing_found(ranked)
-    yield blocks.missing_metrics(ranked)
+    yield blocks.missing_metrics(ranked, full_set=True)
 
 
 def _remark(row: launch_facts.Record, badge: str, tone: Tone | None = None) -> Remark:
@@ -131,9 +136,10 @@ def _saving(cut: float) -> str:
 
 def _memory(scene: Scene, launch: int) -> Iterator[Block | None]:
     traffic = _together(scene, launch).result(memory, by="launch")
-    if not scene.offline:
-        yield from memory_traffic.diagram(traffic)
-    yield memory_traffic.path_table(traffic[traffic["launch"] == launch])
+    own = traffic[traffic["launch"] == launch]
+    yield None if scene.offline else memory_traffic.diagram(own)
+    yield memory_traffic.path_table(own)
+    yield blocks.missing_metrics(traffic, full_set=True) if (own["missing"] != "").any() else None
 
 
 def _together(scene: Scene, launch: int) -> CachedProfile:
@@ -146,13 +152,12 @@ def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
         yield {**shared, "keep": [launch]} if shared and shared["kind"] == "chart" else shared
         return
     result = scene.run.only(launch).result(roofline, by="launch", ceilings=scene.state[CEILINGS])
+    unplaced = " ".join(f"Not on the roofline: {reason}." for reason in result.unplaced["reason"])
+    if result.basis == "none":
+        yield blocks.missing(result.missing, instead=unplaced, full_set=True)
+        return
     yield chart(lambda: roofline_chart(result, levels="all", labels=False, height=380))
-    yield from (
-        blocks.notice(f"Not on the roofline: {reason}.")
-        for reason in result.unplaced["reason"]
-        if result.basis != "none"
-    )
-    yield from roofline_notices(result)
+    yield from roofline_notices(result, instead=unplaced, full_set=True)
 
 
 def _every_launch(launches: CachedProfile) -> Block | None:
@@ -162,7 +167,7 @@ def _every_launch(launches: CachedProfile) -> Block | None:
 def _nvidia_rule_results(single: CachedProfile) -> Block | None:
     found = single.profile.findings.sort_values("estimated_speedup", ascending=False, kind="stable")
     if found.empty:
-        return blocks.notice("The report holds no results of NVIDIA's rules. Collect them with: ncu --set full")
+        return blocks.notice("This file holds no results of NVIDIA's rules for this launch.")
     titles = found["title"].fillna(found["rule"]).fillna("Finding")
     remarks = (
         blocks.remark(title, row["message"], _estimate(row), advice.SEVERITY_TONES.get(row["severity"]))

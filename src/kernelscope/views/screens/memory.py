@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+import pandas as pd
+
 from kernelscope.analysis.groupings import By
 from kernelscope.analysis.kernel.memory import memory
+from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts import memory_traffic
 from kernelscope.views.parts.columns import TIME
@@ -20,23 +23,27 @@ _MEASURES = ["bytes", "bytes_per_s", "share_of_peak", "hit_rate", "sectors_per_r
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
     whole = partial(scene.filtered.result, memory, by="kernel")
-    yield Card(
-        "diagram", "Memory", lambda: memory_traffic.diagram(whole()), note="all launches shown, summed", slow=True
-    )
+    yield Card("diagram", "Memory", lambda: _diagram(whole()), note="all launches shown, summed", slow=True)
     yield Card("traffic", "Traffic", lambda: [_traffic(scene, by)], controls=[switch], slow=True)
     yield Card(
         "paths", "Paths", lambda: [memory_traffic.path_table(whole())], note="all launches shown, summed", slow=True
     )
 
 
-def _traffic(scene: Scene, by: By) -> Block:
+def _diagram(traffic: pd.DataFrame) -> list[Block | None]:
+    return [memory_traffic.diagram(traffic), memory_traffic.hit_rate_caveat(traffic), blocks.missing_metrics(traffic)]
+
+
+def _traffic(scene: Scene, by: By) -> Block | None:
     found = scene.filtered.result(memory, by=by)
+    if not memory_traffic.is_measured(found):
+        return None
     rows = found[found["path"] == "dram"].set_index(by, drop=False).rename_axis(None)
     for path in ("l2", "l1", "shared", "global_load"):
         rows = rows.join(found[found["path"] == path].set_index(by)[_MEASURES].add_prefix(f"{path}_"))
     columns = [
         TIME,
-        Column("bytes", "DRAM", "byte"),
+        Column("bytes", "DRAM bytes", "byte"),
         Column("bytes_per_s", "DRAM rate", "byte/s"),
         Column("share_of_peak", "Of peak", "share", bar=True),
         Column("l2_hit_rate", "L2 hits", "share"),

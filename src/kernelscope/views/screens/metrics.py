@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kernelscope.analysis.any_metric import find_metrics, histogram, metric_by_launch
 from kernelscope.catalog.name_units import LISTS_OF_NAMES
+from kernelscope.catalog.needs import FULL_SET
 from kernelscope.model.schema import DURATION
 from kernelscope.plots.any_metric import histogram as histogram_chart
 from kernelscope.plots.any_metric import scatter
@@ -31,7 +32,7 @@ def cards(scene: Scene) -> Iterator[Card]:
         yield Card(
             "search",
             "Metrics",
-            lambda: [blocks.notice("This profile holds no metrics. Collect them with: ncu --set full")],
+            lambda: [blocks.advice("This profile holds no metrics.", FULL_SET)],
         )
         return
     choices = [*(name for name in _FIRST_CHOICES if name in offered), *offered]

@@ -87,7 +87,7 @@ def _headline(scene: Scene) -> Block:
 
 
 def _uncounted(scene: Scene) -> Block | None:
-    return blocks.notice(missing_text(coverage_notes(scene.filtered.launches)))
+    return blocks.missing(missing_text(coverage_notes(scene.filtered.launches)))
 
 
 def _slowest(kernels: pd.DataFrame) -> Stat | None:
@@ -120,7 +120,7 @@ def _top_kernels(scene: Scene) -> Iterator[Block | None]:
     columns = [repeated, TIME, SHARE, LIMITER if diagnosed else None]
     yield group_table(scene, kernels.head(_ROWS), "kernel", columns)
     if not diagnosed:
-        yield blocks.missing_metrics(kernels)
+        yield blocks.missing_metrics(kernels, full_set=True)
 
 
 def _top_regions(scene: Scene) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from kernelscope.analysis.missing import NO_RANGES, missing_text
 from kernelscope.analysis.regions import regions
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
@@ -14,7 +15,7 @@ from kernelscope.views import blocks
 from kernelscope.views.charts import chart
 from kernelscope.views.parameters import FOLD, ONE_RUN, REGION
 from kernelscope.views.parts.columns import SHARE, TIME, stall_mix
-from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
+from kernelscope.views.parts.region_names import named_by_domain
 from kernelscope.views.parts.whole_regions import is_whole, named_launches, rerooted
 from kernelscope.views.payloads import Block
 from kernelscope.views.region_keys import region_keys
@@ -25,7 +26,7 @@ from kernelscope.views.view import Card, View
 
 def cards(scene: Scene) -> Iterator[Card]:
     if not any(scene.filtered.region_tree()["path"]):
-        yield Card("regions", "Regions", lambda: [blocks.notice(NO_RANGES)])
+        yield Card("regions", "Regions", lambda: [blocks.missing(missing_text([NO_RANGES.of("regions")]))])
         return
     yield Card("icicle", "Regions", lambda: [_icicle(scene)], note="click one to narrow every view to it", slow=True)
     yield Card("regions", "Tree", lambda: _tree(scene), note="throughput and mixes are weighted by time", slow=True)

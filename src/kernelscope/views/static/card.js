@@ -5,6 +5,7 @@ import { Chart } from "./chart.js";
 import { control } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { listing } from "./listing.js";
+import { hideRepeatedAdvice, notice } from "./notice.js";
 import { Table } from "./table.js";
 import { Timeline } from "./timeline.js";
 
@@ -49,6 +50,7 @@ export class Card {
       blocks.map((block, index) => this.draw(block, index)),
     );
     this.body.style.minHeight = "";
+    hideRepeatedAdvice(this.element.parentElement);
     await Promise.all(this.charts.map((chart) => chart.mount()));
     this.element.classList.remove("waiting");
   }
@@ -115,13 +117,6 @@ function remarks({ items, height }, app) {
       h("p", {}, text),
     );
   return h("div.remarks", { style: { maxHeight: height } }, items.map(remark));
-}
-
-export function notice({ text, tone }) {
-  // Splitting on a group leaves the commands at the odd places.
-  const parts = text.split(/(?<=:) ((?:ncu|kernelscope record) --[^\n]*)\n?/);
-  const marked = parts.map((part, at) => (at % 2 ? h("code", {}, part) : part));
-  return h("p.notice", { class: tone, role: tone === "bad" && "alert" }, marked);
 }
 
 function legend({ items }) {

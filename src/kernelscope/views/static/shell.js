@@ -2,7 +2,8 @@
 // A host answers `page(state)` and `card(state, id)`: Python when live, the file itself in a snapshot.
 
 import { meter, swatch } from "./cells.js";
-import { Card, notice } from "./card.js";
+import { Card } from "./card.js";
+import { notice } from "./notice.js";
 import { control, select } from "./controls.js";
 import { download, fill, h } from "./dom.js";
 import { Table } from "./table.js";

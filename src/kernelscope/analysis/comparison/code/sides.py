@@ -7,6 +7,7 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.counter_coverage import most_telling_first
+from kernelscope.analysis.missing import MissingText
 from kernelscope.analysis.source.listing import EXECUTED
 from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.profile import metric_values
@@ -29,10 +30,11 @@ def kernels_of(side: SideAverages) -> pd.DataFrame:
 
 def missing_on_sides(lacking: Sequence[Sequence[Diagnostic]]) -> str:
     """A line for each thing that is missing, which names the side unless both lack it."""
-    texts = [dict.fromkeys(map(str, found)) for found in lacking]
-    lines = (
-        text if all(text in other for other in texts) else f"{side.title()}: {text}"
+    texts = [{str(one): one for one in found} for found in lacking]
+    named = (
+        one if all(text in other for other in texts) else one.introduced(f"{side.title()}: ")
         for side, own in zip(SIDES, texts, strict=True)
-        for text in own
+        for text, one in own.items()
     )
-    return "\n".join(dict.fromkeys(lines))
+    lines = {str(one): one for one in named}
+    return MissingText("\n".join(lines)).of(lines.values())
