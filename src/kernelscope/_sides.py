@@ -36,10 +36,18 @@ def compare(
 
 
 def series(
-    *runs: Side, names: Sequence[str] | None = None, threshold: float = DEFAULT_THRESHOLD, per_launch: bool = False
+    *runs: Side,
+    names: Sequence[str] | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    per_launch: bool = False,
+    matches: Matches = None,
 ) -> comparison.TuningSeries:
-    """Follows each kernel through the steps of a tuning series. `names` label the steps, in place of file names."""
-    return comparison.series(*map(_profile, runs), names=names, threshold=threshold, per_launch=per_launch)
+    """Follows each kernel through the steps of a tuning series. `names` label the steps, in place of file names.
+
+    `matches` are as for `compare`, and each applies at the steps that have what it names.
+    """
+    profiles = map(_profile, runs)
+    return comparison.series(*profiles, names=names, threshold=threshold, per_launch=per_launch, matches=matches)
 
 
 def join(trace: Side, counters: Side | None = None) -> Profile:

@@ -128,7 +128,7 @@ def test_the_noise_floor_and_overrides_reach_the_comparison():
     assert column(shown(runs, "pairs"), "verdict") == ["faster", "unchanged"]
     assert column(shown(runs, "pairs", noise="20%"), "verdict") == ["unchanged", "unchanged"]
     assert "a → b" in column(shown(runs, "pairs", matches='[["a", "b"]]'), "label")
-    assert column(shown(runs, "pairs", matches='[["a", "b"]]', exclude="b"), "label") == ["a"]
+    assert column(shown(runs, "pairs", matches='[["a", "b"]]', exclude="b"), "verdict") == ["added"]
 
 
 def test_three_runs_open_as_a_series():

@@ -17,7 +17,7 @@ from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.cli import comparing as shared
 from kernelscope.cli import paired_code, prose
-from kernelscope.cli.options import Command, Loader, with_loader
+from kernelscope.cli.options import Command, Loader
 from kernelscope.cli.output import print_json, print_table
 from kernelscope.errors import ReportError
 from kernelscope.exports.cells import json_records
@@ -46,16 +46,9 @@ def _side_options(command: Command) -> Command:
 @click.command()
 @click.argument("baseline")
 @click.argument("candidate", required=False)
-@with_loader
+@shared.with_whole_runs
 @_side_options
-@click.option(
-    "--match",
-    "matches",
-    nargs=2,
-    multiple=True,
-    metavar="OLD NEW",
-    help="Pair these: a kernel, regex:PATTERN, nvtx:REGION, launch:ID, or '' for no partner. Repeatable.",
-)
+@shared.match_option
 @shared.threshold_option
 @shared.per_launch_option
 @click.option("--fail-on-regression", "limit", type=shared.Percentage(), help="Exit 1 if slower by more than this.")
@@ -88,10 +81,11 @@ def compare(baseline: str, candidate: str | None, loader: Loader, output_format:
     result = comparing.compare(
         _selected(first, "baseline", baseline, options),
         _selected(second, "candidate", candidate or baseline, options),
-        matches=[(old or None, new or None) for old, new in options["matches"]],
+        matches=options["matches"],
         threshold=options["threshold"],
         per_launch=options["per_launch"],
-    )
+    ).select(**options["filters"])
+    shared.require_pairs(options["filters"], baseline, first, result)
     if options["time"] == ELAPSED_TIME and result.elapsed is None:
         raise ReportError(NEEDS_TRACES)
     by, time = options["fail_by"] or "total", options["time"] or KERNEL_TIME
@@ -160,7 +154,7 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
     if pair is not None:
         result.profiles(pair)  # refuses a pair that does not exist
     if output_format == "table":
-        click.echo(f"Kernel time: {display.headline(result.total, result.pairs)}")
+        click.echo(f"Kernel time: {display.headline(result)}")
         if (elapsed := result.elapsed) is not None:
             click.echo(f"Elapsed time: {display.change_text(elapsed)}")
     if by := options["by"]:
@@ -170,7 +164,7 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
                 display.waterfall_cells(bars, GROUPINGS[by].label_title + ", per GPU" * bars.attrs["per_gpu"])
             )
         else:
-            print_table(bars, output_format, {})
+            _print_data(result, bars, output_format)
     elif output_format == "table":
         if name is None and pair is None and (parts := result.elapsed_parts) is not None:
             shared.print_cells(display.part_cells(parts.dropna(subset="delta_ns")))
@@ -183,9 +177,16 @@ def _print(result: Comparison, gate: Gate | None, output_format: str, options: d
         print_json(_document(result, gate))
     else:
         name = name or ("pairs" if pair is None else "side_by_side")
-        print_table(_table(result, name, pair, options["search"]).iloc[:top], output_format, {})
+        _print_data(result, _table(result, name, pair, options["search"]).iloc[:top], output_format)
     if lines := "\n".join(map(printable, result.missing.splitlines())):
         click.echo(f"\nFor firmer causes: {lines}", err=True)
+
+
+def _print_data(result: Comparison, table: pd.DataFrame, output_format: str) -> None:
+    """A CSV file is passed on without what was printed beside it, so each row has the serious warnings."""
+    if output_format == "csv" and "caveat" not in table:
+        table = table.assign(warnings=display.serious_warnings(result))
+    print_table(table, output_format, {})
 
 
 def _table(result: Comparison, name: str, pair: int | None, search: str | None) -> pd.DataFrame:
@@ -230,5 +231,6 @@ def _document(result: Comparison, gate: Gate | None) -> dict[str, Any]:
         "elapsed_parts": None if parts is None else json_records(parts),
         **tables,
         "missing": result.missing,
+        "caveat": result.caveat,
         "regressions": json_records(gate[1]) if gate else None,
     }

@@ -10,10 +10,14 @@ import click
 import pandas as pd
 
 from kernelscope._printable import printable
+from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.display import NUMBER_COLUMNS
 from kernelscope.catalog.typed_values import parse_percentage
+from kernelscope.cli.options import Command, with_loader
 from kernelscope.cli.output import table_text
 from kernelscope.errors import ReportError
+from kernelscope.model.profile import Profile
+from kernelscope.readers.loading import nothing_selected
 
 
 class Percentage(click.ParamType):
@@ -38,6 +42,15 @@ threshold_option = click.option(
 per_launch_option = click.option(
     "--per-launch", is_flag=True, help="Leave out differences in how often the runs launched each kernel."
 )
+match_option = click.option(
+    "--match",
+    "matches",
+    nargs=2,
+    multiple=True,
+    metavar="OLD NEW",
+    callback=lambda _, __, given: [(old or None, new or None) for old, new in given],
+    help="Pair these: a kernel, regex:PATTERN, nvtx:REGION, launch:ID, or '' for no partner. Repeatable.",
+)
 format_option = click.option(
     "--format",
     "output_format",
@@ -45,6 +58,17 @@ format_option = click.option(
     default="table",
     show_default=True,
 )
+
+
+def with_whole_runs(command: Command) -> Command:
+    """The `filters` are applied after the matching, so that they part no kernel from its partner."""
+    return with_loader(command, late_filters=True)
+
+
+def require_pairs(filters: dict[str, Any], path: str, first: Profile, *selected: Comparison) -> None:
+    """`first` is the whole run at `path`, whose kernels or ranges the error suggests."""
+    if any(filters.values()) and all(result.pairs.empty for result in selected):
+        raise nothing_selected(first, path, filters)
 
 
 def print_cells(

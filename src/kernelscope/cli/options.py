@@ -49,8 +49,11 @@ format_option = click.option(
 )
 
 
-def with_loader(command: Command) -> Command:
-    """Adds the loading options, and passes `loader`, which loads paths under them and prints their warnings."""
+def with_loader(command: Command, *, late_filters: bool = False) -> Command:
+    """Adds the loading options, and passes `loader`, which loads paths under them and prints their warnings.
+
+    With `late_filters`, it loads whole runs, and the command gets the `filters` to apply itself.
+    """
 
     @functools.wraps(command)
     def run(**arguments: Any) -> Any:
@@ -58,6 +61,8 @@ def with_loader(command: Command) -> Command:
         options: dict[str, Any] = {
             name: list(value) if isinstance(value, tuple) else value for name, value in given.items()
         }
+        if late_filters:
+            arguments["filters"] = {name: options.pop(name) for name in ("include", "exclude", "nvtx")}
 
         opener = load_joined if options.pop("join") else load
 

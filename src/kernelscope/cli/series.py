@@ -1,13 +1,14 @@
 """`kernelscope series`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from kernelscope.analysis import comparison as comparing
 from kernelscope.analysis.comparison import display
 from kernelscope.cli import comparing as shared
-from kernelscope.cli.options import Loader, with_loader
+from kernelscope.cli.options import Loader
 from kernelscope.cli.output import print_table
 from kernelscope.errors import ReportError
 from kernelscope.exports.markdown import series_markdown
@@ -16,13 +17,14 @@ from kernelscope.model.profile import Profile, take_launches
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="REPORT...")
-@with_loader
+@shared.with_whole_runs
 @click.option("--name", "names", multiple=True, help="A step's name, in place of its file's. Give one for each step.")
 @click.option(
     "--split",
     type=click.Choice(["kernel", "region"]),
     help="Make a step of each kernel or NVTX region, for variants that share a report.",
 )
+@shared.match_option
 @shared.threshold_option
 @shared.per_launch_option
 @shared.format_option
@@ -31,15 +33,17 @@ def series(
     loader: Loader,
     names: Sequence[str],
     split: str | None,
-    threshold: float,
-    per_launch: bool,
+    filters: dict[str, Any],
     output_format: str,
+    **settings: Any,
 ) -> None:
     """Follow each kernel through the steps of a tuning series. Each report or folder is one step."""
     profiles = [loader([path]) for path in paths]
     if split:
-        profiles = [step for profile in profiles for step in _split(profile, split)]
-    result = comparing.series(*profiles, names=list(names) or None, threshold=threshold, per_launch=per_launch)
+        # The filters then choose the variants.
+        profiles, filters = [step for run in profiles for step in _split(run.select(**filters), split)], {}
+    result = comparing.series(*profiles, names=list(names) or None, **settings).select(**filters)
+    shared.require_pairs(filters, paths[0], profiles[0], *result.comparisons)
     if output_format == "markdown":
         click.echo(series_markdown(result), nl=False)
         return

@@ -21,7 +21,7 @@ def comparison_markdown(
     """`gate` is the sentence that says how a regression check went, and the regressions that it found."""
     overview = display.overview(comparison.pairs, comparison.causes)
     quiet = overview["Verdict"] == "unchanged"
-    blocks = [f"### Kernel time: {display.headline(comparison.total, comparison.pairs)}"]
+    blocks = [f"### Kernel time: {display.headline(comparison)}"]
     if (elapsed := comparison.elapsed) is not None:
         blocks.append(f"### Elapsed time: {display.change_text(elapsed)}")
     if gate:

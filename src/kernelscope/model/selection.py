@@ -99,12 +99,12 @@ def match_regions(
 def _inside(paths: Paths, selector: str | tuple[str, ...]) -> list[int]:
     @cache
     def accepts(path: ScopePath) -> bool:
-        return _path_matches(scope_names(path), selector)
+        return path_matches(scope_names(path), selector)
 
     return [launch for launch, around in paths.items() if any(map(accepts, around))]
 
 
-def _path_matches(path: tuple[str, ...], selector: str | tuple[str, ...]) -> bool:
+def path_matches(path: tuple[str, ...], selector: str | tuple[str, ...]) -> bool:
     """A tuple is exact and starts at the root. Text may name, or glob, any run of consecutive ranges."""
     if isinstance(selector, tuple):
         return path[: len(selector)] == selector

@@ -73,7 +73,7 @@ def load_run(
         joined = join(titled) if join else titled
     selected = joined.select(include=include, exclude=exclude, nvtx=nvtx, name_base=name_base)
     if selected.launches.empty and not profile.launches.empty:
-        raise _nothing_selected(profile, described, {"include": include, "exclude": exclude, "nvtx": nvtx})
+        raise nothing_selected(profile, described, {"include": include, "exclude": exclude, "nvtx": nvtx})
     return selected
 
 
@@ -127,7 +127,7 @@ def _nothing_read(skipped: Sequence[SkippedFile], described: str) -> ReportError
     return FileRefusedError(min(refused, key=lambda file: file.is_no_profile).refusal, others=len(refused) - 1)
 
 
-def _nothing_selected(profile: Profile, described: str, filters: dict[str, object]) -> ReportError:
+def nothing_selected(profile: Profile, described: str, filters: dict[str, object]) -> ReportError:
     stated = ", ".join(f"{name}={value!r}" for name, value in filters.items() if value) or "the exclusions in meta.json"
     ranges_at_fault = filters["nvtx"] and profile.select(nvtx=filters["nvtx"]).launches.empty  # type: ignore[arg-type]
     what, names = (

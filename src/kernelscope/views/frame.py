@@ -27,6 +27,7 @@ from kernelscope.views.parameters import (
     SPANS,
     VIEW_NAME,
 )
+from kernelscope.views.parts.matches import after_swap
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
 from kernelscope.views.payloads import Control, Frame, Navigation, Notice, Table
 from kernelscope.views.region_keys import region_key
@@ -103,7 +104,9 @@ def _navigation(scene: Scene) -> Navigation:
         filters=[parameter.name for parameter in FILTERS],
         after_filter=cleared(PAIR),
         after_pick=tied_to_runs | cleared(VIEW_NAME, KERNEL, REGION, *GROUP_FILTERS.values()),
-        after_swap=tied_to_runs | (VIEW_NAME.to(view.parent) if view and PAIR in view.reads else {}),
+        after_swap=tied_to_runs
+        | after_swap(scene.state)
+        | (VIEW_NAME.to(view.parent) if view and PAIR in view.reads else {}),
         place=[VIEW_NAME.name, LAUNCH.name, PAIR.name, *(span.name for span in SPANS.values())],
         parents={view.name: view.parent for view in VIEWS.values() if view.parent},
     )

@@ -8,6 +8,7 @@ from kernelscope.views import blocks
 from kernelscope.views.frame import bare_frame, frame
 from kernelscope.views.kernel_choice import agreed_kernel, chosen_launch, kernel_title
 from kernelscope.views.parameters import BASELINE, CANDIDATE, KERNEL, LAUNCH, REGION, STEPS, VIEW_NAME
+from kernelscope.views.parts.matches import still_applying
 from kernelscope.views.payloads import Block, Notice, Page
 from kernelscope.views.runs import Progress, Runs
 from kernelscope.views.scene import Scene
@@ -52,6 +53,7 @@ def card_blocks(runs: Runs, state: State, card_id: str) -> list[Block]:
 def settled(scene: Scene) -> tuple[Scene, str]:
     """With a view that these runs have and a launch that is its kernel's, and any doubt about that launch."""
     view = _offered_view(scene)
+    scene = replace(scene, state=scene.state.but(still_applying(scene)))
     changes, doubt = agreed_kernel(scene)
     scene = replace(scene, state=scene.state.but(VIEW_NAME.to(view.name) | changes))
     if LAUNCH not in view.reads:

@@ -157,6 +157,8 @@ KERNEL = text("kernel").about("reports")
 """A `kernel_key`, or in older links a short name."""
 LAUNCH = identifier("launch", "page").about("run")
 PAIR = identifier("pair", "page").about("pairing")
+PAIR_KEY = text("pair_key", "cleared").about("pairing")
+"""What the pair holds, by which a link finds it under another number."""
 REASON = (
     one_of("reason", REASONS, "", "cleared")
     .about("kernel")

@@ -215,7 +215,8 @@ def test_every_output_tells_of_a_loss(output, whole, tmp_path):
         assert told in (result.stdout if output == "markdown" else result.stderr)
     if output == "json":
         document = json.loads(run("compare", whole, broken, "--format", "json").stdout)
-        assert document["warnings"] == [{"kind": "incomplete", "pair": None, "message": told}]
+        caveat = "the candidate lost launches"
+        assert document["warnings"] == [{"kind": "incomplete", "pair": None, "message": told, "caveat": caveat}]
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
+from kernelscope.analysis.comparison.noise import DEFAULT_THRESHOLD
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.templates import render
 
 if TYPE_CHECKING:
+    from kernelscope.analysis.comparison.result import Comparison
     from kernelscope.analysis.comparison.tuning_series import TuningSeries
 
 NUMBER_COLUMNS = (
@@ -55,11 +57,24 @@ def change_text(total: pd.Series) -> str:
     return f"{time_text(total['baseline_ns'])} → {time_text(total['candidate_ns'])}, {verdict_text(total)}"
 
 
-def headline(total: pd.Series, pairs: pd.DataFrame) -> str:
+def headline(comparison: "Comparison") -> str:
     """`2.91 ms → 772 µs, 3.77× faster; pairs: 6 faster, 1 slower, 1 unchanged`."""
-    counts = pairs["verdict"].value_counts()
+    counts = comparison.pairs["verdict"].value_counts()
     tally = ", ".join(f"{counts[name]} {name}" for name in _VERDICTS if name in counts) or "none"
-    return f"{change_text(total)}; pairs: {tally}"
+    floor = "" if comparison.threshold == DEFAULT_THRESHOLD else f"; {floor_text(comparison.threshold)}"
+    doubt = f", but {comparison.caveat}" if comparison.caveat else ""
+    return f"{change_text(comparison.total)}{doubt}; pairs: {tally}{floor}"
+
+
+def floor_text(threshold: float) -> str:
+    return f"noise floor {threshold * 100:g}%"
+
+
+def serious_warnings(comparison: "Comparison") -> str:
+    """What must go with a table of its verdicts that is passed on."""
+    warnings, threshold = comparison.warnings, comparison.threshold
+    floor = [] if threshold == DEFAULT_THRESHOLD else [f"{floor_text(threshold).capitalize()}."]
+    return " ".join([*warnings["message"][warnings["caveat"] != ""], *floor])
 
 
 def time_cells(table: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +158,7 @@ def step_cells(steps: pd.DataFrame) -> pd.DataFrame:
         "Time": steps["duration_ns"].map(time_text),
         "Speedup": steps["speedup"].map(speedup_text),
         "Over previous": steps["step_speedup"].map(speedup_text),
-        "Verdict": steps["verdict"],
+        "Verdict": steps["verdict"] + (", but " + steps["caveat"]).where(steps["caveat"] != "", ""),
     }
     return pd.DataFrame(cells)
 

@@ -1,25 +1,24 @@
 """What else differs between two runs, and may be behind a difference in time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.comparison.averaging import SideAverages
-from kernelscope.analysis.comparison.completeness import losses, unshared_reports
+from kernelscope.analysis.comparison.completeness import INCOMPLETE, losses, unshared_reports
 from kernelscope.analysis.comparison.display import verdict_text
 from kernelscope.analysis.comparison.noise import verdicts
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.counters import Counters
 from kernelscope.analysis.joining.join import replays_of
-from kernelscope.analysis.kernel.work import launch_work
 from kernelscope.model.diagnostics import Diagnostic, Problem
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
 from kernelscope.model.profile import Profile, is_joined
 from kernelscope.model.schema import DURATION
 
-_COLUMNS = {"kind": TEXT, "pair": "Int64", "message": TEXT}
+_COLUMNS = {"kind": TEXT, "pair": "Int64", "message": TEXT, "caveat": TEXT}
 _HARDWARE = "The hardware accounts for some of the change."
 
 # The code of each problem is the `kind` of its row. A fact named `pair` fills that column.
@@ -72,6 +71,22 @@ _NOISE = Problem(
     "Record more launches, or lock the clocks.",
 )
 
+_PARTNERS_KEPT = Problem(
+    "filter", "Pairs stay whole, so this includes {count:counted launch} that the filters alone would leave out."
+)
+_PARTNERS_DROPPED = Problem("filter", "Pairs are excluded whole, which also leaves out {count:counted launch}.")
+
+_CAVEATS = {
+    _DIFFERENT_SETTINGS["tool"]: "timed by different tools",
+    _DIFFERENT_SETTINGS["device"]: "on different GPUs",
+    _DIFFERENT_CHIPS: "on different GPUs",
+    _DIFFERENT_CLOCKS: "at different clocks",
+    _DIFFERENT_SETTINGS["clock_control"]: "with different clock control",
+}
+"""The serious problems, in the few words that go beside every verdict. Lost launches are serious too."""
+OF_RECORDING = (*_DIFFERENT_SETTINGS, _DIFFERENT_CLOCKS.code, _FAILED.code, INCOMPLETE.code)
+"""The kinds of warning that bear on every pair."""
+
 _BOTH = "both sides"
 _CLOCK_TOLERANCE = 1.05
 _OPERATIONS_TOLERANCE = 1.25
@@ -116,23 +131,46 @@ def about_both_times(kernel: pd.Series, elapsed: pd.Series | None) -> list[Diagn
     return [_TIMES_DISAGREE.of(_BOTH, kernel=verdict_text(kernel), elapsed=verdict_text(elapsed))]
 
 
-def fairness_warnings(
-    pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages, threshold: float, left_out: list[Diagnostic]
-) -> pd.DataFrame:
-    notes = [
-        *losses(baseline.profile, candidate.profile),
-        *unshared_reports(baseline.profile, candidate.profile),
+def about_conditions(baseline: Profile, candidate: Profile, left_out: list[Diagnostic]) -> list[Diagnostic]:
+    """How the two runs were recorded, and what they lack."""
+    return [
+        *losses(baseline, candidate),
+        *unshared_reports(baseline, candidate),
         *left_out,
-        *_unusable(baseline.profile, "baseline"),
-        *_unusable(candidate.profile, "candidate"),
-        *_differing_conditions(baseline.profile, candidate.profile),
-        *_iterations(pairs, baseline, candidate),
-        *_problem_sizes(pairs, baseline, candidate),
-        *_hidden_by_noise(pairs, threshold),
+        *_differing_conditions(baseline, candidate),
     ]
-    return conform(
-        [{"kind": note.code, "pair": note.facts.get("pair"), "message": str(note)} for note in notes], _COLUMNS
-    )
+
+
+def about_launches(baseline: Profile, candidate: Profile) -> list[Diagnostic]:
+    return [*_unusable(baseline, "baseline"), *_unusable(candidate, "candidate")]
+
+
+def about_narrowing(brought: int, dropped: int) -> list[Diagnostic]:
+    counts = {_PARTNERS_KEPT: brought, _PARTNERS_DROPPED: dropped}
+    return [problem.of(_BOTH, count=count) for problem, count in counts.items() if count]
+
+
+def about_pairs(
+    pairs: pd.DataFrame, sides: Sequence[SideAverages], operations: Sequence[pd.DataFrame], threshold: float
+) -> list[Diagnostic]:
+    """`operations` are each side's, by launch."""
+    return [*_iterations(pairs, *sides), *_problem_sizes(pairs, sides, operations), *_hidden_by_noise(pairs, threshold)]
+
+
+def caveat_of(note: Diagnostic) -> str:
+    """Empty unless the note puts every verdict in doubt."""
+    if note.launches_lost or note.problem is _FAILED:
+        return f"the {note.facts['side']} lost launches"
+    return _CAVEATS.get(note.problem, "")
+
+
+def warning_table(notes: Iterable[Diagnostic]) -> pd.DataFrame:
+    """The serious ones come first."""
+    rows = [
+        {"kind": note.code, "pair": note.facts.get("pair"), "message": str(note), "caveat": caveat_of(note)}
+        for note in notes
+    ]
+    return conform(sorted(rows, key=lambda row: not row["caveat"]), _COLUMNS)
 
 
 def _differing_conditions(baseline: Profile, candidate: Profile) -> Iterator[Diagnostic]:
@@ -201,10 +239,11 @@ def _iterations(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAver
         yield _LAUNCH_COUNT.of(_BOTH, count=differing, total=int(matched.sum()))
 
 
-def _problem_sizes(pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages) -> Iterator[Diagnostic]:
+def _problem_sizes(
+    pairs: pd.DataFrame, sides: Sequence[SideAverages], operations: Sequence[pd.DataFrame]
+) -> Iterator[Diagnostic]:
     before, after = (
-        side.total(launch_work(side.profile)[["operations"]])["operations"].reindex(pairs["pair"])
-        for side in (baseline, candidate)
+        side.total(counts)["operations"].reindex(pairs["pair"]) for side, counts in zip(sides, operations, strict=True)
     )
     smaller, larger = before.clip(upper=after.fillna(0)), before.clip(lower=after)
     # A side with no counted operations may do them in a type that has no counter, such as int32.

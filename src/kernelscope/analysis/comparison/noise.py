@@ -12,6 +12,8 @@ from kernelscope.model.dtypes import TEXT
 
 LogTimes = Mapping[int, float]
 
+DEFAULT_THRESHOLD = 0.05
+
 
 def pair_noise(pair: Pair, before: LogTimes, after: LogTimes) -> float:
     """Half the 95% confidence interval of the change, as a fraction. NaN if no launch was repeated.

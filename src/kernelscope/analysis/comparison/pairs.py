@@ -1,5 +1,7 @@
 """The table of matched pairs, and the table that says which pair each launch is in."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 
 from kernelscope.analysis.aggregate import complete_sums
 from kernelscope.analysis.comparison.matching import Pair
-from kernelscope.analysis.comparison.matching.launch_groups import launches_of
+from kernelscope.analysis.comparison.matching.launch_groups import Path, launches_of
 from kernelscope.analysis.comparison.noise import pair_noise, verdicts
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import conform
@@ -56,9 +58,13 @@ def member_table(matched: list[Pair], baseline: Profile, candidate: Profile) -> 
 
 
 def pair_table(
-    matched: list[Pair], members: pd.DataFrame, threshold: float, *, per_launch: bool, steps: tuple[int, int]
+    matched: list[Pair],
+    members: pd.DataFrame,
+    threshold: float,
+    *,
+    per_launch: bool,
+    added_scales: Mapping[Pair, float],
 ) -> pd.DataFrame:
-    """`steps` are the iterations that each side ran as a whole."""
     columns: dict[str, Any] = {
         "pair": range(len(matched)),
         "region": [path_text(pair.path) for pair in matched],
@@ -84,12 +90,33 @@ def pair_table(
     if per_launch:
         as_often = table["candidate_per_launch_ns"] * [pair.rounds[0] for pair in matched]
         uneven = np.array([0 < pair.rounds[0] != pair.rounds[1] > 0 for pair in matched], bool)
-        added = table["baseline_launches"] == 0
-        table["candidate_ns"] = as_often.where(uneven, table["candidate_ns"] * np.where(added, steps[0] / steps[1], 1))
+        scales = [added_scales.get(pair, 1.0) for pair in matched]
+        table["candidate_ns"] = as_often.where(uneven, table["candidate_ns"] * scales)
     table["delta_ns"] = table["candidate_ns"] - table["baseline_ns"]
     for prefix in ("", "per_launch_"):
         table[f"{prefix}speedup"], table[f"{prefix}verdict"] = judge(table, threshold, f"{prefix}ns")
     return table
+
+
+def by_home(pairs: pd.DataFrame, matched: list[Pair]) -> pd.DataFrame:
+    """The table of pairs, in which a pair that was dictated across regions has a row for its part in each."""
+    parts: list[tuple[int, Path, list[float]]] = []
+    for number, pair in enumerate(matched):
+        shares: dict[Path, list[float]] = defaultdict(lambda: [0.0] * 4)
+        for side, groups in enumerate(pair.sides):
+            time_ns, count = sum(group.time_ns for group in groups), sum(group.count for group in groups)
+            for group in groups:
+                shares[group.home][side] += group.time_ns / time_ns if time_ns > 0 else group.count / count
+                shares[group.home][2 + side] += group.count
+        parts += [(number, home, found) for home, found in shares.items()]
+    if len(parts) == len(pairs):
+        return pairs
+    numbers, homes, amounts = zip(*parts, strict=True)
+    table = pairs.iloc[list(numbers)].reset_index(drop=True).assign(path=pd.Series(homes, dtype="object"))
+    for side, name in enumerate(SIDES):
+        table[f"{name}_ns"] *= [found[side] for found in amounts]
+        table[f"{name}_launches"] = [int(found[2 + side]) for found in amounts]
+    return table.assign(delta_ns=table["candidate_ns"] - table["baseline_ns"])
 
 
 def judge(table: pd.DataFrame, threshold: float, time: str = "ns") -> tuple[pd.Series, pd.Series]:

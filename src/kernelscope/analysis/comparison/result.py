@@ -1,14 +1,16 @@
 """`compare`, and the object that it returns."""
 
 import math
+from collections.abc import Hashable
 from functools import cached_property
 from numbers import Real
 
 import pandas as pd
 
-from kernelscope.analysis.comparison import attribution, display, gate
+from kernelscope.analysis.comparison import attribution, display, fairness, gate
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.causes import explain
+from kernelscope.analysis.comparison.causes.explanation import Explained
 from kernelscope.analysis.comparison.code.listings import paired_code
 from kernelscope.analysis.comparison.code.mix import paired_mix
 from kernelscope.analysis.comparison.elapsed import (
@@ -19,18 +21,20 @@ from kernelscope.analysis.comparison.elapsed import (
     elapsed_of,
     for_time,
 )
-from kernelscope.analysis.comparison.fairness import about_both_times, about_whole_runs, fairness_warnings, in_one_tool
-from kernelscope.analysis.comparison.matching import Matches, match
-from kernelscope.analysis.comparison.matching.iterations import iterations
-from kernelscope.analysis.comparison.matching.relatedness import are_unrelated
+from kernelscope.analysis.comparison.matched_runs import MatchedRuns
+from kernelscope.analysis.comparison.matching import Matches
+from kernelscope.analysis.comparison.matching.matcher import homes_of
+from kernelscope.analysis.comparison.matching.overrides import Homes
 from kernelscope.analysis.comparison.metric_diff import metric_diff
-from kernelscope.analysis.comparison.pairs import SIDES, member_table, pair_table
+from kernelscope.analysis.comparison.narrowing import Narrowing
+from kernelscope.analysis.comparison.noise import DEFAULT_THRESHOLD
+from kernelscope.analysis.comparison.pairs import SIDES, by_home, member_table, pair_table
 from kernelscope.analysis.comparison.side_by_side import paired_stalls, side_by_side
 from kernelscope.errors import ReportError
+from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.frames import detached
 from kernelscope.model.profile import Profile
-
-DEFAULT_THRESHOLD = 0.05
+from kernelscope.model.selection import NameFilter, RegionFilter
 
 
 def compare(
@@ -51,7 +55,21 @@ def compare(
         if not isinstance(profile, Profile):
             raise ReportError(f"the {side} must be a Profile from kernelscope.load, not {type(profile).__name__}")
     check_fraction("threshold", threshold)
-    return Comparison(baseline, candidate, matches, threshold, per_launch)
+    return Comparison(MatchedRuns.of(baseline, candidate, matches), threshold, per_launch)
+
+
+def narrowed(comparison: "Comparison", narrowing: Narrowing) -> "Comparison":
+    """Nothing is matched again, and a pair that stays whole is explained once for all selections."""
+    if not narrowing:
+        return comparison
+    runs = comparison._runs.narrowed(narrowing)
+    if runs.pairs == comparison._runs.pairs and runs.profiles == comparison._runs.profiles:
+        return comparison
+    return Comparison(runs, comparison.threshold, comparison._per_launch, comparison._explained)
+
+
+def launch_homes(comparison: "Comparison") -> Homes:
+    return homes_of(comparison._runs.pairs)
 
 
 def check_fraction(name: str, value: float) -> None:
@@ -63,18 +81,33 @@ class Comparison:
     """Two runs, matched. Get one from `kernelscope.compare`. Tables other than `pairs` are computed on first use."""
 
     def __init__(
-        self, baseline: Profile, candidate: Profile, matches: Matches, threshold: float, per_launch: bool
+        self, runs: MatchedRuns, threshold: float, per_launch: bool, explained: dict[Hashable, Explained] | None = None
     ) -> None:
-        baseline, candidate, self._left_out = in_one_tool(baseline, candidate)
-        self.baseline = baseline
-        self.candidate = candidate
+        self.baseline, self.candidate = runs.profiles
         self.threshold = threshold
-        self._matched = match(baseline, candidate, matches)
+        self._runs = runs
         self._per_launch = per_launch
-        self._steps = iterations(baseline), iterations(candidate)
-        self._members = member_table(self._matched, baseline, candidate)
-        self._pairs = pair_table(self._matched, self._members, threshold, per_launch=per_launch, steps=self._steps)
+        self._explained = {} if explained is None else explained
+        self._members = member_table(runs.pairs, *runs.profiles)
+        self._pairs = pair_table(
+            runs.pairs, self._members, threshold, per_launch=per_launch, added_scales=runs.added_scales
+        )
         self._sides = self._side(0), self._side(1)
+
+    def select(
+        self,
+        *,
+        include: NameFilter = None,
+        exclude: NameFilter = None,
+        nvtx: RegionFilter = None,
+        name_base: str | None = None,
+    ) -> "Comparison":
+        """The pairs that pass the filters of `Profile.select`, numbered afresh, with their partners, times and causes.
+
+        A pair stays if a kernel on either side is included, and goes if one is excluded. Of a pair that also ran
+        outside `nvtx`, only the repeats inside it stay.
+        """
+        return narrowed(self, Narrowing.by_filters(self._runs.profiles, include, exclude, nvtx, name_base))
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -104,7 +137,7 @@ class Comparison:
     @cached_property
     def regions(self) -> pd.DataFrame:
         """One row per NVTX region, parents first."""
-        return attribution.region_table(self._pairs, self.threshold)
+        return attribution.region_table(self._by_home, self.threshold)
 
     @cached_property
     def kernels(self) -> pd.DataFrame:
@@ -138,10 +171,22 @@ class Comparison:
 
     @cached_property
     def warnings(self) -> pd.DataFrame:
-        """One row per reason to doubt that the comparison is fair."""
-        whole_runs = about_whole_runs(self._unrelated, (1, 1) if self._per_launch else self._steps)
-        notes = [*self._left_out, *whole_runs, *about_both_times(self.total, self.elapsed)]
-        return fairness_warnings(self._pairs, *self._sides, self.threshold, notes)
+        """One row per reason to doubt that the comparison is fair. The serious ones come first, and have a `caveat`."""
+        runs = self._runs
+        return fairness.warning_table(
+            [
+                *self._of_recording,
+                *fairness.about_whole_runs(runs.whole.unrelated, (1, 1) if self._per_launch else runs.steps),
+                *fairness.about_both_times(self.total, self.elapsed),
+                *runs.notes,
+                *fairness.about_pairs(self._pairs, self._sides, runs.whole.operations, self.threshold),
+            ]
+        )
+
+    @property
+    def caveat(self) -> str:
+        """What puts every verdict in doubt, such as `timed by different tools`. Empty if nothing does."""
+        return ", ".join(dict.fromkeys(filter(None, map(fairness.caveat_of, self._of_recording))))
 
     def waterfall(
         self, by: str = "kernel", *, depth: int | None = None, top: int | None = None, time: str | None = None
@@ -153,8 +198,9 @@ class Comparison:
         """
         time = time or (ELAPSED_TIME if self._elapsed and self._elapsed.is_known else KERNEL_TIME)
         elapsed = for_time(self._elapsed, time)
+        pairs = self._by_home if by == "region" else self._pairs
         table = attribution.waterfall_table(
-            self._pairs, self._sides, self.threshold, by=by, depth=depth, top=top, elapsed=elapsed
+            pairs, self._sides, self.threshold, by=by, depth=depth, top=top, elapsed=elapsed
         )
         table.attrs |= {"time": time, "per_gpu": bool(elapsed and elapsed.per_gpu)}
         return table
@@ -167,7 +213,9 @@ class Comparison:
         limit = self.threshold if limit is None else limit
         check_fraction("limit", limit)
         gate.refuse_incomplete(self.baseline, self.candidate)
-        return gate.regressions(self._pairs, limit, by, for_time(self._elapsed, time))
+        return gate.regressions(
+            self._by_home if by == "region" else self._pairs, limit, by, for_time(self._elapsed, time)
+        )
 
     def profiles(self, pair: int) -> tuple[Profile, Profile]:
         """The baseline's and the candidate's launches of one pair, for any other analysis."""
@@ -217,7 +265,7 @@ class Comparison:
         return display.as_html(self._headline(), overview, [*between, *self.warnings["message"], self.missing])
 
     def _headline(self) -> str:
-        kernels, elapsed = display.headline(self.total, self._pairs), self.elapsed
+        kernels, elapsed = display.headline(self), self.elapsed
         return kernels if elapsed is None else f"elapsed {display.change_text(elapsed)}; kernel time {kernels}"
 
     @cached_property
@@ -229,17 +277,21 @@ class Comparison:
     @cached_property
     def _explanation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         # In unrelated runs a kernel does two jobs, and nothing was changed to make it faster.
-        comparable = (self._pairs["matched_by"] == "override") | (not self._unrelated)
+        comparable = (self._pairs["matched_by"] == "override") | (not self._runs.whole.unrelated)
         of_whole_run = self._elapsed.explanation(self.threshold) if self._elapsed else ([], [])
-        return explain(self._pairs[comparable], *self._sides, of_whole_run)
+        return explain(self._pairs[comparable], *self._sides, of_whole_run, self._runs.pairs, self._explained)
 
     @cached_property
-    def _unrelated(self) -> bool:
-        return are_unrelated(self._matched)
+    def _of_recording(self) -> list[Diagnostic]:
+        return [*self._runs.whole.conditions, *fairness.about_launches(self.baseline, self.candidate)]
+
+    @cached_property
+    def _by_home(self) -> pd.DataFrame:
+        return by_home(self._pairs, self._runs.pairs)
 
     def _side(self, index: int) -> SideAverages:
         members = self._members[self._members["side"] == SIDES[index]]
-        rounds = [pair.rounds[index] for pair in self._matched]
+        rounds = [pair.rounds[index] for pair in self._runs.pairs]
         return SideAverages((self.baseline, self.candidate)[index], members, rounds)
 
     def _only(self, pair: int) -> tuple[SideAverages, SideAverages]:

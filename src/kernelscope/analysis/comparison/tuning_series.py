@@ -6,18 +6,22 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import complete_sums
 from kernelscope.analysis.comparison import display
+from kernelscope.analysis.comparison.matching.overrides import Matches, applies, as_overrides
 from kernelscope.analysis.comparison.matching.regions import common_path
 from kernelscope.analysis.comparison.noise import verdicts
+from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.comparison.result import DEFAULT_THRESHOLD, Comparison, compare
 from kernelscope.errors import ReportError
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import with_text_columns
-from kernelscope.model.profile import Profile, launch_paths
+from kernelscope.model.profile import Profile, launch_paths, require_profile
 from kernelscope.model.scopes import path_text, scope_names
+from kernelscope.model.selection import NameFilter, RegionFilter
 
 
 def series(
@@ -25,24 +29,35 @@ def series(
     names: Sequence[str] | None = None,
     threshold: float = DEFAULT_THRESHOLD,
     per_launch: bool = False,
+    matches: Matches = None,
 ) -> "TuningSeries":
     """Compares each run with the one before it. `names` label the steps, in place of their files' names.
 
-    With `per_launch`, times and verdicts are for one launch of each kernel, however often a step ran it.
+    With `per_launch`, times and verdicts leave out how often a step ran each kernel. Each of `matches` applies at the
+    steps that have what it names.
     """
     if len(profiles) < 2:
         raise ReportError(f"a series needs at least two runs, not {len(profiles)}")
     if names is not None and len(names) != len(profiles):
         raise ReportError(f"{len(names)} names were given for {len(profiles)} runs")
-    steps = [compare(old, new, threshold=threshold, per_launch=per_launch) for old, new in pairwise(profiles)]
-    return TuningSeries(_distinct(list(names or _step_names(profiles))), steps, per_launch)
+    for profile in profiles:
+        require_profile(profile)
+    overrides = as_overrides(matches)
+    by_step = {runs: [found for found in overrides if applies(found, *runs)] for runs in pairwise(profiles)}
+    for before, after in overrides:
+        if not any((before, after) in found for found in by_step.values()):
+            raise ReportError(f"cannot match {before} with {after}: no run has the first and is followed by the second")
+    steps = [
+        compare(*runs, matches=by_step[runs], threshold=threshold, per_launch=per_launch) for runs in pairwise(profiles)
+    ]
+    return TuningSeries(list(names or _step_names(profiles)), steps, per_launch)
 
 
 class TuningSeries:
     """A tuning series. Get one from `kernelscope.series`. A track is one job, whatever its kernels are called."""
 
     def __init__(self, names: list[str], comparisons: list[Comparison], per_launch: bool) -> None:
-        self._names = names
+        self._names = _distinct(names)
         self._per_launch = per_launch
         self.comparisons = tuple(comparisons)
         """Each step against the one before it."""
@@ -70,28 +85,55 @@ class TuningSeries:
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        """One row per run: its total time, its speedup over the first and the previous run, and its verdict."""
-        groups = self.kernels.groupby("step")
-        steps = pd.RangeIndex(len(self._names), name="step")
-        time = complete_sums(groups[self._time]).reindex(steps, fill_value=0.0)
-        table = pd.DataFrame({"name": self._names, "launches": groups["launches"].sum()}, index=steps)
-        table = table.assign(
-            launches=table["launches"].fillna(0).astype("int64"),
-            duration_ns=time,
-            speedup=time.iloc[0] / time,
-            step_speedup=time.shift() / time,
-            verdict=["", *(comparison.total["verdict"] for comparison in self.comparisons)],
+        """One row per run: its total time, its speedup over the first and the previous run, and its verdict.
+
+        `baseline_ns`, `candidate_ns`, `step_speedup`, `verdict` and `caveat` are those of its comparison with the
+        previous run. Per launch, `duration_ns` is at the first run's launch counts.
+        """
+        totals = pd.DataFrame([step.total for step in self.comparisons], index=range(1, len(self._names)))
+        before, after = (totals[f"{side}_ns"].astype(float) for side in SIDES)
+        # A step may enter its two comparisons with different times: scaled in one, or filtered by another partner.
+        rescaling = (after.shift().fillna(before) / before).mask(np.isclose(after.shift(), before), 1).fillna(1)
+        chained = pd.concat([pd.Series([before.iloc[0]]), after * rescaling.cumprod()])
+        table = pd.DataFrame(
+            {
+                "name": self._names,
+                "launches": np.array([totals["baseline_launches"].iloc[0], *totals["candidate_launches"]], "int64"),
+                "duration_ns": chained if self._per_launch else [before.iloc[0], *after],
+                "speedup": chained.iloc[0] / chained.where(chained > 0),
+                "step_speedup": totals["speedup"].astype(float),
+                "verdict": ["", *totals["verdict"]],
+                "baseline_ns": before,
+                "candidate_ns": after,
+                "caveat": ["", *(step.caveat for step in self.comparisons)],
+            },
+            index=pd.RangeIndex(len(self._names), name="step"),
         )
         return with_text_columns(table.reset_index())
 
     @cached_property
     def warnings(self) -> pd.DataFrame:
-        """The warnings of each comparison, under the later of its two steps."""
+        """The warnings of each comparison, under the later of its two steps. The serious ones come first."""
         parts = [
             comparison.warnings.assign(step=step, name=self._names[step])
             for step, comparison in enumerate(self.comparisons, start=1)
         ]
-        return pd.concat(parts, ignore_index=True)[["step", "name", "kind", "message"]].astype({"name": TEXT})
+        table = pd.concat(parts).sort_values("caveat", key=lambda text: text == "", kind="stable", ignore_index=True)
+        return table[["step", "name", "kind", "message", "caveat"]].astype({"name": TEXT})
+
+    def select(
+        self,
+        *,
+        include: NameFilter = None,
+        exclude: NameFilter = None,
+        nvtx: RegionFilter = None,
+        name_base: str | None = None,
+    ) -> "TuningSeries":
+        """The series after `Comparison.select` at each step."""
+        steps = [
+            step.select(include=include, exclude=exclude, nvtx=nvtx, name_base=name_base) for step in self.comparisons
+        ]
+        return TuningSeries(self._names, steps, self._per_launch)
 
     def wide(self) -> pd.DataFrame:
         """Tracks × steps, in nanoseconds. NaN where a track did not run."""

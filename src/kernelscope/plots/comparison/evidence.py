@@ -19,7 +19,7 @@ from kernelscope.plots.ranked_bars import shorten, stacked_bars
 from kernelscope.plots.roofline import roofline_chart
 from kernelscope.plots.stalls import LABEL_COLOURS
 
-_KINDS = {"Cause": style.BLUE, "Inferred": style.PURPLE, "Consequence": style.SKY, "Unexplained": style.GREY}
+_KINDS = {"Cause": style.GREEN, "Inferred": style.PURPLE, "Consequence": style.SKY, "Unexplained": style.GREY}
 _DIRECTIONS = {"Saved": style.VERDICT_COLOURS["faster"], "Lost": style.VERDICT_COLOURS["slower"]}
 _TIPS = {"Cause": "title", "Meaning": "meaning", "Accounts for": "amount", "Evidence": "evidence"}
 

@@ -15,9 +15,11 @@ return `${Number((tick / 1000 ** step).toPrecision(3))} ${["ns", "µs", "ms", "s
 """
 _TIPS = [("Step", "@name"), ("Kernels", "@kernels"), ("Time", "@time"), ("Change", "@change")]
 _LEVEL_LABELS = 4
+# A side's colour means only that side.
+_COLOURS = [*(colour for colour in style.PALETTE if colour not in style.SIDE_COLOURS.values()), "#7A4A12", "#7F7FE8"]
 
 
-def series_chart(series: TuningSeries, *, top: int = len(style.PALETTE)) -> hv.core.Dimensioned:
+def series_chart(series: TuningSeries, *, top: int = 8) -> hv.core.Dimensioned:
     """A line for each of the `top` longest tracks, and for the total, on a logarithmic axis."""
     wide = series.wide().reset_index(drop=True)
     steps = series.steps
@@ -36,7 +38,7 @@ def series_chart(series: TuningSeries, *, top: int = len(style.PALETTE)) -> hv.c
         )
         # The number keeps two labels apart that are the same once shortened.
         label = f"{place + 1}. {shorten(rows['title'].iloc[0], 32)}"
-        layers += _line(rows, label, style.PALETTE[place % len(style.PALETTE)], "solid")
+        layers += _line(rows, label, _COLOURS[place % len(_COLOURS)], "solid")
     ranges = [layer.range("time_ns") for layer in layers]
     low, high = min(low for low, _ in ranges) / 1.6, max(high for _, high in ranges) * 1.6
     return hv.Overlay(layers).opts(

@@ -1,41 +1,131 @@
 """The comparison that a state stands for, and what the screens of two or more runs share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison, compare
-from kernelscope.analysis.comparison.display import evidence_text, signed_time, speedup_text, time_text
+from kernelscope.analysis.comparison.display import evidence_text, floor_text, signed_time, speedup_text, time_text
+from kernelscope.analysis.comparison.matching.overrides import Launches, applies, as_overrides
+from kernelscope.analysis.comparison.narrowing import Narrowing, Place
+from kernelscope.analysis.comparison.noise import DEFAULT_THRESHOLD
+from kernelscope.analysis.comparison.result import narrowed
 from kernelscope.catalog.quantities import MISSING, counted
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.names import kernel_key
+from kernelscope.model.profile import Profile, record_of
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import DEFAULT_NOISE_PERCENT, MATCHES, NOISE, PER_LAUNCH, SIDES, Match
-from kernelscope.views.payloads import Block, Control, Stat, Tone
-from kernelscope.views.runs import Run
+from kernelscope.views.parameters import (
+    DEFAULT_NOISE_PERCENT,
+    EXCLUDE,
+    FILTERS,
+    FOLD,
+    GROUP_FILTERS,
+    INCLUDE,
+    MATCHES,
+    NOISE,
+    PER_LAUNCH,
+    REGION,
+    SIDES,
+    SPANS,
+    Match,
+)
+from kernelscope.views.parts.matches import by_full_name
+from kernelscope.views.parts.pair_links import pair_keys
+from kernelscope.views.payloads import Block, Control, NoticeTone, Stat, Tone
+from kernelscope.views.region_keys import region_key
+from kernelscope.views.runs import Run, chosen_groups, common_cache
 from kernelscope.views.scene import Scene
+from kernelscope.views.state import Query, State
+from kernelscope.views.tables import Column
 
 VERDICT_TONES: dict[str, Tone] = {"faster": "good", "slower": "bad"}
 CHANGE_TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
 CAUSE_TITLES = {name: cause.title for name, cause in CAUSES.items()}
 
 _ARROW = " → "
-_WARNINGS_SHOWN = 3
+_WARNINGS_SHOWN = 4
+# These describe a kernel itself. The other groups are places in the program, where a pair may run among others.
+_OF_THE_KERNEL = ("category", "library")
 
 
 def comparison(scene: Scene) -> Comparison:
-    state = scene.state
-    baseline, candidate = map(scene.filtered_of, scene.sides)
-    threshold, per_launch, matches = state[NOISE] / 100, state[PER_LAUNCH], keyed_matches(scene)
+    """The runs are matched whole, or within their spans, and then narrowed by the other filters."""
+    return compared_runs(scene.compared, scene.state, scene.state[MATCHES], scene.sides)
 
-    def matched() -> Comparison:
-        named = _by_full_name(matches, baseline, candidate)
-        return compare(baseline.profile, candidate.profile, matches=named, threshold=threshold, per_launch=per_launch)
 
-    return scene.cache.get((comparison, baseline, candidate, matches, threshold, per_launch), matched)
+def whole_comparison(scene: Scene) -> Comparison:
+    """Before any filter but the spans."""
+    return _matched(scene.compared, scene.state, scene.state[MATCHES], scene.sides)
+
+
+def compared_launches(scene: Scene) -> tuple[CachedProfile, CachedProfile]:
+    """The baseline's and the candidate's launches in `comparison`, with the partners that fail a filter themselves."""
+    result = comparison(scene)
+    return scene.cache.get(
+        (compared_launches, result), lambda: (CachedProfile(result.baseline), CachedProfile(result.candidate))
+    )
+
+
+def compared_runs(
+    runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None] = (None, None)
+) -> Comparison:
+    """`spanned` are the sides whose spans apply to the two runs."""
+    whole = _matched(runs, state, matches, spanned)
+    filters = {found.name: state.text(found) for found in FILTERS if found not in SPANS.values() and state.text(found)}
+    if not filters:
+        return whole
+
+    def narrow() -> Comparison:
+        sides = [_run_of(*both) for both in zip((whole.baseline, whole.candidate), runs, strict=True)]
+        return narrowed(whole, _narrowing(sides, state))
+
+    return common_cache(runs).get((narrowed, whole, *filters.items()), narrow)
+
+
+def _matched(runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None]) -> Comparison:
+    spans = State().but({span.name: state.text(span) for span in SPANS.values()})
+    old, new = (run.filtered_by_name(spans, side) for run, side in zip(runs, spanned, strict=True))
+    named, threshold, per_launch = tuple(by_full_name(matches, runs)), state[NOISE] / 100, state[PER_LAUNCH]
+
+    def match() -> Comparison:
+        # A span may hold none of a match's kernels.
+        held = [found for found in as_overrides(named) if applies(found, old.profile, new.profile)]
+        return compare(old.profile, new.profile, matches=held, threshold=threshold, per_launch=per_launch)
+
+    return common_cache(runs).get((compare, old, new, named, threshold, per_launch), match)
+
+
+def _run_of(side: Profile, run: Run) -> Run:
+    """Against a report, a joined run is compared by ncu's own launches, which have other ids."""
+    return run if record_of(side) is record_of(run.whole.profile) else run.cache.get((Run, side), lambda: Run(side))
+
+
+def _narrowing(runs: Sequence[Run], state: State) -> Narrowing:
+    def passing(changes: Query) -> Launches:
+        old, new = (set(run.filtered(State().but(changes), None).launches["launch"].tolist()) for run in runs)
+        return old, new
+
+    include, exclude = (tuple(filter(str.strip, state[typed])) for typed in (INCLUDE, EXCLUDE))
+    groups = {name: passing(GROUP_FILTERS[name].to(group)) for name, group in chosen_groups(state).items()}
+    wanted = [passing(INCLUDE.to(include))] if include else []
+    places = [Place(launches) for name, launches in groups.items() if name not in _OF_THE_KERNEL]
+    if region := state[REGION]:
+
+        @cache
+        def holds(path: tuple[str, ...]) -> bool:
+            return bool(path) and (region_key(path) == region or holds(path[:-1]))
+
+        places.append(Place(passing(REGION.to(region) | FOLD.to(state[FOLD])), holds))
+    return Narrowing(
+        [*wanted, *(launches for name, launches in groups.items() if name in _OF_THE_KERNEL)],
+        [passing(INCLUDE.to(exclude))] if exclude else [],
+        places,
+    )
 
 
 def settings(scene: Scene) -> list[Control]:
@@ -47,15 +137,6 @@ def settings(scene: Scene) -> list[Control]:
         blocks.entry(NOISE, typed, "Noise floor %", placeholder=placeholder, help=floor, width="44px"),
         blocks.choice(PER_LAUNCH, scene.state[PER_LAUNCH], {False: "Total", True: "Per launch"}),
     ]
-
-
-def keyed_matches(scene: Scene) -> tuple[Match, ...]:
-    """The reader's matches, with the short names of older links turned into keys."""
-
-    def key(name: str | None, run: Run) -> str | None:
-        return run.kernels[name].key if name is not None and name in run.kernels else name
-
-    return tuple(Match(*map(key, match, scene.compared)) for match in scene.state[MATCHES])
 
 
 def pair_rows(result: Comparison) -> pd.DataFrame:
@@ -71,6 +152,7 @@ def pair_rows(result: Comparison) -> pd.DataFrame:
         cause=titles.mask(first["confidence"] == "inferred", titles + " (inferred)").to_numpy(),
         meaning=first["cause"].map({name: cause.meaning for name, cause in CAUSES.items()}).to_numpy(),
         evidence=evidence_text(first),
+        key=pair_keys(result),
     )
     sides = zip(rows["baseline_kernels"], rows["candidate_kernels"], strict=True)
     rows["names"] = ["\n→ ".join(dict.fromkeys("\n".join(names) for names in both if names)) for both in sides]
@@ -88,20 +170,26 @@ def _arrow_between(label: str, titles: list[str]) -> int:
     return label.find(_ARROW)
 
 
-def _by_full_name(matches: tuple[Match, ...], *sides: CachedProfile) -> list[tuple[str | None, str | None]]:
-    """As `compare` takes them. A match whose kernel a filter has removed no longer applies."""
-    if not matches:
-        return []
-    old, new = ({None: None, **{kernel_key(name): name for name in side.launches["kernel"].unique()}} for side in sides)
-    return [(old[before], new[after]) for before, after in matches if before in old and after in new]
-
-
-def speedup_stat(label: str, row: pd.Series) -> Stat:
-    """`row` has a `speedup`, a `verdict` and a `delta_ns`."""
-    speedup, verdict = row["speedup"], row["verdict"]
+def speedup_stat(label: str, row: pd.Series, result: Comparison) -> Stat:
+    """`row` has a `speedup`, a `verdict` and a `delta_ns`, and may have a `noise`."""
+    speedup, verdict, change = row["speedup"], row["verdict"], signed_time(row["delta_ns"])
     factor = speedup_text(max(speedup, 1 / speedup)) if verdict in VERDICT_TONES and speedup else ""
     text = f"{factor} {verdict}" if factor else MISSING if verdict == "unknown" else verdict.title()
-    return blocks.stat(label, text, signed_time(row["delta_ns"]), tone=VERDICT_TONES.get(verdict))
+    if verdict == "unchanged":
+        noise = row.get("noise", 0)
+        why = f"noise of ±{noise:.0%}" if noise > result.threshold else floor_text(result.threshold)
+        change = f"{change}, within the {why}"
+    if result.caveat and verdict != "unknown":
+        return blocks.stat(
+            label, f"{text}?", f"but {result.caveat}", tone="warn", help=f"{change}, but {result.caveat}"
+        )
+    return blocks.stat(label, text, change, tone=VERDICT_TONES.get(verdict))
+
+
+def verdict_column(threshold: float, **options: Any) -> Column:
+    """Its heading names a noise floor that is not the default."""
+    floor = "" if threshold == DEFAULT_THRESHOLD else f" at {threshold * 100:g}%"
+    return Column("verdict", f"Verdict{floor}", tones="tone", **options)
 
 
 def side_stats(row: pd.Series) -> Iterator[Stat]:
@@ -110,8 +198,12 @@ def side_stats(row: pd.Series) -> Iterator[Stat]:
         yield blocks.stat(side.title(), time_text(row[f"{side}_ns"]), launches, colour=SIDE_COLOURS[side])
 
 
-def warning_notices(messages: Iterable[str]) -> Iterator[Block | None]:
-    shown = list(dict.fromkeys(messages))
-    yield from (blocks.notice(message, "warn") for message in shown[:_WARNINGS_SHOWN])
-    if len(shown) > _WARNINGS_SHOWN:
-        yield blocks.notice(" ".join(shown[_WARNINGS_SHOWN:]), "warn")
+def warning_notices(warnings: pd.DataFrame) -> Iterator[Block | None]:
+    """Of rows with a `message` and a `caveat`. The serious ones stand out, and the others are small print."""
+    rows = warnings.drop_duplicates("message")
+    serious = rows["caveat"] != ""
+    tones: list[tuple[pd.Series, NoticeTone]] = [(serious, "warn"), (~serious, "plain" if serious.any() else "warn")]
+    for chosen, tone in tones:
+        messages = rows["message"][chosen].tolist()
+        yield from (blocks.notice(message, tone) for message in messages[:_WARNINGS_SHOWN])
+        yield blocks.notice(" ".join(messages[_WARNINGS_SHOWN:]), "plain")

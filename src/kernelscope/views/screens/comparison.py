@@ -9,10 +9,12 @@ import pandas as pd
 from kernelscope.analysis.causes import RUN_CAUSES
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.attribution import WATERFALLS
-from kernelscope.analysis.comparison.display import evidence_text, signed_time, time_text
+from kernelscope.analysis.comparison.display import evidence_text, floor_text, serious_warnings, signed_time, time_text
 from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
+from kernelscope.analysis.comparison.time_lost import SLOWER_KERNELS, Loss, time_lost
 from kernelscope.analysis.groupings import GROUPINGS, By
-from kernelscope.catalog.quantities import counted
+from kernelscope.catalog.quantities import MISSING, counted
+from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
 from kernelscope.views import blocks
@@ -23,20 +25,18 @@ from kernelscope.views.parameters import (
     FOLD,
     KERNEL,
     LAUNCH,
-    MATCHES,
     PAIR,
+    PAIR_KEY,
     REGION,
     SIDE,
     SIDES,
     VIEW_NAME,
-    Match,
 )
 from kernelscope.views.parts import comparing
-from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup_stat, warning_notices
+from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup_stat, verdict_column, warning_notices
 from kernelscope.views.parts.elapsed import TO_TIMELINE
-from kernelscope.views.payloads import Action, Block, Remark, Stat, Tone
+from kernelscope.views.payloads import Block, Remark, Stat, Tone
 from kernelscope.views.region_keys import region_key
-from kernelscope.views.runs import Run
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import Query, cleared
 from kernelscope.views.tables import HALF_HEIGHT, Column, table
@@ -54,6 +54,8 @@ _SPEEDUP = Column("speedup", "Speed-up", "×", tones="tone")
 
 def cards(scene: Scene) -> Iterator[Card]:
     result = comparing.comparison(scene)
+    if result.pairs.empty and not comparing.whole_comparison(scene).pairs.empty:
+        raise ReportError("No pair passes the filters. Remove one above, or choose another region.")
     rows = _with_kernels(comparing.pair_rows(result), "baseline" if scene.offline else scene.side)
     regional = (rows["region"] != "").any()
     offered = waterfalls(result)
@@ -67,7 +69,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card(
         "causes", "Causes", lambda: _causes(result, rows), "click for evidence", 12 if scene.brief else 12 - span
     )
-    yield Card("pairs", "Side by side", lambda: _pairs(scene, rows), controls=comparing.settings(scene))
+    yield Card("pairs", "Side by side", lambda: _pairs(result, rows), controls=comparing.settings(scene))
     if not (scene.offline and (scene.state[REGION] or by != "kernel")):
         stalls = partial(plots.paired_stalls, result)
         yield Card("stall-pairs", "Stalls", lambda: [_pair_chart(stalls, rows)], "the largest changes", slow=True)
@@ -101,7 +103,7 @@ def _arrows(result: Comparison, rows: pd.DataFrame) -> Block | None:
 
 
 def _to_pair(row: Mapping[Any, Any]) -> Query:
-    return _OPEN_PAIR | PAIR.to(row["pair"]) | KERNEL.to(row["kernel"])
+    return _OPEN_PAIR | PAIR.to(row["pair"]) | PAIR_KEY.to(row["key"]) | KERNEL.to(row["kernel"])
 
 
 def _pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
@@ -110,32 +112,55 @@ def _pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
 
 def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     tally = ", ".join(f"{count} {verdict}" for verdict, count in rows["verdict"].value_counts().items())
-    yield blocks.stats(
-        *_time_stats(result),
-        blocks.stat("Pairs", f"{len(rows):,}", tally),
-        _worst_regression(rows),
-    )
-    warnings = result.warnings
-    yield from warning_notices(warnings.loc[warnings["pair"].isna() | (warnings["pair"] < 0), "message"])
+    yield blocks.stats(*_time_stats(result), blocks.stat("Pairs", f"{len(rows):,}", tally), *_losses(result, rows))
+    yield from warning_notices(result.warnings[result.warnings["pair"].isna()])
 
 
 def _time_stats(result: Comparison) -> list[Stat]:
     """Two traces have two times to show, and so no room for a figure of each side."""
     total, elapsed = result.total, result.elapsed
     if elapsed is None:
-        return [speedup_stat("Kernel time", total), *side_stats(total)]
-    stats = [speedup_stat("Elapsed time", elapsed), speedup_stat("Kernel time", total)]
+        return [speedup_stat("Kernel time", total, result), *side_stats(total)]
+    stats = [speedup_stat("Elapsed time", elapsed, result), speedup_stat("Kernel time", total, result)]
     for stat, row in zip(stats, (elapsed, total), strict=True):
-        stat["detail"] = " → ".join(time_text(row[f"{side}_ns"]) for side in SIDES)
+        qualified = result.caveat or row["verdict"] == "unchanged"
+        times = " → ".join(time_text(row[f"{side}_ns"]) for side in SIDES)
+        stat["detail"] = f"{times}, {stat['detail']}" if qualified else times
     stats[0]["help"], stats[0]["go"] = "From the first work on a GPU to the end of the last", TO_TIMELINE
     stats[1]["help"] = "Summed over " + " → ".join(counted(total[f"{side}_launches"], "launch") for side in SIDES)
     return stats
 
 
-def _worst_regression(rows: pd.DataFrame) -> Stat:
+def _losses(result: Comparison, rows: pd.DataFrame) -> Iterator[Stat]:
+    """The worst regression, and where a slower run's time went if not into slower kernels."""
+    is_slower = any(row is not None and row["verdict"] == "slower" for row in (result.total, result.elapsed))
+    losses = time_lost(result) if is_slower else []
+    if losses and losses[0].title != SLOWER_KERNELS:
+        yield _loss_stat(losses, rows)
     slower = rows[rows["verdict"] == "slower"]
-    if slower.empty:
-        return blocks.stat("Regressions", "None", "no pair is slower")
+    if len(slower):
+        yield _worst_regression(slower)
+    elif not is_slower:
+        yield blocks.stat("Regressions", *_no_regression(result, rows))
+
+
+def _loss_stat(losses: list[Loss], rows: pd.DataFrame) -> Stat:
+    title, change, pairs = losses[0]
+    detail = signed_time(change) + (f" in {counted(len(pairs), 'pair')}" if pairs else "")
+    go = _to_pair(rows.loc[pairs[0]].to_dict()) if pairs else TO_TIMELINE
+    every = "\n".join(f"{loss.title}: {signed_time(loss.delta_ns)}" for loss in losses)
+    return blocks.stat("Most time went to", title, detail, tone="bad", help=every, go=go)
+
+
+def _no_regression(result: Comparison, rows: pd.DataFrame) -> tuple[str, str]:
+    if not rows["verdict"].isin(["faster", "unchanged"]).any():
+        return MISSING, "no pair has a time on both sides"
+    added = rows["delta_ns"][rows["verdict"] == "added"]
+    new = f"; {len(added)} added, {signed_time(added.sum())}" if len(added) else ""
+    return "None", f"no pair is slower beyond the {floor_text(result.threshold)}{new}"
+
+
+def _worst_regression(slower: pd.DataFrame) -> Stat:
     worst = slower.iloc[0]
     label = "Regression" if len(slower) == 1 else f"Worst of {len(slower)} regressions"
     detail = ", ".join(
@@ -155,7 +180,8 @@ def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     between = result.causes[result.causes["pair"] == WHOLE_RUN_PAIR].to_dict("records")
     if changed.empty and not between:
         timed = (rows["verdict"] != "unknown").any()
-        yield blocks.notice("No pair changed by more than its noise." if timed else "No pair has a time on both sides.")
+        within = f"No pair changed by more than its noise and the {floor_text(result.threshold)}."
+        yield blocks.notice(within if timed else "No pair has a time on both sides.")
         return
     titles = changed["cause"].fillna(changed["verdict"].str.title())
     groups = [(title, group) for (title, _), group in changed.groupby([titles, changed["delta_ns"] > 0], sort=False)]
@@ -189,9 +215,10 @@ def _cause_remark(title: str, pairs: pd.DataFrame) -> Remark:
     )
 
 
-def _pairs(scene: Scene, rows: pd.DataFrame) -> Iterator[Block | None]:
+def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     counts = rows["baseline_launches"].astype(str) + " → " + rows["candidate_launches"].astype(str)
     repeated = (rows[["baseline_launches", "candidate_launches"]] > 1).any(axis=None)
+    warnings = serious_warnings(result)
     columns = [
         _KERNELS,
         Column("region", "Region", style="path") if (rows["region"] != "").any() else None,
@@ -199,30 +226,22 @@ def _pairs(scene: Scene, rows: pd.DataFrame) -> Iterator[Block | None]:
         *_TIMES,
         _CHANGE,
         _SPEEDUP,
-        Column("verdict", "Verdict", tones="tone", tips="matched", help="Hover for how the pair was matched"),
+        verdict_column(result.threshold, tips="matched", help="Hover for how the pair was matched"),
         Column("cause", "Cause", tips="evidence"),
+        Column("caveat", "Caveat", style="long", tips="warnings") if warnings else None,
     ]
-    shown = rows.assign(launches=counts, matched="Matched by " + rows["matched_by"])
+    caveat = result.caveat or floor_text(result.threshold)
+    shown = rows.assign(launches=counts, matched="Matched by " + rows["matched_by"], caveat=caveat, warnings=warnings)
     yield table(
         shown,
         columns,
-        links={PAIR: "pair", KERNEL: "kernel"},
+        links={PAIR: "pair", PAIR_KEY: "key", KERNEL: "kernel"},
         go=_OPEN_PAIR,
         chosen_by=KERNEL,
         chosen_among="members",
         download="pairs",
         height=HALF_HEIGHT,
     )
-    if (matches := comparing.keyed_matches(scene)) and not scene.offline:
-        yield blocks.buttons(*(_remover(scene, match, matches) for match in matches))
-
-
-def _remover(scene: Scene, match: Match, matches: tuple[Match, ...]) -> Action:
-    def title(key: str | None, run: Run) -> str:
-        return run.kernels[key].short_name if key and key in run.kernels else key or "no partner"
-
-    others = tuple(other for other in matches if other != match)
-    return blocks.action(f"Your match: {' → '.join(map(title, match, scene.compared))} ×", MATCHES.to(others), "Remove")
 
 
 def _regions(result: Comparison) -> Block:
@@ -233,7 +252,7 @@ def _regions(result: Comparison) -> Block:
         tone=rows["verdict"].map(VERDICT_TONES),
     )
     columns = [Column("name", "Region", style="long", tips="region"), *_TIMES, _CHANGE, _SPEEDUP]
-    columns.append(Column("verdict", "Verdict", tones="tone"))
+    columns.append(verdict_column(result.threshold))
     return table(
         rows, columns, links={REGION: "key"}, go=cleared(FOLD), chosen_by=REGION, depths="depth", height=HALF_HEIGHT
     )

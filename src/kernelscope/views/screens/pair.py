@@ -7,17 +7,20 @@ import pandas as pd
 
 from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison
-from kernelscope.analysis.comparison.display import evidence_text, signed_time
+from kernelscope.analysis.comparison.display import evidence_text, floor_text, serious_warnings, signed_time
+from kernelscope.analysis.comparison.fairness import OF_RECORDING
+from kernelscope.analysis.comparison.partners import PartnerChoices
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
-from kernelscope.views.parameters import COMPARISON, MATCHES, PAIR, SIDE, SIDES, VIEW_NAME, Match
+from kernelscope.views.parameters import COMPARISON, KERNEL, MATCHES, PAIR, PAIR_KEY, SIDE, SIDES, VIEW_NAME, Match
 from kernelscope.views.parts import comparing, pair_code
 from kernelscope.views.parts.comparing import CAUSE_TITLES, CHANGE_TONES, side_stats, speedup_stat, warning_notices
 from kernelscope.views.parts.groups import open_kernel
+from kernelscope.views.parts.matches import keyed_matches
+from kernelscope.views.parts.pair_links import linked_pair
 from kernelscope.views.payloads import Action, Block
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
@@ -30,10 +33,9 @@ _FIGURE_CARDS = {"Compute": ["Compute"], "Launch and occupancy": ["Time", "Launc
 
 def cards(scene: Scene) -> Iterator[Card]:
     result = comparing.comparison(scene)
-    if (pair := scene.state[PAIR]) is None or pair >= len(result.pairs):
-        raise ReportError(f"This comparison has no pair {scene.state.text(PAIR)}. Choose one under Comparison.")
+    pair, doubt = linked_pair(scene, result)
     row = result.pairs.iloc[pair]
-    yield Card("pair", "", lambda: _heading(result, row))
+    yield Card("pair", "", lambda: _heading(result, row, doubt))
     yield Card("pair-causes", "Causes", lambda: _causes(result, row), "largest first", 12 if scene.brief else 6)
     if scene.brief:
         return
@@ -45,20 +47,24 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card("diff", "All metrics", lambda: [_diff(result, pair)], note="coloured where better is defined", slow=True)
     if not scene.offline:
         yield Card(
-            "match", "Match", lambda: _match_menus(scene, result, row), note="applies to every launch of the kernels"
+            "match",
+            "Match",
+            lambda: _match_menus(scene, result, row),
+            note="applies in each region that runs both kernels",
         )
 
 
-def _heading(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+def _heading(result: Comparison, row: pd.Series, doubt: str) -> Iterator[Block | None]:
+    yield blocks.notice(doubt, "warn")
     where = f" in {row['region']}" if row["region"] else ""
     yield blocks.name(row["title"], f"pair {row['pair']}{where}, matched by {row['matched_by']}")
     each = " → ".join(format_quantity(row[f"{side}_per_launch_ns"], "ns") for side in SIDES)
     repeated = any(row[f"{side}_per_launch_ns"] < row[f"{side}_ns"] for side in SIDES)
     per_launch = blocks.stat("Per launch", each, row["per_launch_verdict"]) if repeated else None
-    yield blocks.stats(speedup_stat("Time", row), *side_stats(row), per_launch)
-    yield blocks.buttons(*_kernel_links(result, row["pair"]))
+    yield blocks.stats(speedup_stat("Time", row, result), *side_stats(row), per_launch)
     warnings = result.warnings
-    yield from warning_notices(warnings.loc[warnings["pair"].isin([row["pair"]]), "message"])
+    yield from warning_notices(warnings[warnings["pair"].isin([row["pair"]]) | warnings["kind"].isin(OF_RECORDING)])
+    yield blocks.buttons(*_kernel_links(result, row["pair"]))
 
 
 def _kernel_links(result: Comparison, pair: int) -> Iterator[Action]:
@@ -74,7 +80,8 @@ def _kernel_links(result: Comparison, pair: int) -> Iterator[Action]:
 def _causes(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     causes, evidence = (found[found["pair"] == row["pair"]] for found in (result.causes, result.evidence))
     if causes.empty:
-        yield blocks.notice(f"This pair is {row['verdict']}, so there is no change to explain.")
+        by = f" at the {floor_text(result.threshold)}" if row["verdict"] == "unchanged" else ""
+        yield blocks.notice(f"This pair is {row['verdict']}{by}, so there is no change to explain.")
         return
     remarks = []
     for cause in causes.to_dict("records"):
@@ -110,15 +117,15 @@ def _figures(rows: pd.DataFrame) -> list[Block]:
 
 
 def _diff(result: Comparison, pair: int) -> Block:
-    rows = result.diff(pair)
-    rows = rows.assign(tone=rows["change"].map(CHANGE_TONES), unit=rows["unit"].fillna(""))
+    rows, warnings = result.diff(pair), serious_warnings(result)
+    rows = rows.assign(tone=rows["change"].map(CHANGE_TONES), unit=rows["unit"].fillna(""), warnings=warnings)
     columns = [
         Column("metric", "Metric", style="name"),
         Column("label", "Label", style="long"),
         Column("baseline_value", "Baseline", "", units="unit"),
         Column("candidate_value", "Candidate", "", units="unit", tones="tone"),
         Column("ratio", "Ratio", "×", tones="tone"),
-        Column("change", "Change", tones="tone"),
+        Column("change", "Change", tones="tone", tips="warnings" if warnings else None),
     ]
     rows = rows.sort_values(["tone", "label"], key=lambda values: values.isna() | (values == ""), kind="stable")
     return table(rows, columns, download="metric-diff", height=HALF_HEIGHT)
@@ -126,17 +133,23 @@ def _diff(result: Comparison, pair: int) -> Block:
 
 def _match_menus(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     """For each kernel of the pair, a menu of partners. An option's value is the `matches` that it leads to."""
-    matches, launches = comparing.keyed_matches(scene), result.launches
-    back = VIEW_NAME.to("compare") | cleared(PAIR)
-    for index, (side, other) in enumerate([SIDES, SIDES[::-1]]):
-        others = launches[launches["side"] == other].drop_duplicates("kernel").sort_values("short_name")
-        partners = [(None, "no partner"), *zip(map(kernel_key, others["kernel"]), others["short_name"], strict=True)]
-        for key in map(kernel_key, row[f"{side}_kernels"][:_KERNELS_OFFERED]):
+    matches, back = keyed_matches(scene), VIEW_NAME.to("compare") | cleared(PAIR, PAIR_KEY)
+    whole = comparing.whole_comparison(scene)
+    choices = scene.cache.get((PartnerChoices, whole), lambda: PartnerChoices(whole))
+    members = result.launches[result.launches["pair"] == row["pair"]]
+    for index, side in enumerate(SIDES):
+        launches = members["launch"][members["side"] == side].tolist()
+        own, others = scene.compared[index].kernels, scene.compared[1 - index].kernels
+        for kernel in row[f"{side}_kernels"][:_KERNELS_OFFERED]:
+            key = kernel_key(kernel)
             kept = [match for match in matches if match[index] != key]
+            partners: dict[str | None, str] = {None: "no partner"}
+            for name, beside in choices.of(index, kernel, launches).items():
+                partners[kernel_key(name)] = others[kernel_key(name)].short_name + " (another region)" * (not beside)
             options = {matches: "keep as it is"}
-            for partner, title in partners:
+            for partner, title in partners.items():
                 options.setdefault((*kept, Match(partner, key) if index else Match(key, partner)), title)
-            label = f"Match the {side}'s {scene.compared[index].kernels[key].short_name} with"
+            label = f"Match the {side}'s {own[key].short_name} with"
             yield blocks.buttons(blocks.choice(MATCHES, matches, options, label, menu=True, reset=back))
 
 
@@ -145,6 +158,7 @@ VIEW = View(
     "",
     cards,
     reads=(*COMPARISON, PAIR),
+    reads_live=(PAIR_KEY, KERNEL),
     offered=lambda scene: scene.comparing,
     parent="compare",
     needs_launches=False,

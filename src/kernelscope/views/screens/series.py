@@ -1,11 +1,15 @@
 """More than two runs: each kernel across the steps of a tuning series."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 
+import numpy as np
 import pandas as pd
 
-from kernelscope.analysis.comparison import TuningSeries, series
+from kernelscope.analysis.comparison import TuningSeries
+from kernelscope.analysis.comparison.display import time_text
+from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.comparison import series_chart
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
@@ -18,17 +22,24 @@ from kernelscope.views.parameters import (
     NOISE,
     PAIR,
     PER_LAUNCH,
+    SPANS,
     STEPS,
     VIEW_NAME,
 )
 from kernelscope.views.parts import comparing
 from kernelscope.views.parts.comparing import CAUSE_TITLES, VERDICT_TONES, warning_notices
+from kernelscope.views.parts.matches import in_step_order
 from kernelscope.views.payloads import Action, Block
 from kernelscope.views.runs import common_cache
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
 from kernelscope.views.tables import HALF_HEIGHT, Column, table
 from kernelscope.views.view import Card, View
+
+_FILTERED_UNEVENLY = (
+    "The filters keep different kernels of one run against the run before it and the run after it. "
+    "To follow a kernel that was renamed, include each of its names."
+)
 
 
 def _step_names(scene: Scene) -> tuple[str, ...]:
@@ -60,13 +71,11 @@ def cards(scene: Scene) -> Iterator[Card]:
 def _series(scene: Scene) -> TuningSeries:
     names = _step_names(scene)
     runs = [scene.runs.open(name) for name in names]
-    steps = [run.filtered(scene.state, None) for run in runs]
     stems = [PurePosixPath(name).stem for name in names]
-    labels = stems if len(set(stems)) == len(stems) else names
-    threshold, per_launch = scene.state[NOISE] / 100, scene.state[PER_LAUNCH]
+    labels = stems if len(set(stems)) == len(stems) else list(names)
+    steps = [comparing.compared_runs(both, scene.state, in_step_order(scene.state)) for both in pairwise(runs)]
     return common_cache([*scene.compared, *runs]).get(
-        (series, *steps, threshold, per_launch),
-        lambda: series(*(step.profile for step in steps), names=labels, threshold=threshold, per_launch=per_launch),
+        (TuningSeries, *labels, *steps), lambda: TuningSeries(labels, steps, scene.state[PER_LAUNCH])
     )
 
 
@@ -82,18 +91,33 @@ def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
         tone=rows["verdict"].map(VERDICT_TONES),
         before=pd.Series([None, *names[:-1]]),
         after=pd.Series([None, *names[1:]]),
+        compared=(rows["baseline_ns"].map(time_text) + " → " + rows["candidate_ns"].map(time_text)).iloc[1:],
     )
+    rows["tone"] = rows["tone"].mask(rows["caveat"] != "", "warn")
+    times = rows["duration_ns"]
+    as_listed = np.allclose(
+        [times[:-1], times[1:]], [rows["baseline_ns"][1:], rows["candidate_ns"][1:]], equal_nan=True
+    )
+    scaled = "Per launch, as if each run had launched its kernels as often as the first"
     columns = [
         Column("name", "Run", style="name"),
         Column("launches", "Launches", ""),
-        Column("duration_ns", "Time", "ns", bar=True),
+        Column("duration_ns", "Time", "ns", bar=True, help=scaled if scene.state[PER_LAUNCH] else None),
         Column("speedup", "Against the first", "×"),
+        None
+        if as_listed
+        else Column("compared", "Compared as", help="The totals of the comparison that a click opens"),
         Column("step_speedup", "Against the previous", "×", tones="tone"),
-        Column("verdict", "Verdict", tones="tone"),
+        comparing.verdict_column(result.comparisons[0].threshold),
+        Column("caveat", "Caveat") if (rows["caveat"] != "").any() else None,
     ]
-    go = VIEW_NAME.to("compare") | cleared(MATCHES, PAIR, LAUNCH) | STEPS.to(names)
+    go = VIEW_NAME.to("compare") | cleared(PAIR, LAUNCH, *SPANS.values()) | STEPS.to(names)
+    go |= MATCHES.to(in_step_order(scene.state))
     yield table(rows, columns, links={} if scene.offline else {BASELINE: "before", CANDIDATE: "after"}, go=go)
-    yield from warning_notices(f"{row.name}: {row.message}" for row in result.warnings.itertuples())
+    if not (as_listed or scene.state[PER_LAUNCH]):
+        yield blocks.notice(_FILTERED_UNEVENLY, "warn")
+    warnings = result.warnings.groupby(["message", "caveat"], sort=False)["name"].agg(", ".join).reset_index()
+    yield from warning_notices(warnings.assign(message=warnings["name"].astype(TEXT) + ": " + warnings["message"]))
 
 
 def _editor(scene: Scene, names: tuple[str, ...]) -> Block:
@@ -123,7 +147,7 @@ VIEW = View(
     "series",
     "Series",
     cards,
-    reads=(*FILTERS, STEPS, NOISE, PER_LAUNCH),
+    reads=(*FILTERS, STEPS, MATCHES, NOISE, PER_LAUNCH),
     offered=_offered,
     needs_launches=False,
     cached=False,  # its menu of further steps lists a visitor's own uploads

@@ -1,10 +1,10 @@
 """The causes of all changed pairs, and the figures behind them, as tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -77,25 +77,46 @@ class _Run:
         )
 
 
+class Explained(NamedTuple):
+    """One pair, apart from its number."""
+
+    ranked: list[Contribution]
+    evidence: list[list[Row]]
+    """For each of `ranked`."""
+    lacking: tuple[str, ...]
+
+
 def explain(
-    pairs: pd.DataFrame, baseline: SideAverages, candidate: SideAverages, of_whole_run: tuple[list[Row], list[Row]]
+    pairs: pd.DataFrame,
+    baseline: SideAverages,
+    candidate: SideAverages,
+    of_whole_run: tuple[list[Row], list[Row]],
+    keys: Sequence[Hashable],
+    known: dict[Hashable, Explained],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The causes table and the evidence table. Each begins with its rows `of_whole_run`."""
+    """The causes table and the evidence table. Each begins with its rows `of_whole_run`.
+
+    `keys` are by pair number. A pair whose key is in `known` is not explained again, and the others are added to it.
+    """
     changed = pairs[pairs["verdict"].isin(_CHANGED) | pairs["per_launch_verdict"].isin(_CHANGED)]
     causes, evidence = map(list, of_whole_run)
     lacking: dict[str, None] = {}
     sides = [run.only(*changed["pair"]) for run in (baseline, candidate)] if len(changed) else []
     to_collect = cache(partial(_to_collect, sides))
-    if sides:
+    if unknown := [pair for pair in changed.to_dict("records") if keys[pair["pair"]] not in known]:
         old, new = map(_Run, sides)
-        for pair in changed.to_dict("records"):
+        for pair in unknown:
             ranked, before, after, missing = _explain_pair(pair, old, new)
-            for priority, part in enumerate(ranked, start=1):
-                named = {"pair": pair["pair"], "cause": part.cause.id}
-                rows = [named | row for row in _evidence(part.cause, before, after)]
-                evidence += rows
-                causes.append((rows[0] if rows else named) | _cause_row(priority, part, to_collect(tuple(missing))))
-            lacking |= dict.fromkeys(missing)
+            figures = [list(_evidence(part.cause, before, after)) for part in ranked]
+            known[keys[pair["pair"]]] = Explained(ranked, figures, tuple(missing))
+    for number in changed["pair"].tolist():
+        found = known[keys[number]]
+        for priority, (part, own) in enumerate(zip(found.ranked, found.evidence, strict=True), start=1):
+            named = {"pair": number, "cause": part.cause.id}
+            rows = [named | row for row in own]
+            evidence += rows
+            causes.append((rows[0] if rows else named) | _cause_row(priority, part, to_collect(found.lacking)))
+        lacking |= dict.fromkeys(found.lacking)
     for cause, figure in _without_partner(pairs):
         causes.append(figure | cause)
         evidence.append(figure)

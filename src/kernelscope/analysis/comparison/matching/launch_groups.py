@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import pandas as pd
@@ -55,6 +55,18 @@ class LaunchGroup:
     launches: list[int] = field(default_factory=list)
     count: int = 0
     time_ns: float = 0.0
+    sizes: list[tuple[int, float]] = field(default_factory=list)
+    """Each launch's part of `count` and of `time_ns`."""
+    home: Path = ()
+    """The region that its time counts towards: that of the pair which the matching chose, whatever is corrected."""
+
+    def of_only(self, launches: Collection[int]) -> "LaunchGroup":
+        kept = {launch: size for launch, size in zip(self.launches, self.sizes, strict=True) if launch in launches}
+        if len(kept) == len(self.launches):
+            return self
+        sizes = list(kept.values())
+        count, time_ns = sum(count for count, _ in sizes), sum(time_ns for _, time_ns in sizes)
+        return replace(self, launches=list(kept), sizes=sizes, count=count, time_ns=time_ns)
 
     @property
     def first(self) -> int:
@@ -100,6 +112,23 @@ class Pair:
         before, after = ([group.count for group in groups] or [0] for groups in self.sides)
         return (sum(before), sum(after)) if one_kernel else (min(before), min(after))
 
+    def of_only(self, baseline: Groups, candidate: Groups) -> "Pair":
+        """A part of it."""
+        part = Pair(baseline, candidate, self.matched_by, self.path)
+        if self.counted_rounds:
+            old, new = (
+                max(round(rounds * _kept_share(groups, kept)), 1) if kept else 0
+                for rounds, groups, kept in zip(self.counted_rounds, self.sides, part.sides, strict=True)
+            )
+            part.counted_rounds = old, new
+        return part
+
+
+def _kept_share(groups: Groups, kept: Groups) -> float:
+    """Of the launches of the kernels that are left."""
+    names = {group.name for group in kept}
+    return sum(group.count for group in kept) / sum(group.count for group in groups if group.name in names)
+
 
 def group_launches(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd.DataFrame) -> list[LaunchGroup]:
     """The groups of these launches, which have a `job` column, in order of their first launch.
@@ -115,6 +144,7 @@ def group_launches(launches: pd.DataFrame, regions: Mapping[int, Path], work: pd
         if key not in groups:
             groups[key] = LaunchGroup(*key, category, kernel_traits(kernel), Work(*amounts))
         groups[key].launches.append(launch)
+        groups[key].sizes.append((count, time_ns))
         groups[key].count += count
         groups[key].time_ns += time_ns
     return list(groups.values())

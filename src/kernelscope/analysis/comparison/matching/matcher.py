@@ -1,8 +1,10 @@
-"""The order of evidence: overrides; within each region operators, names, likeness and order; then across regions."""
+"""The order of evidence: within each region operators, names, likeness and order; across regions; corrections."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from kernelscope.analysis.comparison.matching.alignment import Alignment
+from kernelscope.analysis.comparison.matching.corrections import corrected
 from kernelscope.analysis.comparison.matching.landmarks import pair_between_landmarks
 from kernelscope.analysis.comparison.matching.launch_groups import (
     Groups,
@@ -10,11 +12,10 @@ from kernelscope.analysis.comparison.matching.launch_groups import (
     Pair,
     Path,
     grouped,
-    launches_of,
     link,
 )
 from kernelscope.analysis.comparison.matching.operators import pair_by_operator
-from kernelscope.analysis.comparison.matching.overrides import Matches, resolve_overrides
+from kernelscope.analysis.comparison.matching.overrides import Homes, Launches, Matches, as_overrides, dictated_pairs
 from kernelscope.analysis.comparison.matching.regions import common_path, corresponding_regions, joint_path
 from kernelscope.analysis.comparison.matching.relatedness import drop_chance_pairs
 from kernelscope.analysis.comparison.matching.run_side import RunSide
@@ -27,26 +28,14 @@ _SMALL_REGION = 12
 
 def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> list[Pair]:
     """Every launch that did not fail, in exactly one pair. Pairs come in the order in which they first ran."""
+    overrides = as_overrides(matches)
     old, new = RunSide(baseline), RunSide(candidate)
     if old.fuses_attention != new.fuses_attention:
         (new if old.fuses_attention else old).set_attention_apart()
     by_region = bool(old.paths and new.paths)
     shared = _rename_regions(old, new) if by_region else set()
     paired: dict[LaunchGroup, Pair] = {}
-    overrides = resolve_overrides(baseline, candidate, matches)
-    for before, after in overrides:
-        _link(
-            old.groups(by_region=by_region, among=before),
-            new.groups(by_region=by_region, among=after),
-            "override",
-            paired,
-        )
-    sides = []
-    for index, side in enumerate((old, new)):
-        dictated = [group for pair in dict.fromkeys(paired.values()) for group in pair.sides[index]]
-        free = side.groups(by_region=by_region, without=launches_of(dictated))
-        sides.append(sorted([*dictated, *free], key=lambda group: group.first))
-
+    sides = [side.groups(by_region=by_region) for side in (old, new)]
     settled: set[LaunchGroup] = set()
     models = old.is_model and new.is_model
     for region, (in_baseline, in_candidate) in grouped(*sides, key=lambda group: group.region).items():
@@ -56,7 +45,7 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
             if not (models and _holds_others(region, sides, shared)):
                 _match_sequences(in_baseline, in_candidate, paired, inside, one_job=True, models=models)
                 settled |= inside
-    within_regions = {pair for pair in paired.values() if pair.matched_by != "override"}
+    within_regions = set(paired.values())
     elsewhere = {group for groups in sides for group in groups if group not in settled}
     _match_sequences(sides[0], sides[1], paired, elsewhere, one_job=False, models=models)
     drop_chance_pairs(sides, paired)
@@ -68,7 +57,56 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
         pair.path = joint_path(old_path, new_path) + common_path(ranges)
         if pair in within_regions:
             pair.matched_by = f"region+{pair.matched_by}"
+        for group in (*pair.baseline, *pair.candidate):
+            group.home = pair.path
+    if not overrides:
+        return pairs
+    return _with_corrections(pairs, dictated_pairs(overrides, (baseline, candidate), homes_of(pairs)), shared)
+
+
+def homes_of(pairs: list[Pair]) -> Homes:
+    old, new = (
+        {launch: group.home for pair in pairs for group in pair.sides[side] for launch in group.launches}
+        for side in (0, 1)
+    )
+    return old, new
+
+
+def _with_corrections(pairs: list[Pair], dictated: list[Launches], shared: set[Path]) -> list[Pair]:
+    pairs, orphans = corrected(pairs, dictated)
+    paired: dict[LaunchGroup, Pair] = {}
+    for pair in pairs:
+        link(pair, paired)
+    sides = [
+        sorted(
+            [*orphans[side], *(group for pair in pairs for group in pair.sides[side])], key=lambda group: group.first
+        )
+        for side in (0, 1)
+    ]
+    for old, new in grouped(*sides, key=lambda group: group.home).values():
+        if any(group not in paired for group in (*old, *new)):
+            _pair_orphans(old, new, paired, one_job=all(group.region in shared for group in (*old, *new)))
+    pairs = _in_run_order(sides[0], sides[1], paired)
+    for pair in pairs:
+        pair.path = common_path(group.home for groups in pair.sides for group in groups)
     return pairs
+
+
+def _pair_orphans(old: Groups, new: Groups, paired: dict[LaunchGroup, Pair], *, one_job: bool) -> None:
+    """Kernels that a correction left alone may go with others that have no partner. No other pair changes."""
+    free = {group for group in (*old, *new) if group not in paired or paired[group].matched_by == "none"}
+    trial: dict[LaunchGroup, Pair] = {}
+    for pair in dict.fromkeys(paired[group] for group in (*old, *new) if group not in free):
+        before, after = ([group for group in side if paired.get(group) is pair] for side in (old, new))
+        link(replace(pair, baseline=before, candidate=after), trial)
+    _match_sequences(old, new, trial, free, one_job=one_job, models=False)
+    for pair in dict.fromkeys(trial.values()):
+        members = {*pair.baseline, *pair.candidate}
+        if members <= free and not members <= paired.keys():
+            for alone in {paired[group] for group in members if group in paired}:
+                for group in (*alone.baseline, *alone.candidate):
+                    del paired[group]
+            link(pair, paired)
 
 
 def _rename_regions(old: RunSide, new: RunSide) -> set[Path]:

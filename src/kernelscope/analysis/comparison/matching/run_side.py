@@ -1,6 +1,5 @@
 """One run as the matching sees it: each launch with its place in the program and its job."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 
 import pandas as pd
@@ -58,10 +57,8 @@ class RunSide:
             jobs[span] = [job._replace(in_attention=True) for job in jobs[span]]
         self.launches["job"] = pd.Series(jobs, self.launches.index, object)
 
-    def groups(self, *, by_region: bool, among: set[int] | None = None, without: Iterable[int] = ()) -> Groups:
-        ids = self.launches["launch"]
-        chosen = ~ids.isin(list(without)) if among is None else ids.isin(among)
-        return group_launches(self.launches[chosen], self.paths if by_region else {}, self._work)
+    def groups(self, *, by_region: bool) -> Groups:
+        return group_launches(self.launches, self.paths if by_region else {}, self._work)
 
     def path_of(self, groups: Groups) -> Path:
         return common_path(self.paths.get(launch, ()) for launch in launches_of(groups))
