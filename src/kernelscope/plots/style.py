@@ -33,8 +33,10 @@ def literal(text: str) -> str:
 
 
 def chart_options(height: int = 380, **options: Any) -> dict[str, Any]:
-    """Options for a chart that fills its container's width."""
-    return {"backend": "bokeh", "responsive": True, "height": height, "active_tools": [], **options}
+    """Options for a chart that fills its container's width. Its tag lets it follow a notebook's theme."""
+    tagged = {"plot.tags": ["kernelscope"], **options.pop("backend_opts", {})}
+    sized = {"responsive": True, "height": height}
+    return {"backend": "bokeh", **sized, "active_tools": [], "backend_opts": tagged, **options}
 
 
 class NothingToDrawError(Exception):

@@ -28,3 +28,8 @@ def script(entry: str) -> str:
 
     add(entry)
     return "\n".join(sources.values())
+
+
+def plain_script(entry: str) -> str:
+    """`script`, for where a module cannot run."""
+    return f"(() => {{\n{re.sub(r'^export ', '', script(entry), flags=re.MULTILINE)}}})();"

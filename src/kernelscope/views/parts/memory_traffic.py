@@ -1,6 +1,5 @@
 """The memory diagram and the table of its paths, from rows of `memory`."""
 
-
 import pandas as pd
 
 from kernelscope.analysis.kernel.memory import combine

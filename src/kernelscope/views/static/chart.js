@@ -1,5 +1,6 @@
 // Shows a HoloViews plot that Python rendered to a Bokeh document, themes it, and links it to the other views.
 
+import { themeModels } from "./chart_theme.js";
 import { h } from "./dom.js";
 
 export class Chart {
@@ -89,24 +90,7 @@ export class Chart {
     const [text, muted, line, card] = ["text", "muted", "line", "card"].map((name) =>
       style.getPropertyValue(`--${name}`).trim(),
     );
-    const set = (types, values) => this.models(...types).forEach((model) => model.setv(values));
-    set(["Figure"], { background_fill_color: null, border_fill_color: null, outline_line_color: null });
-    set(["Axis"], {
-      axis_label_text_color: muted,
-      axis_label_text_font_style: "normal",
-      major_label_text_color: text,
-      axis_line_color: line,
-      major_tick_line_color: line,
-      minor_tick_line_color: null,
-    });
-    set(["Legend"], { label_text_color: text, title_text_color: muted, background_fill_color: card });
-    set(["Legend"], { border_line_color: null, inactive_fill_color: card });
-    set(["ColorBar"], { major_label_text_color: text, title_text_color: muted, background_fill_color: null });
-    set(["Title"], { text_color: muted, text_font_style: "normal" });
-    set(["Toolbar"], { logo: null });
-    for (const grid of this.models("Grid").filter((found) => found.grid_line_color)) {
-      grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 });
-    }
+    themeModels([...this.document.all_models], { text, muted, line, card });
     this.annotations ??= this.models("Text").filter(
       (glyph) => glyph.text_color?.value === this.block.annotation_colour,
     );
