@@ -117,3 +117,26 @@ def test_a_pickled_selection_keeps_its_tables_and_says_that_source_lines_are_gon
 def test_a_path_in_place_of_a_profile(analysis):
     with pytest.raises(ks.ReportError, match=r"kernelscope\.load"):
         analysis("report.ncu-rep")
+
+
+def test_launches_takes_masks_and_filtered_tables(sample):
+    whole = sample("tuning_baseline")
+    part = whole.select(launches=range(2, 8))  # its rows are not its ids
+    launches = part.launches
+    slow = launches["duration_ns"] > launches["duration_ns"].median()
+    expected = [launch for launch, kept in zip(range(2, 8), slow, strict=True) if kept]
+    times = part.wide("gpu__time_duration.sum").iloc[:, 0]
+    summary = ks.summary(part)
+    choices = [slow, slow.to_numpy(), slow.tolist(), slow[::-1], slow.astype("boolean").where(slow), launches[slow]]
+    choices += [times > times.median(), times[times > times.median()].to_frame(), iter(expected)]
+    for choice in (*choices, summary[summary["kernel"].isin(launches["kernel"][slow])]):
+        assert part.select(launches=choice).launches["launch"].tolist() == expected
+    for choice in (whole.launches["failed"], [True], ["3"], [1.5], ks.summary(part, by="category")):
+        with pytest.raises(ks.ReportError, match="launches"):
+            part.select(launches=choice)
+
+
+def test_a_table_of_kernels_selects_all_their_launches(sample):
+    profile = sample("int8_ab")
+    for table in (ks.bottlenecks(profile, by="kernel"), ks.stalls(profile, by="kernel")):
+        assert len(profile.select(launches=table).launches) == len(profile.launches) > table["kernel"].nunique()

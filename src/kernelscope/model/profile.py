@@ -16,6 +16,7 @@ from kernelscope.model import schema
 from kernelscope.model.display import profile_html
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import detached
+from kernelscope.model.launch_choice import LaunchChoice, match_launches
 from kernelscope.model.metric_store import Ids, MetricStore
 from kernelscope.model.nvtx import range_paths
 from kernelscope.model.scopes import ScopePath
@@ -123,14 +124,14 @@ class Profile:
         include: NameFilter = None,
         exclude: NameFilter = None,
         nvtx: RegionFilter = None,
-        launches: Iterable[int] | None = None,
+        launches: LaunchChoice | None = None,
         name_base: str | None = None,
     ) -> "Profile":
         """A new Profile with the launches that pass every filter. Launch ids are kept, and it may be empty.
 
         `include` and `exclude` take exact names or `regex:` patterns, which are searched in the name that `name_base`
         picks. `nvtx` takes a range's name, a glob or a tuple path, and includes nested ranges. A list is a union.
-        `launches` takes ids.
+        `launches` takes ids, a mask over `launches` or `wide`, or a filtered table of launches or of kernels.
         """
         name_base = name_base or self._name_base
         check_name_base(name_base)
@@ -140,7 +141,7 @@ class Profile:
         if selectors := as_selectors(nvtx):
             keep &= match_regions(self._launches, self._record.exact_paths, self._record.paths, selectors)
         if launches is not None:
-            keep &= np.isin(self._ids, list(launches))
+            keep &= match_launches(self._launches, launches)
         stated = filters_in_words(included, excluded, selectors)
         if launches is not None:
             stated.append("a list of launches")
