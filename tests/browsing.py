@@ -56,7 +56,7 @@ class Reader:
     """One tab. It records script errors, and blocks and records any request that leaves `url`'s server."""
 
     def __init__(self, browser, url, *, wait=True, **options):
-        self.context = browser.new_context(viewport={"width": 1280, "height": 800}, **options)
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, **options})
         self.page = self.context.new_page()
         self.page.set_default_timeout(_PATIENCE_MS)
         self.errors, self.outside = [], []
@@ -89,6 +89,14 @@ class Reader:
     def type(self, label, text):
         self.page.get_by_label(label, exact=True).fill(text)
         self.page.keyboard.press("Enter")
+        return self.settle()
+
+    def pick(self, menu, option):
+        self.page.get_by_role("combobox", name=menu, exact=True).select_option(label=option)
+        return self.settle()
+
+    def upload(self, *files):
+        self.page.locator("input[type=file]").set_input_files(files)
         return self.settle()
 
     def card(self, name):

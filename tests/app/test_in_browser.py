@@ -1,35 +1,10 @@
 """The served dashboard, used as a person would. What the samples hold is known from sample_reports/programs."""
 
-import socket
-
-import pytest
-
 from kernelscope.catalog.quantities import format_quantity
-from tests.browsing import HOSTILE_RANGE, Reader, running
+from tests.browsing import HOSTILE_RANGE, Reader
 from tests.support import sample_path
 
 MEMORY_STAGES = {"saxpy", "copy_columns", "transpose<0>", "square"}
-
-
-@pytest.fixture(scope="module")
-def url():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with running("panel", "serve", "dashboard/app.py", "--address", "127.0.0.1", "--port", port) as (_, printed):
-        yield printed
-
-
-@pytest.fixture
-def visit(browser, url):
-    readers = []
-
-    def open_tab(query="", **options):
-        readers.append(Reader(browser, f"{url}?{query}", **options))
-        return readers[-1]
-
-    yield open_tab
-    for reader in readers:
-        reader.leave()
 
 
 def test_the_regression_leads_to_its_source_line_and_a_link_reopens_it(visit, ncu_report):

@@ -2,6 +2,7 @@
 
 import gc
 import shutil
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,10 +12,13 @@ import pytest
 from kernelscope import ReportError
 from kernelscope.app.library import DEMO, Library, ServedPaths
 from kernelscope.app.page import page as served_page
+from kernelscope.app.uploads import UploadStore
 from kernelscope.app.visit import Visit
 from kernelscope.views.pages import page
 from kernelscope.views.parameters import BASELINE
 from tests.support import SAMPLES, sample_path
+
+TOKEN = "a" * 64
 
 
 def put(path, stem="graph"):
@@ -66,19 +70,55 @@ def test_a_report_is_loaded_once_for_all_visitors_until_it_changes(library, tmp_
     assert "step" in library.open("run.ncu-repz").whole.region_tree().index
 
 
-def test_an_upload_goes_with_its_visitor(library):
-    visit = Visit(library)
+def test_an_upload_outlasts_its_tabs_on_disk_only_and_for_its_browser_only(library):
+    store = UploadStore()
+    visit, stranger, later = (Visit(library, store) for _ in range(3))
+    visit.resume(TOKEN)
     name = upload(visit, "../../run.ncu-repz", sample_path("graph").read_bytes())
     assert name == "run.ncu-repz (2)"
-    assert name not in Visit(library).names()
+    assert stranger.resume("b" * 64) == []
+    assert name not in stranger.names()
     assert page(visit, visit.start().but({"candidate": name}))["cards"]
     profile = weakref.ref(visit.open(name).whole.profile)
-    stored = Path(profile().reports["path"].item())
-    assert stored.exists()
     visit.close()
     gc.collect()
     assert profile() is None
+    assert later.resume(TOKEN) == [name]
+    assert len(later.open(name).whole.launches) == len(library.open("run.ncu-repz").whole.launches)
+
+
+def test_uploads_are_deleted_some_time_after_the_last_tab_closes(library, monkeypatch):
+    timers = []
+    monkeypatch.setattr(threading.Timer, "start", lambda timer: timers.append(timer))
+    store = UploadStore(kept_seconds=0)
+    first, second = Visit(library, store), Visit(library, store)
+    for visit in (first, second):
+        visit.resume(TOKEN)
+    name = upload(first, "mine.ncu-repz", sample_path("graph").read_bytes())
+    stored = Path(second.open(name).whole.profile.reports["path"].item())
+    first.close()
+    assert timers == []
+    second.close()
+    assert stored.exists()
+    threading.Thread.start(timers[0])
+    timers[0].join()
     assert not stored.exists()
+    assert Visit(library, store).resume(TOKEN) == []
+
+
+@pytest.mark.parametrize("token", ["", "1", "../" * 20 + "abcd"])
+def test_a_token_that_could_be_guessed_is_refused(library, token):
+    with pytest.raises(ReportError, match="damaged"):
+        Visit(library).resume(token)
+
+
+def test_a_link_to_an_upload_that_is_gone_leads_on_with_the_rest_or_back(library):
+    visit = Visit(library)
+    link = visit.start().but({"baseline": "gone.ncu-rep", "candidate": "run.ncu-repz", "view": "pair", "pair": "3"})
+    ((ways,),) = (card["blocks"] for card in page(visit, link)["cards"])
+    assert [way["label"] for way in ways["items"]] == ["Go on with run.ncu-repz", "Back to the start"]
+    for way in ways["items"]:
+        assert page(visit, link.but(way["go"]))["state"] == {"baseline": "run.ncu-repz", "view": "overview"}
 
 
 def test_a_bad_upload_is_one_line_without_the_servers_paths(library):

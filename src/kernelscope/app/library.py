@@ -74,7 +74,10 @@ class Library:
     def open(self, name: str, progress: Progress | None = None) -> Run:
         """A report that was recorded again since its last use is read again."""
         if name not in self._paths:
-            raise ReportError(f"{name} is not among this server's reports. An upload lasts only as long as its tab.")
+            raise ReportError(
+                f"{name} is not among this server's reports. An upload opens only in the browser that sent it, "
+                "until an hour after its last tab is closed."
+            )
         path = self._paths[name]
         try:
             status = path.stat()

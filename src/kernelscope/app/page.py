@@ -29,6 +29,8 @@ class ServedDashboard(Dashboard):
         self._visit = visit
 
     def _result(self, request: Request, progress: Progress) -> Result:
+        if request["kind"] == "resume":
+            return self._visit.resume(request["token"])
         if request["kind"] == "upload":
             self._visit.receive(request["name"], request["offset"], base64.b64decode(request["data"]))
             return None

@@ -30,7 +30,7 @@ def create_server(served: ServedPaths, *, address: str, port: int, origins: Sequ
             title="kernelscope",
             websocket_origin=[*(f"{name}:{port}" for name in _own_names(address)), *origins],
             location=False,
-            # Frees a closed tab's uploads within seconds.
+            # Frees the memory of a closed tab's uploads within seconds.
             check_unused_sessions_milliseconds=5_000,
         )
     except OSError as error:

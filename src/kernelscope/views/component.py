@@ -12,7 +12,7 @@ from panel.custom import JSComponent
 from kernelscope.analysis.lanes.clock import Span
 from kernelscope.errors import ReportError
 from kernelscope.views import assets
-from kernelscope.views.pages import card_blocks, page
+from kernelscope.views.pages import card_blocks, page, table_rows
 from kernelscope.views.payloads import Answer, Message, Request, Result, to_json
 from kernelscope.views.runs import Progress, Runs
 from kernelscope.views.scene import Scene
@@ -40,6 +40,9 @@ class Dashboard(JSComponent):
             return page(self._runs, State.from_query(request["state"]), progress)
         if request["kind"] == "card":
             return card_blocks(self._runs, State.from_query(request["state"]), request["card"])
+        if request["kind"] == "rows":
+            state = State.from_query(request["state"])
+            return table_rows(self._runs, state, request["card"], request["table"], request["query"])
         if request["kind"] == "bars":
             scene = Scene(self._runs, State.from_query(request["state"]))
             return bars_within(scene, request["side"], Span(*request["window"]))

@@ -15,13 +15,11 @@ from kernelscope.views.parameters import (
     EXCLUDE,
     FILTERS,
     FOLD,
-    GROUP_FILTERS,
     INCLUDE,
-    KERNEL,
     LAUNCH,
-    MATCHES,
     PAIR,
     REGION,
+    SETTINGS,
     SIDE,
     SIDES,
     SPANS,
@@ -32,7 +30,7 @@ from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
 from kernelscope.views.payloads import Control, Frame, Navigation, Notice, Table
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.scene import Scene
-from kernelscope.views.screens import VIEWS
+from kernelscope.views.screens import QUESTIONS, VIEWS, all_parameters
 from kernelscope.views.settings import chips
 from kernelscope.views.state import Query, cleared
 from kernelscope.views.tables import Column, table
@@ -69,6 +67,7 @@ def bare_frame(scene: Scene) -> Frame:
         runs=[] if scene.offline else scene.runs.names(),
         colours=SIDE_COLOURS,
         tabs=[],
+        questions=list(QUESTIONS.items()),
         navigation=_navigation(scene),
         filters=[
             blocks.entry(
@@ -98,17 +97,18 @@ def _span_notices(scene: Scene) -> list[Notice]:
 
 
 def _navigation(scene: Scene) -> Navigation:
-    tied_to_runs = cleared(SIDE, LAUNCH, PAIR, MATCHES, *SPANS.values())
-    view = VIEWS.get(scene.state[VIEW_NAME])
+    # A series shows the same whichever two of its runs are the sides, so choosing them leads to their comparison.
+    to_comparison = VIEW_NAME.to("compare")
     return Navigation(
         filters=[parameter.name for parameter in FILTERS],
-        after_filter=cleared(PAIR),
-        after_pick=tied_to_runs | cleared(VIEW_NAME, KERNEL, REGION, *GROUP_FILTERS.values()),
-        after_swap=tied_to_runs
-        | after_swap(scene.state)
-        | (VIEW_NAME.to(view.parent) if view and PAIR in view.reads else {}),
+        ties={parameter.name: parameter.tied_to for parameter in all_parameters() if parameter.tied_to},
+        settings=[parameter.name for parameter in SETTINGS],
+        numbered=[LAUNCH.name, PAIR.name],
+        after_pick=to_comparison,
+        after_swap=after_swap(scene.state) | (to_comparison if scene.state[VIEW_NAME] == "series" else {}),
         place=[VIEW_NAME.name, LAUNCH.name, PAIR.name, *(span.name for span in SPANS.values())],
         parents={view.name: view.parent for view in VIEWS.values() if view.parent},
+        needs={view.name: PAIR.name for view in VIEWS.values() if PAIR in view.reads},
     )
 
 

@@ -1,24 +1,25 @@
 """The page that a state stands for."""
 
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from kernelscope.errors import ReportError
 from kernelscope.views import blocks
 from kernelscope.views.frame import bare_frame, frame
 from kernelscope.views.kernel_choice import agreed_kernel, chosen_launch, kernel_title
+from kernelscope.views.paging import LongTable, first_pages
 from kernelscope.views.parameters import BASELINE, CANDIDATE, KERNEL, LAUNCH, REGION, STEPS, VIEW_NAME
 from kernelscope.views.parts.matches import still_applying
-from kernelscope.views.payloads import Block, Notice, Page
-from kernelscope.views.runs import Progress, Runs
+from kernelscope.views.payloads import Block, Notice, Page, RowQuery, Table
+from kernelscope.views.runs import Progress, Runs, opening_state
 from kernelscope.views.scene import Scene
-from kernelscope.views.screens import VIEWS
-from kernelscope.views.state import Parameters, State
+from kernelscope.views.screens import VIEWS, all_parameters
+from kernelscope.views.state import State, cleared
 from kernelscope.views.view import Card, View
 
-
-def all_parameters() -> Parameters:
-    return tuple(dict.fromkeys([VIEW_NAME, *(found for view in VIEWS.values() for found in view.parameters())]))
+T = TypeVar("T")
 
 
 def page(runs: Runs, state: State, progress: Progress | None = None) -> Page:
@@ -37,7 +38,8 @@ def page(runs: Runs, state: State, progress: Progress | None = None) -> Page:
     except ReportError as error:
         around = bare_frame(scene)
         around["notices"] = [Notice(kind="notice", text=str(error), tone="bad")]
-        return Page(state=state.query(), kernel_title="", frame=around, cards=[])
+        ways = Card("way-back", "", lambda: [_ways_back(runs, state)])
+        return Page(state=state.query(), kernel_title="", frame=around, cards=[ways.payload(ways.blocks())])
     if notice := blocks.notice(doubt, "warn"):
         around["notices"].append(notice)
     cards = [card.payload(None if card.slow else _cached_blocks(view, scene, card)) for card in view.cards(scene)]
@@ -48,6 +50,31 @@ def card_blocks(runs: Runs, state: State, card_id: str) -> list[Block]:
     """`state` is as `page` returned it."""
     view, scene = VIEWS[state[VIEW_NAME]], Scene(runs, state)
     return next((_cached_blocks(view, scene, card) for card in view.cards(scene) if card.id == card_id), [])
+
+
+def table_rows(runs: Runs, state: State, card_id: str, table: int, query: RowQuery) -> Table:
+    """Some rows of a table that was too long to send. `table` is its place among the card's tables."""
+    view, scene = VIEWS[state[VIEW_NAME]], Scene(runs, state)
+
+    def whole() -> LongTable:
+        cards = (card for card in view.cards(scene) if card.id == card_id)
+        tables = [block for card in cards for block in card.blocks() if block["kind"] == "table"]
+        if table not in range(len(tables)):
+            raise ReportError("This table's report has changed. Reload the page.")
+        return LongTable(tables[table], table)
+
+    return _cached(view, scene, (card_id, table), whole).rows(query)
+
+
+def _ways_back(runs: Runs, state: State) -> Block:
+    """From a page that cannot be shown, as when an upload is gone: on with the other reports, or to the first page."""
+    named = list(dict.fromkeys(filter(None, [*state[STEPS], state[BASELINE], state[CANDIDATE]])))
+    left = [name for name in named if name in runs.names()]
+    afresh = cleared(*all_parameters())
+    ways = [blocks.action("Back to the start", afresh | runs.start().query())]
+    if left and left != named:
+        ways.insert(0, blocks.action(f"Go on with {', '.join(left)}", afresh | opening_state(left).query()))
+    return blocks.buttons(*ways)
 
 
 def settled(scene: Scene) -> tuple[Scene, str]:
@@ -71,11 +98,17 @@ def _offered_view(scene: Scene) -> View:
         return asked
     if scene.run.whole.launches.empty and VIEWS["transfers"].offered(scene):
         return VIEWS["transfers"]
-    return VIEWS["series" if state[STEPS] and not state[REGION] else "compare" if scene.comparing else "overview"]
+    as_series = state[STEPS] and not state[REGION] and not asked
+    return VIEWS["series" if as_series else "compare" if scene.comparing else "overview"]
 
 
 def _cached_blocks(view: View, scene: Scene, card: Card) -> list[Block]:
+    """Of a long table, only the first page."""
+    return _cached(view, scene, card.id, lambda: first_pages(card.blocks(at_once=True)))
+
+
+def _cached(view: View, scene: Scene, part: Hashable, build: Callable[[], T]) -> T:
     """For all visitors. The runs are in the key, since a name stands for another once its file changes."""
     if not view.cached:
-        return card.blocks()
-    return scene.cache.get((view.name, view.confine(scene).state, scene.compared, card.id), card.blocks)
+        return build()
+    return scene.cache.get((view.name, view.confine(scene).state, scene.compared, part), build)

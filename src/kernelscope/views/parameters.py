@@ -152,6 +152,8 @@ SPANS = {"baseline": _span("span", "baseline"), "candidate": _span("candidate_sp
 """By side, the time to keep. Each run has its own, since the same work lies at different times in each."""
 WINDOW = text("window.timeline")
 """The time that the Timeline shows. The page keeps it beside the state, so no view reads it."""
+REVEAL = text("reveal.card")
+"""The id of a card that a click brings into view. It is no part of the state either."""
 
 KERNEL = text("kernel").about("reports")
 """A `kernel_key`, or in older links a short name."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from bokeh.document.json import DocJson
 
-from kernelscope.views.state import Query
+from kernelscope.views.state import Query, Subject
 
 Tone = Literal["good", "warn", "bad"]
 NoticeTone = Literal["", "plain", "warn", "bad"]
@@ -191,6 +191,16 @@ class MixColumn(TypedDict):
     parts: list[MixPart]
 
 
+class Paged(TypedDict):
+    """Of a table that holds only some of its rows."""
+
+    table: int
+    """Its place among its card's tables."""
+    total: int
+    matching: int
+    """How many pass the search."""
+
+
 class Table(TypedDict):
     kind: Literal["table"]
     rows: int
@@ -204,6 +214,7 @@ class Table(TypedDict):
     depths: list[int] | None
     within: NotRequired[Vector]
     """In a snapshot's table of all regions, the key of each row's."""
+    paged: NotRequired[Paged]
 
 
 class ListedSide(TypedDict):
@@ -341,13 +352,19 @@ class Navigation(TypedDict):
     """What the shell's own controls change, so that it needs no list of parameters or views."""
 
     filters: list[str]
-    after_filter: Query
+    ties: dict[str, Subject]
+    settings: list[str]
+    """Those that come back when their subject does."""
+    numbered: list[str]
+    """Those that mean something else for another subject, so that a click on a page that is being left drops them."""
     after_pick: Query
     after_swap: Query
     place: list[str]
-    """When one of these changes, the page scrolls to its top."""
+    """These tell pages apart, each of which has its own scroll and focus."""
     parents: dict[str, str]
     """For a view that is reached by a click, the list that it came from."""
+    needs: dict[str, str]
+    """For such a view, the parameter without which it leads back to that list."""
 
 
 class Chip(NamedTuple):
@@ -361,6 +378,8 @@ class Frame(TypedDict):
     runs: list[str]
     colours: dict[str, str]
     tabs: list[tuple[str, str]]
+    questions: list[tuple[str, list[str]]]
+    """What people ask, and the views that answer it."""
     navigation: Navigation
     filters: list[Control]
     tree: Table | None
@@ -394,6 +413,30 @@ class CardRequest(TypedDict):
     card: str
 
 
+class RowQuery(TypedDict):
+    sort: str
+    """A column's title."""
+    descending: bool
+    search: str
+    start: int
+    count: int
+
+
+class RowsRequest(TypedDict):
+    kind: Literal["rows"]
+    state: Query
+    card: str
+    table: int
+    query: RowQuery
+
+
+class ResumeRequest(TypedDict):
+    """Its answer names what this browser has uploaded."""
+
+    kind: Literal["resume"]
+    token: str
+
+
 class UploadRequest(TypedDict):
     kind: Literal["upload"]
     name: str
@@ -425,7 +468,17 @@ class PerfettoRequest(TypedDict):
     side: str
 
 
-Request = PageRequest | CardRequest | BarsRequest | PerfettoRequest | UploadRequest | UploadedRequest | SnapshotRequest
+Request = (
+    PageRequest
+    | CardRequest
+    | RowsRequest
+    | BarsRequest
+    | PerfettoRequest
+    | ResumeRequest
+    | UploadRequest
+    | UploadedRequest
+    | SnapshotRequest
+)
 
 
 class Message(TypedDict):
@@ -444,7 +497,7 @@ class File(TypedDict):
     """In base 64."""
 
 
-Result = Page | list[Block] | Bars | Download | File | str | None
+Result = Page | list[Block] | Table | Bars | Download | File | list[str] | str | None
 
 
 class Answer(TypedDict):

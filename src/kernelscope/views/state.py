@@ -22,7 +22,7 @@ Subject = Literal["reports", "sides", "baseline", "candidate", "run", "kernel", 
 """What a value is about, as `static/navigation.js` tells it from a state. An action that leaves a subject leaves its
 values behind, unless it sets them anew.
 
-- `reports`: all that are open, in any order. To add one or take one away is not to leave them.
+- `reports`: all that are open, in any order. They are left when a side becomes a report that was not open.
 - `sides`: the baseline and the candidate, in order. `baseline` and `candidate` are one of them.
 - `run`: the report that views of one run show. `kernel`: one kernel of it.
 - `pairing`: the sides, the filters and the matches, which together number the pairs.
@@ -41,7 +41,7 @@ class Parameter(Generic[T]):
     in_snapshot: InSnapshot = "kept"
     tied_to: Subject | None = None
     in_words: Callable[[T, "Scene"], Iterable[Term[T]]] | None = None
-    """If it has words, it shows as chips on the views that read it, and comes back when its subject does."""
+    """If it has words, it shows as chips on the views that read it."""
 
     def about(self, subject: Subject) -> "Parameter[T]":
         return replace(self, tied_to=subject)

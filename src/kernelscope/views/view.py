@@ -22,10 +22,13 @@ class Card:
     controls: Sequence[Control] = ()
     slow: bool = False
     """Sent after the rest of the page, which so appears at once."""
+    preview: Callable[[], Iterable[Block | None]] | None = None
+    """Like `build`, but works out only the first page of a long table. The live page waits for no more."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self, *, at_once: bool = False) -> list[Block]:
+        build = self.preview if at_once and self.preview else self.build
         try:
-            return [block for block in self.build() if block]
+            return [block for block in build() if block]
         except ReportError as error:
             return [{"kind": "notice", "text": str(error), "tone": ""}]
 

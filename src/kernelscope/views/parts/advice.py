@@ -34,6 +34,12 @@ def limiter_rows(scene: Scene, by: By) -> pd.DataFrame:
     return shown_groups(scene, scene.filtered.derived(_limiter_rows, by, scene.state[THRESHOLDS]), by)
 
 
+def limiter_rows_among(scene: Scene, some: CachedProfile) -> pd.DataFrame:
+    """The rows that `limiter_rows` by launch has for some of the filtered launches, at the cost of only those."""
+    rows = some.result(bottlenecks, by="launch", thresholds=scene.state[THRESHOLDS])
+    return _with_shares(rows, scene.filtered, "launch")
+
+
 def plan(scene: Scene, *, brief: bool = False) -> Iterator[Block | None]:
     """The first steps, without those that only offer another way to save the same time."""
     found = _findings(scene)
@@ -94,7 +100,10 @@ def _step(scene: Scene, row: Mapping[Any, Any], *, brief: bool) -> Remark:
 
 
 def _limiter_rows(filtered: CachedProfile, by: By, thresholds: Thresholds) -> pd.DataFrame:
-    rows = filtered.result(bottlenecks, by=by, thresholds=thresholds)
+    return _with_shares(filtered.result(bottlenecks, by=by, thresholds=thresholds), filtered, by)
+
+
+def _with_shares(rows: pd.DataFrame, filtered: CachedProfile, by: By) -> pd.DataFrame:
     time = rows["duration_ns"]
     in_regions = by == KERNEL_IN_REGION.name
     whole = time.groupby(KERNEL_IN_REGION.regions(rows[by])).transform("sum") if in_regions else filtered.total_ns

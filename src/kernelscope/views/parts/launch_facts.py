@@ -24,7 +24,7 @@ from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.blocks import fact
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.parameters import REASON
+from kernelscope.views.parameters import REASON, REVEAL
 from kernelscope.views.parts.columns import cap_text
 from kernelscope.views.payloads import Block, Fact
 
@@ -201,7 +201,7 @@ def _lacking(facts: LaunchFacts, card: str, instead: str = "") -> Block | None:
 def _stall_fact(stall: Record, linked: bool) -> Fact:
     key, reason = stall["reason"], REASONS[stall["reason"]]
     help = f"{reason.explanation}\n{format_quantity(stall['cycles'])} cycles per instruction, from {stall['basis']}"
-    go = REASON.to(key) if linked else None
+    go = REASON.to(key) | REVEAL.to("source") if linked else None
     return fact(reason.label, stall["share"], "share", help=help, colour=STALL_COLOURS[key], go=go)
 
 

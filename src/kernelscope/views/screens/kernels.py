@@ -1,20 +1,23 @@
 """The kernel table: by kernel, launch or another grouping, with any metric as a further column."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from kernelscope.analysis.any_metric import resolve_metric
+from kernelscope.analysis.counter_coverage import has_counters
 from kernelscope.analysis.groupings import By, GroupedLaunches
 from kernelscope.errors import ReportError
 from kernelscope.model.profile import metric_values
-from kernelscope.views import blocks, state
+from kernelscope.views import blocks, paging, state
+from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import BY, ONE_RUN, THRESHOLDS
 from kernelscope.views.parts import advice
 from kernelscope.views.parts.columns import LIMITER, SHARE, TIME, stall_mix_of_groups
 from kernelscope.views.parts.groups import group_table, grouping_choice
 from kernelscope.views.parts.metric_names import metric_suggestions
-from kernelscope.views.payloads import Action, Block, Control
+from kernelscope.views.payloads import Action, Block, Control, Table
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import WHOLE_HEIGHT, Column
 from kernelscope.views.view import Card, View
@@ -30,7 +33,20 @@ def cards(scene: Scene) -> Iterator[Card]:
         offered, hint = scene.run.whole.derived(metric_suggestions), "Add a metric as a column"
         controls.insert(0, blocks.entry(COLUMNS, "", suggestions=offered, placeholder=hint, append=True, width="280px"))
     note = "" if by == "launch" else "rates are means, weighted by time"
-    yield Card("kernels", "Kernels", lambda: _table(scene, by), note=note, controls=controls)
+    long = by == "launch" and len(scene.filtered.launches) > paging.PAGED_ABOVE and not scene.state[COLUMNS]
+    preview = partial(_first_launches, scene) if long else None
+    yield Card("kernels", "Kernels", lambda: _table(scene, by), note=note, controls=controls, preview=preview)
+
+
+def _first_launches(scene: Scene) -> Iterator[Block | None]:
+    """Analyses only the launches of the first page, and a few more that bring in the columns of all the others."""
+    launches = scene.filtered.launches
+    kinds = pd.DataFrame({"counted": has_counters(launches), "in_region": launches["region"] != ""}).drop_duplicates()
+    by_kernel = advice.limiter_rows(scene, "kernel")
+    some = scene.filtered.take(sorted({*launches.index[: paging.PAGE_ROWS], *kinds.index, *by_kernel["launch"]}))
+    rows = advice.limiter_rows_among(scene, some)
+    yield paging.first_page(_group_table(scene, some, rows, "launch", []), len(launches))
+    yield blocks.missing_metrics(by_kernel)
 
 
 def _table(scene: Scene, by: By) -> Iterator[Block | None]:
@@ -40,6 +56,11 @@ def _table(scene: Scene, by: By) -> Iterator[Block | None]:
     if typed and not scene.offline:
         yield blocks.buttons(*(_remover(name, typed) for name in typed))
     yield from (blocks.notice(problem, "warn") for problem in problems)
+    yield _group_table(scene, scene.filtered, rows, by, added)
+    yield blocks.missing_metrics(rows)
+
+
+def _group_table(scene: Scene, among: CachedProfile, rows: pd.DataFrame, by: By, added: list[str]) -> Table:
     repeated = by != "launch" and (rows["launches"] > 1).any()
     columns = [
         Column("launches", "Launches", "") if repeated else None,
@@ -50,11 +71,10 @@ def _table(scene: Scene, by: By) -> Iterator[Block | None]:
         LIMITER,
         Column("sm_pct", "SM", "%", bar=True, help="Compute throughput, as a share of its peak"),
         Column("dram_pct", "DRAM", "%", bar=True, help="DRAM throughput, as a share of its peak"),
-        None if added else stall_mix_of_groups(scene.filtered, by, rows),
+        None if added else stall_mix_of_groups(among, by, rows),
     ]
     shown = rows.join(_metric_values(scene, by, added), on=by) if added else rows
-    yield group_table(scene, shown, by, columns, download="kernels", height=WHOLE_HEIGHT)
-    yield blocks.missing_metrics(rows)
+    return group_table(scene, shown, by, columns, download="kernels", height=WHOLE_HEIGHT)
 
 
 def _resolved(scene: Scene, typed: list[str]) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ import { control } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { listing } from "./listing.js";
 import { hideRepeatedAdvice, notice } from "./notice.js";
+import { PagedTable } from "./paged_table.js";
 import { Table } from "./table.js";
 import { Timeline } from "./timeline.js";
 
@@ -44,6 +45,7 @@ export class Card {
 
   async show(blocks) {
     this.removeCharts();
+    Object.assign(this, { blocks, tables: [] });
     this.element.style.display = blocks.length ? "" : "none";
     fill(
       this.body,
@@ -51,8 +53,12 @@ export class Card {
     );
     this.body.style.minHeight = "";
     hideRepeatedAdvice(this.element.parentElement);
-    await Promise.all(this.charts.map((chart) => chart.mount()));
+    await Promise.all([...this.tables, ...this.charts].map((part) => part.mount()));
     this.element.classList.remove("waiting");
+  }
+
+  reveal() {
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   removeCharts() {
@@ -65,12 +71,16 @@ export class Card {
 
   addChart(chart) {
     this.charts.push(chart);
-    return chart.element;
+    return chart.container ?? chart.element;
   }
 }
 
 function table(block, app, card, index) {
-  return new Table(block, app, app.memory(`${card.id}/${index}`)).element;
+  const { state } = app;
+  const memory = app.history.tableMemory(state.view, card.id, card.blocks, index);
+  const ask = (query) => app.host.rows(state, card.id, block.paged.table, query);
+  card.tables.push(block.paged ? new PagedTable(block, app, memory, ask) : new Table(block, app, memory));
+  return card.tables.at(-1).element;
 }
 
 function chart(block, app, card) {
@@ -94,14 +104,18 @@ function stats({ items }, app) {
 }
 
 function facts({ items }, app) {
+  const isChosen = (go) => Object.keys(go).every((field) => field.includes(".") || go[field] === app.state[field]);
+  const link = (go, label) => ({
+    class: isChosen(go) ? "link chosen" : "link",
+    tabindex: 0,
+    "data-key": label,
+    onclick: () => app.go(go),
+    onkeydown: ({ key }) => key === "Enter" && app.go(go),
+  });
   const line = ({ label, value, absent, help, fraction, colour, go }) =>
     h(
       "div",
-      {
-        title: help,
-        class: go && (Object.keys(go).every((field) => go[field] === app.state[field]) ? "link chosen" : "link"),
-        onclick: go && (() => app.go(go)),
-      },
+      { title: help, ...(go && link(go, label)) },
       h("dt", {}, label),
       h("dd", { class: absent && "absent" }, fraction != null && meter(fraction, colour), h("span", {}, value)),
     );

@@ -7,6 +7,7 @@ export class Chart {
   constructor(block, app) {
     Object.assign(this, { block, app });
     this.element = h("div.chart", { style: { minHeight: `${block.height}px` } });
+    this.container = h("div.chart-scroller", {}, this.element);
   }
 
   // Bokeh measures its container, so this waits until the element is in the page.

@@ -29,10 +29,11 @@ function choice({ field, label, value, options, reset, menu, buttons, more }, ap
   return h("div.control", {}, segments, others);
 }
 
-export function select(label, options, value, choose) {
+// `key` tells it from others where its label can change.
+export function select(label, options, value, choose, key) {
   return h(
     "select",
-    { "aria-label": label, onchange: (event) => choose(event.target.value) },
+    { "aria-label": label, "data-key": key, onchange: (event) => choose(event.target.value) },
     options.map(([key, text]) => h("option", { value: key, selected: key === value }, text)),
   );
 }
@@ -40,12 +41,17 @@ export function select(label, options, value, choose) {
 // With `append`, what is typed joins a semicolon-separated list instead of replacing the field.
 function entry({ field, label, value, placeholder, suggestions, append, prefix, width }, app) {
   const id = suggestions.length ? `suggestions-${field}` : null;
-  const onchange = ({ target }) => {
-    const typed = prefix + target.value.trim();
-    app.go({ [field]: append ? [app.state[field], typed].filter(Boolean).join(";") : typed });
+  // Text that came back with the focus after a redraw raises no `change`, so Enter and leaving the box apply it too.
+  const apply = () => {
+    if (input.value === input.applied) return;
+    input.applied = input.value;
+    const typed = prefix + input.value.trim();
+    app.go({ [field]: append ? [app.wanted[field], typed].filter(Boolean).join(";") : typed });
   };
-  const attributes = { value, placeholder, onchange, list: id, spellcheck: "false", style: { width } };
-  const input = h("input", { ...attributes, type: "text", "aria-label": label || placeholder });
+  const events = { onchange: apply, onblur: apply, onkeydown: ({ key }) => key === "Enter" && apply() };
+  const attributes = { value, placeholder, list: id, spellcheck: "false", style: { width } };
+  const input = h("input", { ...attributes, ...events, type: "text", "aria-label": label || placeholder });
+  input.applied = value;
   if (!id) return input;
   const list = h("datalist", { id });
   const offer = () => list.append(...suggestions.map(([key, text]) => h("option", { value: key }, text)));
@@ -54,5 +60,12 @@ function entry({ field, label, value, placeholder, suggestions, append, prefix, 
 }
 
 function action({ label, go, help }, app) {
-  return h("button.quiet", { title: help, onclick: () => app.go(go) }, label);
+  const shown = app.page;
+  const onclick = () => app.goAfresh((page) => (page !== shown && actionOn(page, label)?.go) || go);
+  return h("button.quiet", { title: help, onclick }, label);
+}
+
+function actionOn({ cards }, label) {
+  const rows = cards.flatMap(({ blocks }) => blocks ?? []).filter(({ kind }) => kind === "buttons");
+  return rows.flatMap(({ items }) => items).find((item) => item.kind === "action" && item.label === label);
 }

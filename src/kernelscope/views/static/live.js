@@ -1,8 +1,11 @@
 // The entry point under Panel, in the served app and in notebooks. Python answers each request with one message.
 
+import { h } from "./dom.js";
+import { storage } from "./history.js";
 import { App } from "./shell.js";
 
 const CHUNK_BYTES = 4 * 1024 * 1024;
+const TOKEN_KEY = "kernelscope-uploads";
 
 export function render({ model }) {
   const pending = new Map();
@@ -19,6 +22,7 @@ export function render({ model }) {
   const host = {
     page: (state) => ask("page", { state }),
     card: (state, card) => ask("card", { state, card }),
+    rows: (state, card, table, query) => ask("rows", { state, card, table, query }),
     bars: (state, side, window) => ask("bars", { state, side, window }),
   };
   if (model.served) {
@@ -44,12 +48,16 @@ export function render({ model }) {
   });
   model.on("remove", () => app.discardCards());
   if (model.served) {
-    acceptDrops(app);
+    fitToScreen();
     model.document.on_event("connection_lost", () =>
       app.progress("The server is gone. Reload to come back to this view."),
     );
   }
-  whenConnected(model, () => app.start(JSON.parse(model.start)));
+  const resume = async () => (app.uploads.names = new Set(await ask("resume", { token: browserToken() })));
+  whenConnected(model, async () => {
+    if (model.served) await app.reporting(resume);
+    app.start(JSON.parse(model.start));
+  });
   return app.element;
 }
 
@@ -61,13 +69,17 @@ function whenConnected(model, start) {
   else model.document.idle.connect(() => setTimeout(start));
 }
 
-function acceptDrops(app) {
-  app.element.addEventListener("dragover", (event) => event.preventDefault());
-  app.element.addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    app.upload([...event.dataTransfer.files]);
-  });
+// The key to this browser's uploads. It is in no link, so nobody who is sent one can open them.
+function browserToken() {
+  const random = Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => byte.toString(16).padStart(2, "0"));
+  const token = storage()?.getItem(TOKEN_KEY) ?? random.join("");
+  storage()?.setItem(TOKEN_KEY, token);
+  return token;
+}
+
+// Without this, which Panel's page lacks, a phone shrinks the page of a wide screen.
+function fitToScreen() {
+  document.head.append(h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }));
 }
 
 function base64(blob) {

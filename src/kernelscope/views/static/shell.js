@@ -1,76 +1,156 @@
-// The page around the cards: runs, tabs, filters, region tree, breadcrumb, theme and history.
+// The page around the cards. It keeps the state, asks its host for each state's page, and draws the answer.
 // A host answers `page(state)` and `card(state, id)`: Python when live, the file itself in a snapshot.
 
-import { meter, swatch } from "./cells.js";
+import { meter } from "./cells.js";
 import { Card } from "./card.js";
+import { control } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { keepingFocus } from "./focus.js";
+import { crumbsAndChips, frameNotes, groupedTabs } from "./frame.js";
+import { headerActions, preferredTheme, runMenus } from "./header.js";
+import { History } from "./history.js";
+import { Navigator } from "./navigation.js";
 import { notice } from "./notice.js";
-import { control, select } from "./controls.js";
-import { download, fill, h } from "./dom.js";
+import { Position } from "./position.js";
 import { Table } from "./table.js";
+import { Uploads } from "./uploads.js";
 
-const THEME_KEY = "kernelscope-theme";
+// What a link can ask of the page, besides a state. `views/parameters.py` describes them.
 const WINDOW = "window.timeline";
+const REVEAL = "reveal.card";
 
 export class App {
   constructor(host, { ownsPage }) {
-    Object.assign(this, { host, ownsPage, state: {}, cards: new Map(), memories: new Map(), visit: 0 });
-    this.parts = {
-      top: h("header.top"),
+    // `state` is that of the page on show. `wanted` is ahead of it while an answer is awaited.
+    Object.assign(this, { host, ownsPage, state: {}, wanted: {}, cards: new Map(), visit: 0, tasks: 0 });
+    this.history = new History(ownsPage);
+    this.navigator = new Navigator();
+    this.drawnFrom = new Map();
+    this.element = h("div.app", { class: ownsPage && "whole-page" });
+    this.uploads = host.upload && new Uploads(this);
+    this.layOut();
+    this.position = new Position(this.element, this.main, this.parts.grid);
+    this.setTheme(preferredTheme());
+    if (ownsPage) window.addEventListener("popstate", () => this.open(this.history.linkedState(), "replaceState"));
+  }
+
+  layOut() {
+    const parts = {
+      runs: h("div.runs"),
       tabs: h("nav.tabs", { "aria-label": "Views" }),
       status: h("div.status", { role: "status" }),
-      side: h("aside"),
+      filters: h("div.filters"),
+      tree: h("div.regions"),
       crumbs: h("nav.crumbs", { "aria-label": "Breadcrumb" }),
       notes: h("div.notes"),
       grid: h("div.grid"),
     };
-    const { top, tabs, status, side, crumbs, notes, grid } = this.parts;
-    this.main = h("main", {}, crumbs, notes, grid);
-    this.element = h("div.app", { class: ownsPage && "whole-page" }, top, tabs, status, side, this.main);
-    this.setTheme(preferredTheme());
-    if (ownsPage) window.addEventListener("popstate", () => this.open(stateInUrl(), "replaceState"));
+    const onclick = () => unfold.setAttribute("aria-expanded", unfold.getAttribute("aria-expanded") === "false");
+    const unfold = h("button.unfold", { "aria-expanded": "false", onclick }, "Filters and regions");
+    const top = h("header.top", {}, h("span.brand", {}, "kernelscope"), parts.runs, headerActions(this));
+    const side = h("aside", {}, unfold, parts.filters, parts.tree);
+    this.parts = { ...parts, top, side };
+    this.main = h("main", { tabindex: -1 }, parts.crumbs, this.uploads?.failures, parts.notes, parts.grid);
+    fill(this.element, top, parts.tabs, parts.status, side, this.main);
   }
 
   start(state) {
-    const linked = this.ownsPage ? stateInUrl() : {};
-    if (this.ownsPage) this.restoreTables(new URLSearchParams(location.search));
+    const linked = this.history.linkedState();
     return this.open(linked.baseline ? linked : { ...state, ...linked }, "replaceState");
   }
 
-  // The page of one kernel or pair has nothing to narrow, so a filter leads on to the list that it came from.
-  go(changes) {
-    const { filters, after_filter, parents } = this.navigation;
-    const narrows = filters.some((field) => field in changes);
-    const onward = narrows ? { ...after_filter, view: parents[this.state.view] ?? this.state.view } : {};
-    const { [WINDOW]: window, ...rest } = changes;
-    if (window) {
-      Object.assign(this.memory("timeline"), { window, asked: true });
-      this.main.scrollTop = 0;
-    }
-    return this.open({ ...this.state, ...onward, ...rest }, "pushState");
+  go({ [WINDOW]: window, [REVEAL]: reveal, ...changes }) {
+    if (window) Object.assign(this.memory("timeline"), { window, asked: true });
+    const state = this.navigator.next(this.state, this.wanted, changes, this.navigation);
+    return this.open(state, "pushState", { reveal, toTop: Boolean(window) });
+  }
+
+  // For a change that was worked out from the page on show, such as a list without one item. While another page is
+  // awaited it would undo what led there, so `changesOn` takes it from that page instead.
+  async goAfresh(changesOn) {
+    while (this.asking) await this.asking;
+    const changes = changesOn(this.page);
+    if (changes) await this.go(changes);
   }
 
   memory(key) {
-    if (!this.memories.has(key)) this.memories.set(key, {});
-    return this.memories.get(key);
+    return this.history.memory(key);
   }
 
-  async open(state, historyMethod) {
+  record(method) {
+    this.history.record(this.state, method);
+  }
+
+  open(state, historyMethod, arrival = {}) {
     const visit = ++this.visit;
-    this.element.setAttribute("aria-busy", "true");
-    await this.reporting(async () => {
-      const page = await this.host.page(state);
-      if (visit !== this.visit) return;
-      this.navigation = page.frame.navigation;
-      const moved = this.navigation.place.some((field) => page.state[field] !== this.state[field]);
-      if (page.state.view !== this.state.view) this.discardCards();
-      this.state = page.state;
-      this.record(historyMethod);
-      if (this.ownsPage) document.title = page.frame.title;
-      this.drawFrame(page.frame, page.kernel_title);
-      if (moved) this.main.scrollTop = 0;
-      await this.drawCards(page.cards, visit);
+    this.wanted = state;
+    let answered;
+    this.asking = new Promise((resolve) => (answered = resolve));
+    const arrive = async () => {
+      let drawing;
+      try {
+        const page = await this.host.page(state);
+        await this.position.release;
+        if (visit === this.visit) drawing = this.show(page, historyMethod, arrival);
+      } finally {
+        if (visit === this.visit) Object.assign(this, { wanted: this.state, asking: null });
+        answered();
+      }
+      await drawing;
+    };
+    return this.whileBusy(this.reporting(arrive));
+  }
+
+  async show(page, historyMethod, { reveal, toTop }) {
+    const { visit, position } = this;
+    this.navigation = page.frame.navigation;
+    const [from, to] = [this.state, page.state].map((state) => this.navigation.place.map((key) => state[key]).join());
+    position.leave(from);
+    const otherView = page.state.view !== this.state.view;
+    // A kernel's or a pair's page opens at its top, unless it is Back that leads there.
+    const returns = historyMethod !== "pushState" || (otherView && !(page.state.view in this.navigation.parents));
+    Object.assign(this, { page, state: page.state });
+    this.record(historyMethod);
+    if (this.ownsPage) document.title = page.frame.title;
+    const drawing = this.redrawing(() => {
+      if (otherView) this.discardCards();
+      this.drawFrame(page);
+      return this.drawCards(page.cards);
     });
-    if (visit === this.visit) this.element.setAttribute("aria-busy", "false");
+    position.scrollTo(!toTop && (from === to || returns) ? position.left.get(to) : undefined);
+    const cardsShown = () => returns && position.returnFocus(to);
+    cardsShown();
+    this.cards.get(reveal)?.reveal();
+    // One at a time, so that the next click never queues behind a page that the reader has left.
+    const slow = page.cards.filter(({ blocks }) => !blocks).map(({ id }) => id);
+    for (const id of slow.sort((a, b) => (b === reveal) - (a === reveal))) {
+      const blocks = await this.host
+        .card(page.state, id)
+        .catch(({ message }) => [{ kind: "notice", text: message, tone: "bad" }]);
+      if (visit !== this.visit) return;
+      drawing.push(this.redrawing(() => this.cards.get(id).show(blocks)));
+      if (id === reveal) this.cards.get(id).reveal();
+      cardsShown();
+    }
+    await Promise.all(drawing);
+    if (visit !== this.visit) return;
+    cardsShown();
+    position.settle();
+    this.record("replaceState"); // the tables have taken over what an older link said of them
+  }
+
+  redrawing(redraw) {
+    return keepingFocus(this.element, this.main, redraw);
+  }
+
+  async whileBusy(work) {
+    this.tasks++;
+    this.element.setAttribute("aria-busy", "true");
+    try {
+      return await work;
+    } finally {
+      if (!--this.tasks) this.element.setAttribute("aria-busy", "false");
+    }
   }
 
   async reporting(work) {
@@ -78,33 +158,14 @@ export class App {
       await work();
     } catch (error) {
       this.parts.notes.prepend(notice({ text: error.message, tone: "bad" }));
-      this.main.scrollTop = 0;
+      this.drawnFrom.delete(this.parts.notes);
+      this.position.scrollTo();
     }
     this.progress(null);
   }
 
   progress(text, fraction) {
     fill(this.parts.status, text && h("div", {}, h("span", {}, text), fraction != null && meter(fraction)));
-  }
-
-  // Sorting, searching and zooming happen in the browser, so the link carries them beside the state.
-  record(method) {
-    if (!this.ownsPage) return;
-    const tables = [...this.memories].flatMap(([table, { sort, descending, search, window }]) => [
-      [`sort.${table}`, sort && `${descending ? "-" : "+"}${sort}`],
-      [`search.${table}`, search],
-      [`window.${table}`, window],
-    ]);
-    const query = `?${new URLSearchParams([...Object.entries(this.state), ...tables.filter(([, value]) => value)])}`;
-    if (query !== location.search) history[method](null, "", query);
-  }
-
-  restoreTables(linked) {
-    for (const [key, value] of linked) {
-      const [, field, table] = /^(sort|search|window)\.(.+)/.exec(key) ?? [];
-      if (field === "search" || field === "window") this.memory(table)[field] = value;
-      if (field === "sort") Object.assign(this.memory(table), { sort: value.slice(1), descending: value[0] === "-" });
-    }
   }
 
   discardCards(keep = []) {
@@ -116,7 +177,8 @@ export class App {
     }
   }
 
-  async drawCards(specs, visit) {
+  // Gives a promise for each card that came with its blocks.
+  drawCards(specs) {
     this.discardCards(specs.map(({ id }) => id));
     specs.forEach((spec, index) => {
       if (!this.cards.has(spec.id)) this.cards.set(spec.id, new Card(this));
@@ -125,170 +187,34 @@ export class App {
       const present = this.parts.grid.children[index];
       if (present !== card.element) this.parts.grid.insertBefore(card.element, present ?? null);
     });
-    const drawing = specs.filter(({ blocks }) => blocks).map(({ id, blocks }) => this.cards.get(id).show(blocks));
-    // One at a time, so that the next click never queues behind a page that the reader has left.
-    for (const { id } of specs.filter(({ blocks }) => !blocks)) {
-      const blocks = await this.host
-        .card(this.state, id)
-        .catch(({ message }) => [{ kind: "notice", text: message, tone: "bad" }]);
-      if (visit !== this.visit) return;
-      drawing.push(this.cards.get(id).show(blocks));
-    }
-    await Promise.all(drawing);
+    return specs.filter(({ blocks }) => blocks).map(({ id, blocks }) => this.cards.get(id).show(blocks));
   }
 
-  drawFrame(frame, kernelTitle) {
-    const { top, tabs, side, crumbs, notes } = this.parts;
-    fill(top, h("span.brand", {}, "kernelscope"), this.runPickers(frame), h("div.actions", {}, this.actions()));
-    fill(tabs, this.tabs(kernelTitle ? [...frame.tabs, ["kernel", kernelTitle]] : frame.tabs));
+  drawFrame({ frame, state, kernel_title: kernelTitle }) {
+    const { runs, tabs, filters, tree, crumbs, notes } = this.parts;
+    this.drawIfChanged(runs, [frame.runs, state.baseline, state.candidate], () => runMenus(frame, this));
+    this.drawIfChanged(notes, [frame.notices, frame.warnings, frame.omissions], () => frameNotes(frame));
+    fill(tabs, groupedTabs(frame, kernelTitle, this));
+    fill(crumbs, crumbsAndChips(frame, this));
     fill(
-      side,
+      filters,
       frame.filters.map((spec) => control(spec, this)),
-      frame.tree && new Table(frame.tree, this, this.memory("tree")).element,
-      h("p.muted", {}, frame.footnote),
     );
-    fill(crumbs, this.crumbs(frame), h("span.muted", {}, frame.extent));
-    fill(notes, frame.notices.map(notice), folded(frame.warnings, "warning"), folded(frame.omissions, "omission"));
+    const regions = frame.tree && new Table(frame.tree, this, this.memory("tree"));
+    fill(tree, regions?.element, h("p.muted", {}, frame.footnote));
+    regions?.mount();
   }
 
-  // A page with no tab of its own marks its parent's.
-  tabs(tabs) {
-    const shown = this.state.view;
-    const current = tabs.some(([view]) => view === shown) ? shown : this.navigation.parents[shown];
-    return tabs.map(([view, title]) =>
-      h(
-        "button",
-        { class: `tab-${view}`, "aria-current": view === current && "page", onclick: () => this.go({ view }) },
-        title,
-      ),
-    );
-  }
-
-  crumbs(frame) {
-    const steps = frame.crumbs.map(([text, go]) =>
-      h("button.crumb", { title: text, onclick: () => this.go(go) }, text),
-    );
-    const chips = frame.chips.map(([text, go]) =>
-      go ? h("button.chip", { title: "Remove", onclick: () => this.go(go) }, text) : h("span.chip", {}, text),
-    );
-    return [steps, chips];
-  }
-
-  runPickers({ runs, colours }) {
-    const { baseline, candidate = "" } = this.state;
-    const { after_pick, after_swap } = this.navigation;
-    const picker = (field, label, options, value) =>
-      h(
-        "label.run",
-        {},
-        candidate && swatch(colours[field]),
-        h("span.muted", {}, label),
-        runs.length
-          ? select(label, options, value, (name) => this.go({ ...after_pick, [field]: name }))
-          : h("strong", {}, value),
-      );
-    const options = runs.map((run) => [run, run]);
-    const swap = () => this.go({ ...after_swap, baseline: candidate, candidate: baseline });
-    return [
-      picker("baseline", candidate ? "Baseline" : "Report", options, baseline),
-      candidate && runs.length > 0 && h("button.quiet", { onclick: swap }, "Swap"),
-      (candidate || runs.length > 1) &&
-        picker("candidate", candidate ? "Candidate" : "Compare with", [["", "none"], ...options], candidate),
-    ];
-  }
-
-  actions() {
-    const other = () => (this.element.dataset.theme === "dark" ? "light" : "dark");
-    const toggle = () => {
-      this.setTheme(other());
-      storage()?.setItem(THEME_KEY, this.element.dataset.theme);
-    };
-    return [
-      this.host.upload && this.uploadButton(),
-      this.host.snapshot && this.snapshotMenu(),
-      h("button.quiet.theme", { onclick: toggle, title: "Light or dark", "aria-label": "Light or dark" }),
-    ];
-  }
-
-  uploadButton() {
-    const input = h("input", {
-      type: "file",
-      multiple: true,
-      hidden: true,
-      onchange: () => this.upload([...input.files]),
-    });
-    const title = "Upload one report, or two to compare. You can also drop files on the page.";
-    return [input, h("button.quiet", { title, onclick: () => input.click() }, "Open…")];
-  }
-
-  upload(files) {
-    return this.reporting(async () => {
-      const names = [];
-      for (const file of files) names.push(await this.host.upload(file));
-      if (names.length) await this.open({ baseline: names[0], candidate: names[1] ?? "" }, "pushState");
-    });
-  }
-
-  snapshotMenu() {
-    const save = (source) =>
-      this.reporting(async () => {
-        menu.open = false;
-        this.progress("Writing the snapshot…");
-        const { name, html } = await this.host.snapshot(this.state, source);
-        download(name, "text/html", html);
-      });
-    const menu = h(
-      "details.menu",
-      {},
-      h("summary", { title: "One HTML file of this view and its filters, which opens offline" }, "Snapshot"),
-      h(
-        "div",
-        {},
-        h("button", { onclick: () => save(false) }, "Save without source text"),
-        h("button", { onclick: () => save(true) }, "Save with source text and SASS"),
-      ),
-    );
-    return menu;
+  // An open menu or list of warnings stays open.
+  drawIfChanged(part, inputs, children) {
+    const key = JSON.stringify(inputs);
+    if (this.drawnFrom.get(part) !== key) fill(part, children());
+    this.drawnFrom.set(part, key);
+    for (const option of part.querySelectorAll("option[selected]")) option.selected = true;
   }
 
   setTheme(theme) {
     this.element.dataset.theme = theme;
     for (const card of this.cards.values()) card.charts.forEach((chart) => chart.applyTheme());
   }
-}
-
-function folded(texts, noun) {
-  if (!texts.length) return null;
-  const title =
-    noun === "omission" ? "What this snapshot leaves out" : `${texts.length} ${noun}${texts.length > 1 ? "s" : ""}`;
-  const summary = h("summary", {}, title, noun === "warning" && h("span.muted", {}, texts[0]));
-  return h(
-    "details.notice",
-    { class: noun },
-    summary,
-    h(
-      "ul",
-      {},
-      texts.map((text) => h("li", {}, text)),
-    ),
-  );
-}
-
-function stateInUrl() {
-  return Object.fromEntries([...new URLSearchParams(location.search)].filter(([key]) => !key.includes(".")));
-}
-
-// Sandboxed previews, as in mail clients, throw on any access to storage. The theme is then not remembered.
-function storage() {
-  try {
-    return localStorage;
-  } catch {
-    return null;
-  }
-}
-
-function preferredTheme() {
-  const lab = document.body.dataset.jpThemeLight;
-  if (lab) return lab === "true" ? "light" : "dark";
-  return storage()?.getItem(THEME_KEY) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 }

@@ -3,6 +3,7 @@
 import { cell, isNumeric, shareWidths, valueAt } from "./cells.js";
 import { download, fill, h } from "./dom.js";
 import { csvLine } from "./format.js";
+import { matchingRows, sortedRows } from "./rows.js";
 
 const ROWS_AT_A_TIME = 60;
 const TREE_OPEN_UP_TO = 30;
@@ -12,6 +13,7 @@ export class Table {
   constructor(block, app, memory) {
     Object.assign(this, { block, app, memory });
     memory.opened ??= new Map();
+    memory.scrolls ??= new Map(); // by the number of rows, so that Back from a region finds its own
     // A snapshot holds one table of all launches, and each region keeps its own.
     const rows = Array.from({ length: block.rows }, (_, row) => row);
     this.held = block.keep ? rows.filter((row) => block.keep.has(valueAt(block.links.launch, row))) : rows;
@@ -24,17 +26,28 @@ export class Table {
       h("table", { class: block.depths && "tree" }, h("thead", {}, this.head), this.body),
     );
     this.element = h("div.table", {}, block.download && this.toolbar(), this.scroller);
-    if (block.depths) this.revealChosen();
-    this.refresh();
-    requestAnimationFrame(() => this.restoreScroll());
+  }
+
+  get total() {
+    return this.held.length;
+  }
+
+  // Call it once the element is in the page.
+  mount() {
+    if (this.block.depths) this.revealChosen();
+    this.refresh(this.memory.scrolls.get(this.total)?.drawn);
+    this.restoreScroll();
+  }
+
+  rearrange(changes) {
+    Object.assign(this.memory, changes);
+    this.scroller.scrollTop = 0;
+    this.app.redrawing(() => this.refresh());
+    this.app.record("replaceState");
   }
 
   toolbar() {
-    const oninput = (event) => {
-      this.memory.search = event.target.value;
-      this.refresh();
-      this.app.record("replaceState");
-    };
+    const oninput = (event) => this.rearrange({ search: event.target.value });
     return h(
       "div.toolbar",
       {},
@@ -44,51 +57,35 @@ export class Table {
     );
   }
 
-  refresh() {
-    this.rows = this.block.depths && !this.memory.search ? this.treeRows() : this.sorted(this.matching());
+  refresh(count = 0) {
+    const asTree = this.block.depths && !this.memory.search;
+    this.rows = asTree ? this.treeRows() : sortedRows(this.block, this.matching(), this.memory);
+    this.drawHead(this.rows.length);
+    fill(
+      this.body,
+      this.rows.slice(0, Math.max(ROWS_AT_A_TIME, count)).map((row) => this.line(row)),
+    );
+  }
+
+  matching() {
+    return matchingRows(this.block, this.held, this.block.download ? this.memory.search : "");
+  }
+
+  drawHead(matching) {
     const widths = shareWidths(this.block.columns);
     fill(
       this.head,
       this.block.columns.map((column, index) => this.heading(column, widths[index])),
     );
-    const total = this.held.length.toLocaleString("en-US");
-    const all = this.rows.length === this.held.length;
-    fill(this.count, all ? `${total} row${total === "1" ? "" : "s"}` : `${this.rows.length} of ${total} rows`);
-    const drawn = this.body.childElementCount;
-    fill(this.body);
-    this.drawUpTo(Math.max(ROWS_AT_A_TIME, this.block.depths ? drawn + ROWS_AT_A_TIME : 0));
-  }
-
-  matching() {
-    const words = (this.memory.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const texts = this.block.columns
-      .flatMap((column) => [column.values, column.tips, column.saved?.[1]])
-      .filter((found) => found?.levels);
-    const hits = words.map((word) =>
-      texts.map(({ levels }) => levels.map((text) => text.toLowerCase().includes(word))),
-    );
-    return this.held.filter((row) => hits.every((hit) => texts.some(({ codes }, index) => hit[index][codes[row]])));
-  }
-
-  sorted(rows) {
-    const column = this.block.columns.find(({ title }) => title === this.memory.sort);
-    if (!column?.values) return rows;
-    const sign = this.memory.descending ? -1 : 1;
-    const collator = new Intl.Collator("en", { numeric: true });
-    return rows.sort((first, second) => {
-      const [a, b] = [valueAt(column.values, first), valueAt(column.values, second)];
-      if (a == null || b == null) return (a == null) - (b == null);
-      return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
-    });
+    const [some, all] = [matching, this.total].map((count) => count.toLocaleString("en-US"));
+    fill(this.count, some === all ? `${all} row${all === "1" ? "" : "s"}` : `${some} of ${all} rows`);
   }
 
   heading(column, width) {
     const active = this.memory.sort === column.title;
     const onclick = () => {
-      this.memory.descending = active ? !this.memory.descending : isNumeric(column);
-      this.memory.sort = column.title;
-      this.refresh();
-      this.app.record("replaceState");
+      const again = this.memory.sort === column.title;
+      this.rearrange({ sort: column.title, descending: again ? !this.memory.descending : isNumeric(column) });
     };
     const attributes = {
       class: [isNumeric(column) && "number", column.style].filter(Boolean).join(" "),
@@ -100,42 +97,44 @@ export class Table {
     return h("th", attributes, sortable ? h("button", { onclick }, column.title) : column.title);
   }
 
-  drawUpTo(count) {
-    this.body.append(...this.rows.slice(this.body.childElementCount, count).map((row) => this.line(row)));
+  drawMore() {
+    const drawn = this.body.childElementCount;
+    this.body.append(...this.rows.slice(drawn, drawn + ROWS_AT_A_TIME).map((row) => this.line(row)));
   }
 
   scrolled() {
-    const { scrollTop, scrollHeight, clientHeight } = this.scroller;
-    this.memory.scroll = { top: scrollTop, rows: this.block.rows };
-    if (scrollHeight - scrollTop < 2 * clientHeight) this.drawUpTo(this.body.childElementCount + ROWS_AT_A_TIME);
+    const { scrollTop: top, scrollLeft: left, scrollHeight, clientHeight } = this.scroller;
+    if (!clientHeight) return; // a table that is hidden or taken away falls back to its top
+    if (scrollHeight - top < 2 * clientHeight) this.drawMore();
+    this.memory.scrolls.set(this.total, { top, left, drawn: top ? this.body.childElementCount : 0 });
   }
 
   restoreScroll() {
-    if (this.memory.scroll?.rows !== this.block.rows) return;
-    this.drawUpTo(ROWS_AT_A_TIME + this.memory.scroll.top / 20);
-    this.scroller.scrollTop = this.memory.scroll.top;
+    const { top, left } = this.memory.scrolls.get(this.total) ?? {};
+    if (top || left) this.scroller.scrollTo({ top, left });
   }
 
-  target(row) {
-    const entries = Object.entries(this.block.links).map(([key, vector]) => [key, valueAt(vector, row)]);
+  target(row, { links, go }) {
+    const entries = Object.entries(links).map(([key, vector]) => [key, valueAt(vector, row)]);
     if (entries.every(([, value]) => value == null)) return null;
-    return { ...this.block.go, ...Object.fromEntries(entries.map(([key, value]) => [key, String(value ?? "")])) };
+    return { ...go, ...Object.fromEntries(entries.map(([key, value]) => [key, String(value ?? "")])) };
   }
 
-  isChosen(row) {
-    const key = this.block.chosen_by;
-    if (this.block.chosen_among) return valueAt(this.block.chosen_among, row).split("\n").includes(this.app.state[key]);
-    return Boolean(key) && String(valueAt(this.block.links[key], row)) === (this.app.state[key] ?? "");
+  isChosen(row, { chosen_by: key, chosen_among: among, links } = this.block) {
+    if (among) return valueAt(among, row).split("\n").includes(this.app.state[key]);
+    return Boolean(key) && String(valueAt(links[key], row)) === (this.app.state[key] ?? "");
   }
 
-  line(row) {
-    const cells = this.block.columns.map((column) => cell(column, row));
-    if (this.block.depths) cells[0].prepend(this.twisty(row));
-    const target = this.target(row);
+  line(row, block = this.block) {
+    const cells = block.columns.map((column) => cell(column, row));
+    if (block.depths) cells[0].prepend(this.twisty(row));
+    const target = this.target(row, block);
     if (!target) return h("tr", {}, cells);
-    const follow = () => this.app.go(target);
-    const onkeydown = (event) => event.key === "Enter" && event.target === event.currentTarget && follow();
-    return h("tr.link", { class: this.isChosen(row) && "chosen", tabindex: 0, onclick: follow, onkeydown }, cells);
+    const onclick = () => this.app.go(target);
+    const onkeydown = (event) => event.key === "Enter" && event.target === event.currentTarget && onclick();
+    const chosen = this.isChosen(row, block) && "chosen";
+    const key = Object.keys(block.links).map((field) => target[field]);
+    return h("tr.link", { class: chosen, tabindex: 0, "data-key": key.join(), onclick, onkeydown }, cells);
   }
 
   nodeKey(row) {
@@ -175,22 +174,35 @@ export class Table {
     const onclick = (event) => {
       event.stopPropagation();
       this.memory.opened.set(this.nodeKey(row), !this.isOpen(row));
-      this.refresh();
+      this.app.redrawing(() => this.refresh(this.body.childElementCount + ROWS_AT_A_TIME));
     };
-    return h("button.twisty", { style, onclick, "aria-label": "Expand", "aria-expanded": String(this.isOpen(row)) });
+    const named = { "aria-label": "Expand", "data-key": `twisty ${this.nodeKey(row)}` };
+    return h("button.twisty", { style, onclick, ...named, "aria-expanded": String(this.isOpen(row)) });
   }
 
   save() {
-    const fields = this.block.columns.flatMap((column) => [
-      ...(column.parts?.map((part) => [`${column.title}: ${part.label}`, part.values]) ?? [
-        column.saved ?? [column.key, column.values],
-      ]),
-      ...(column.tips ? [[column.tips_key, column.tips]] : []),
-      ...(column.units ? [[`${column.key}_unit`, column.units]] : []),
-    ]);
-    fields.push(...this.block.columns.filter(({ saved }) => saved).map(({ key, values }) => [key, values]));
-    const rows = this.block.depths ? this.matching() : this.rows;
-    const lines = [fields.map(([name]) => name), ...rows.map((row) => fields.map(([, data]) => valueAt(data, row)))];
-    download(`${this.block.download}.csv`, "text/csv", lines.map(csvLine).join(""));
+    const { block } = this;
+    const text = csvHeading(block) + csvRows(block, block.depths ? this.matching() : this.rows);
+    download(`${block.download}.csv`, "text/csv", text);
   }
+}
+
+function csvFields({ columns }) {
+  const fields = columns.flatMap((column) => [
+    ...(column.parts?.map((part) => [`${column.title}: ${part.label}`, part.values]) ?? [
+      column.saved ?? [column.key, column.values],
+    ]),
+    ...(column.tips ? [[column.tips_key, column.tips]] : []),
+    ...(column.units ? [[`${column.key}_unit`, column.units]] : []),
+  ]);
+  return [...fields, ...columns.filter(({ saved }) => saved).map(({ key, values }) => [key, values])];
+}
+
+export function csvHeading(block) {
+  return csvLine(csvFields(block).map(([name]) => name));
+}
+
+export function csvRows(block, rows) {
+  const fields = csvFields(block);
+  return rows.map((row) => csvLine(fields.map(([, data]) => valueAt(data, row)))).join("");
 }
