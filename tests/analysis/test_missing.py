@@ -11,7 +11,7 @@ NEEDS = Needs(sections=("Occupancy",), metrics=("a.sum",))
 def test_missing_metrics_are_a_value_before_they_are_words():
     (found,) = missing_metrics("occupancy", "abcdefgha", NEEDS)
     assert (found.code, found.subject, found.launches_lost) == ("missing_metrics", "occupancy", False)
-    assert found.facts == {"metrics": tuple("abcdefgh"), "needs": NEEDS}
+    assert found.facts == {"topic": "occupancy", "metrics": tuple("abcdefgh"), "needs": NEEDS}
     expected = "Missing a, b, c, d, e, f and 2 more. Collect with: ncu --section Occupancy --metrics a.sum"
     assert missing_text([found]) == expected
 

@@ -49,7 +49,7 @@ def test_marks_keep_their_key_for_linking(sample, name, by):
     sources = [renderer.data_source.data for renderer in hv.render(CHARTS[name](profile, by=by)).renderers]
     keys = {key for data in sources for key in data.get(by, ())}
     assert keys
-    assert keys <= set(profile.launches[by])
+    assert keys <= set(ks.summary(profile, by=by)[by])
 
 
 def test_stall_bars_fill_the_row_and_put_the_longest_launch_on_top(sample):

@@ -33,7 +33,9 @@ def listed(vector):
 
 
 def notices(blocks):
-    return " ".join(block["text"] for block in blocks if block["kind"] == "notice")
+    """As they read, with their commands."""
+    found = (block for block in blocks if block["kind"] == "notice")
+    return " ".join(block[part] for block in found for part in ("text", "advice", "command") if block.get(part))
 
 
 def run(*times, report="run"):

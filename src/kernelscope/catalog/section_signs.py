@@ -32,16 +32,16 @@ SECTION_SIGNS = {
     ),
 }
 
-# What a details page shows of a section that was collected. Charts and tables have no heading there, but ncu's sets hold
-# them together with Memory Workload Analysis.
-PRINTED_SIGNS = {
-    **SECTION_SIGNS,
-    **{name: SECTION_SIGNS["MemoryWorkloadAnalysis"] for name in SECTION_SIGNS if "_" in name},
+_HEADINGS = {
     "SpeedOfLight": SECTION_SIGNS["SpeedOfLight"][:2],
     "ComputeWorkloadAnalysis": SECTION_SIGNS["ComputeWorkloadAnalysis"][:1],
     "SourceCounters": (r"smsp__inst_executed_op_branch\.sum",),
     "WarpStateStats": (r"smsp__average_warp_latency_per_inst_issued\.ratio",),
 }
+_OF_FULL_SET = (*SECTION_SIGNS["MemoryWorkloadAnalysis"], *_HEADINGS["SourceCounters"], *_HEADINGS["WarpStateStats"])
+# What a details page shows of a section that was collected. Of charts and tables it shows nothing, so there the sign is
+# that the recording looks like one of the full set.
+PRINTED_SIGNS = {name: _OF_FULL_SET if "_" in name else signs for name, signs in SECTION_SIGNS.items()} | _HEADINGS
 
 # All that analyses read of Speed Of Light is on a details page too, but for its breakdowns, which --metrics can name.
 SUFFICIENT_SIGNS = SECTION_SIGNS | {"SpeedOfLight": SECTION_SIGNS["SpeedOfLight"][:2]}

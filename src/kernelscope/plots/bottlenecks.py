@@ -79,11 +79,16 @@ def limiter_bars(table: pd.DataFrame, *, top: int = 20, whole_ns: float | None =
     )
 
 
+def placed_throughputs(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `bottlenecks` that have a place on the map, with their throughput of `memory`."""
+    placed = table.assign(memory=table["memory_pct"].fillna(table[["dram_pct", "l2_pct", "l1_pct"]].max(axis=1)))
+    return placed.dropna(subset=["sm_pct", "memory"])
+
+
 def throughput_map(table: pd.DataFrame, *, busy: float = THRESHOLDS["busy"].default) -> hv.core.Dimensioned:
     """Each row of `bottlenecks` by its SM and memory throughput, sized by time and coloured by limiter."""
     key = group_key(table)
-    placed = table.assign(memory=table["memory_pct"].fillna(table[["dram_pct", "l2_pct", "l1_pct"]].max(axis=1)))
-    placed = placed.dropna(subset=["sm_pct", "memory"]).sort_values("duration_ns", ascending=False)
+    placed = placed_throughputs(table).sort_values("duration_ns", ascending=False)
     if placed.empty:
         raise NothingToDrawError.of(table, "There are no launches to show.")
     size = 6 + 22 * np.sqrt((placed["duration_ns"] / placed["duration_ns"].max()).fillna(0.1))

@@ -1,8 +1,8 @@
 """A DataFrame as a table block, column by column. `static/table.js` draws it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -80,10 +80,6 @@ class Mix:
         ]
         return {"title": self.title, "parts": parts}
 
-    def legend(self) -> Legend:
-        visible = self.shares.columns[(self.shares > _LEGEND_ABOVE).any()]
-        return legend({self.labels.get(part, part): self.colours[part] for part in visible})
-
 
 def table(
     frame: pd.DataFrame,
@@ -115,6 +111,15 @@ def table(
         "download": download,
         "depths": frame[depths].tolist() if depths else None,
     }
+
+
+def legends(shown: Table) -> Iterator[Legend]:
+    """One for each column of stacked bars, of the parts that are wide enough to see."""
+    for column in shown["columns"]:
+        if "parts" in column:
+            parts = cast(MixColumn, column)["parts"]
+            visible = [part for part in parts if np.any(np.array(part["values"], float) > _LEGEND_ABOVE)]
+            yield legend({part["label"]: part["colour"] for part in visible})
 
 
 def with_values(frame: pd.DataFrame, *columns: Column) -> list[Column]:

@@ -157,7 +157,7 @@ class Comparison:
     @property
     def missing(self) -> str:
         """What to collect for firmer causes. Empty if nothing is missing."""
-        return str(self._explanation[0].attrs["missing"])
+        return self._explanation[0].attrs["missing"]
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

@@ -6,21 +6,33 @@ import pandas as pd
 from kernelscope.analysis.comparison.averaging import SideAverages
 from kernelscope.analysis.comparison.metric_diff import with_changes
 from kernelscope.analysis.comparison.pairs import SIDES
+from kernelscope.analysis.kernel.measures import launch_measures
+from kernelscope.analysis.kernel.memory import combine, memory
 from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
+from kernelscope.catalog.memory_metrics import PATHS
 from kernelscope.catalog.metric_trends import better_direction
 from kernelscope.catalog.quantities import MISSING, format_quantity
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.frames import with_text_columns
 
 _SHAPES_AT_MOST = 3
+_MEASURES = {
+    "dram_pct": limiters.DRAM,
+    "l2_pct": limiters.L2,
+    "l1_pct": limiters.L1,
+    "active_threads": limiters.ACTIVE_THREADS,
+    "achieved_occupancy_pct": limiters.ACHIEVED_OCCUPANCY,
+    "theoretical_occupancy_pct": limiters.THEORETICAL_OCCUPANCY,
+}
 _VALUES = ["baseline_value", "candidate_value"]
 
 
 def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], threshold: float) -> pd.DataFrame:
     """`pair` is a row of the pairs table, and `sides` hold its launches. A figure that neither side has is left out."""
     names = [name for figure in SIDE_BY_SIDE for name in figure.metrics]
-    values = pd.concat([side.metrics_named(names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
+    values = pd.concat([_figures(side, names).reindex([pair["pair"]]) for side in sides], ignore_index=True)
     rows: list[tuple[object, ...]] = [
         ("Time", "Total time", "", "ns", pair["baseline_ns"], pair["candidate_ns"], -1),
         ("Time", "Launches", "", "", pair["baseline_launches"], pair["candidate_launches"], 0),
@@ -42,6 +54,19 @@ def side_by_side(pair: pd.Series, sides: tuple[SideAverages, SideAverages], thre
         for column in ("grid", "block")
     )
     return with_text_columns(pd.concat([table.iloc[:3], shapes, table.iloc[3:]], ignore_index=True))
+
+
+def _figures(side: SideAverages, names: list[str]) -> pd.DataFrame:
+    """Where a kernel's page or the memory tables work a figure out, it is theirs."""
+    values = side.metrics_named(names)
+    if side.launches.empty:
+        return values
+    measures = side.mean(launch_measures(side.profile)[list(_MEASURES)]).rename(columns=_MEASURES)
+    values[measures.columns] = measures
+    if len(side.launches) > 1:
+        rates = combine(memory(side.profile, by="kernel"), ["path"])["hit_rate"]
+        values = values.assign(**{PATHS[cache].hit_percent[0]: 100 * rates[cache] for cache in ("l1", "l2")})
+    return values
 
 
 def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:

@@ -69,8 +69,12 @@ def finding_table(scene: Scene) -> Iterator[Block | None]:
     ]
     if len(rows):
         yield group_table(scene, rows, "kernel", columns, download="findings", height=HALF_HEIGHT)
-    elif not found.attrs["missing"]:
-        yield blocks.notice("There is no finding on a kernel.")
+
+
+def has_findings(scene: Scene) -> bool:
+    """Whether `finding_table` has anything to add to the plan."""
+    found = _findings(scene)
+    return bool((~is_of_whole_run(found) | (found["priority"] > _STEPS_IN_PLAN)).any())
 
 
 def nothing_found(found: pd.DataFrame) -> Block | None:

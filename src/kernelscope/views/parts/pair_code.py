@@ -55,7 +55,7 @@ def _mix(rows: pd.DataFrame) -> Iterator[Block | None]:
         yield table(
             shown, [opcode_column(rows), *_count_columns(shown, count)], download="instructions", height="290px"
         )
-    yield blocks.missing_metrics(rows)
+    yield blocks.missing_metrics(rows, full_set=True)
 
 
 def _count_columns(rows: pd.DataFrame, best: str) -> Iterator[Column]:
@@ -89,7 +89,7 @@ def _code(scene: Scene, result: Comparison, pair: int, by: str) -> Iterator[Bloc
         yield _legend(rows)
         if len(rows) < len(found):
             yield blocks.notice(f"Showing {len(rows):,} of {len(found):,} rows. kernelscope compare --code prints all.")
-    yield blocks.missing_metrics(found)
+    yield blocks.missing_metrics(found, full_set=True)
 
 
 def _hottest_stretch(rows: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from kernelscope.views.parameters import REASON
 from kernelscope.views.parts.columns import STALL_LABELS, stall_mix
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import Column, Mix, table, with_values
+from kernelscope.views.tables import Column, Mix, legends, table, with_values
 from kernelscope.views.view import Card
 
 _LISTINGS = {"line": "Lines", "instruction": "SASS"}
@@ -58,8 +58,8 @@ def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | 
         *with_values(rows, Column("waits_for", "Waits for", help="The load whose result it needs")),
         *(column for column in counts if (rows[column.key] > 0).any()),
     ]
-    yield table(rows, columns, download="source", height="320px")
-    yield mix.legend()
+    yield (shown := table(rows, columns, download="source", height="320px"))
+    yield from legends(shown)
     yield blocks.missing_metrics(found, full_set=True)
     if not scene.source_text:
         yield blocks.notice(WITHHELD, "plain")

@@ -192,7 +192,7 @@ def _causes(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     yield blocks.remarks((remark for _, remark in sorted(sized, key=lambda found: -abs(found[0]))), height="350px")
     # Counters would explain only the kernels' part of the change.
     if changed["delta_ns"].abs().sum() >= _WORTH_COUNTERS * sum(abs(cause["accounts_for_ns"]) for cause in between):
-        yield blocks.notice(result.missing)
+        yield blocks.missing(result.missing, full_set=True)
 
 
 def _whole_run_remark(result: Comparison, row: Mapping[Any, Any]) -> Remark:

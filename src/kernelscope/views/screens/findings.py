@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from kernelscope.analysis.advice.flags import flags
 from kernelscope.analysis.groupings import By
 from kernelscope.catalog import thresholds
 from kernelscope.model.dtypes import TEXT
-from kernelscope.plots.bottlenecks import throughput_map
+from kernelscope.plots.bottlenecks import placed_throughputs, throughput_map
 from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, ONE_RUN, THRESHOLDS, threshold_texts
 from kernelscope.views.parts import advice
@@ -27,13 +25,17 @@ _BOUNDS = {"compute_bound": "compute", "memory_bound": "memory"}
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
     yield Card("start", "Where to start", lambda: advice.plan(scene), note=advice.ESTIMATES)
-    yield Card("findings", "All findings", lambda: advice.finding_table(scene))
+    if advice.has_findings(scene):
+        yield Card("findings", "All findings", lambda: advice.finding_table(scene))
     yield Card("limiters", "Limiters", lambda: _limiters(scene, by), controls=[switch], slow=True)
     yield Card("flags", "Flags", lambda: _flags(scene, by), slow=True)
     if not scene.offline:
-        yield Card("throughput", "Compute against memory", lambda: [_map(scene, by)], span=7, slow=True)
+        if is_placed := len(placed_throughputs(advice.limiter_rows(scene, "kernel"))):
+            yield Card("throughput", "Compute against memory", lambda: [_map(scene, by)], span=7, slow=True)
         reset = blocks.action("Reset", cleared(THRESHOLDS))
-        yield Card("thresholds", "Thresholds", lambda: [_thresholds(scene)], span=5, controls=[reset])
+        yield Card(
+            "thresholds", "Thresholds", lambda: [_thresholds(scene)], span=5 if is_placed else 12, controls=[reset]
+        )
 
 
 def _limiters(scene: Scene, by: By) -> Iterator[Block | None]:
@@ -44,13 +46,9 @@ def _limiters(scene: Scene, by: By) -> Iterator[Block | None]:
         Column("evidence", "Evidence", style="wrap"),
         Column("bound", "Bound (rule of thumb)", labels=_BOUNDS, help=_RULE_OF_THUMB),
     ]
-    if _any_measured(rows):
+    if rows["busiest_pct"].notna().any() or not rows.attrs["missing"]:
         yield group_table(scene, rows, by, columns, download="limiters", height=HALF_HEIGHT)
     yield blocks.missing_metrics(rows, full_set=True)
-
-
-def _any_measured(limiters: pd.DataFrame) -> bool:
-    return bool(limiters["busiest_pct"].notna().any())
 
 
 def _flags(scene: Scene, by: By) -> Iterator[Block | None]:
@@ -63,14 +61,13 @@ def _flags(scene: Scene, by: By) -> Iterator[Block | None]:
     ]
     if len(rows):
         yield group_table(scene, rows, by, columns, download="flags", height=HALF_HEIGHT)
-    elif not found.attrs["missing"]:  # else the plan above says what went unchecked
-        yield blocks.notice("No flag is raised.")
+    else:  # beside a table, the plan above has said what went unchecked
+        yield blocks.missing_metrics(found, full_set=True) or blocks.notice("No flag is raised.")
 
 
 def _map(scene: Scene, by: By) -> Block | None:
     rows = advice.limiter_rows(scene, by)
-    drawn = group_chart(scene, lambda: throughput_map(rows), by, mark_chosen=True)
-    return drawn if drawn and drawn["kind"] == "chart" else None  # the limiters say what is missing
+    return group_chart(scene, lambda: throughput_map(rows), by, mark_chosen=True)
 
 
 def _thresholds(scene: Scene) -> Block:

@@ -19,7 +19,7 @@ from kernelscope.views.parts.groups import group_table, grouping_choice
 from kernelscope.views.parts.metric_names import metric_suggestions
 from kernelscope.views.payloads import Action, Block, Control, Table
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import WHOLE_HEIGHT, Column
+from kernelscope.views.tables import WHOLE_HEIGHT, Column, legends
 from kernelscope.views.view import Card, View
 
 COLUMNS = state.listed("columns", ";")
@@ -45,7 +45,9 @@ def _first_launches(scene: Scene) -> Iterator[Block | None]:
     by_kernel = advice.limiter_rows(scene, "kernel")
     some = scene.filtered.take(sorted({*launches.index[: paging.PAGE_ROWS], *kinds.index, *by_kernel["launch"]}))
     rows = advice.limiter_rows_among(scene, some)
-    yield paging.first_page(_group_table(scene, some, rows, "launch", []), len(launches))
+    table = _group_table(scene, some, rows, "launch", [])
+    yield paging.first_page(table, len(launches))
+    yield from legends(table)
     yield blocks.missing_metrics(by_kernel)
 
 
@@ -56,7 +58,8 @@ def _table(scene: Scene, by: By) -> Iterator[Block | None]:
     if typed and not scene.offline:
         yield blocks.buttons(*(_remover(name, typed) for name in typed))
     yield from (blocks.notice(problem, "warn") for problem in problems)
-    yield _group_table(scene, scene.filtered, rows, by, added)
+    yield (table := _group_table(scene, scene.filtered, rows, by, added))
+    yield from legends(table)
     yield blocks.missing_metrics(rows)
 
 

@@ -1,7 +1,6 @@
 """Memory traffic across a run."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import pandas as pd
 
@@ -17,27 +16,25 @@ from kernelscope.views.scene import Scene
 from kernelscope.views.tables import HALF_HEIGHT, Column
 from kernelscope.views.view import Card, View
 
+_SUMMED = "all launches shown, summed"
 _MEASURES = ["bytes", "bytes_per_s", "share_of_peak", "hit_rate", "sectors_per_request", "bank_conflicts"]
 
 
 def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
-    whole = partial(scene.filtered.result, memory, by="kernel")
-    yield Card("diagram", "Memory", lambda: _diagram(whole()), note="all launches shown, summed", slow=True)
-    yield Card("traffic", "Traffic", lambda: [_traffic(scene, by)], controls=[switch], slow=True)
-    yield Card(
-        "paths", "Paths", lambda: [memory_traffic.path_table(whole())], note="all launches shown, summed", slow=True
-    )
+    whole = scene.filtered.result(memory, by="kernel")
+    yield Card("diagram", "Memory", lambda: _diagram(whole), note=_SUMMED, slow=True)
+    if memory_traffic.is_measured(whole):
+        yield Card("traffic", "Traffic", lambda: [_traffic(scene, by)], controls=[switch], slow=True)
+        yield Card("paths", "Paths", lambda: [memory_traffic.path_table(whole)], note=_SUMMED)
 
 
 def _diagram(traffic: pd.DataFrame) -> list[Block | None]:
     return [memory_traffic.diagram(traffic), memory_traffic.hit_rate_caveat(traffic), blocks.missing_metrics(traffic)]
 
 
-def _traffic(scene: Scene, by: By) -> Block | None:
+def _traffic(scene: Scene, by: By) -> Block:
     found = scene.filtered.result(memory, by=by)
-    if not memory_traffic.is_measured(found):
-        return None
     rows = found[found["path"] == "dram"].set_index(by, drop=False).rename_axis(None)
     for path in ("l2", "l1", "shared", "global_load"):
         rows = rows.join(found[found["path"] == path].set_index(by)[_MEASURES].add_prefix(f"{path}_"))

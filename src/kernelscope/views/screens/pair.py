@@ -97,7 +97,7 @@ def _causes(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
         title = f"{cause['priority']}. {CAUSE_TITLES[cause['cause']]}"
         remarks.append(blocks.remark(title, "\n".join(filter(None, lines)), ", ".join(notes)))
     yield blocks.remarks(remarks)
-    yield from map(blocks.notice, causes["missing"].dropna().unique())
+    yield blocks.missing(result.missing, full_set=True) if causes["missing"].fillna("").ne("").any() else None
 
 
 def _side_by_side(figures: pd.DataFrame) -> Iterator[Card]:

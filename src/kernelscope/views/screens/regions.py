@@ -20,7 +20,7 @@ from kernelscope.views.parts.whole_regions import is_whole, named_launches, rero
 from kernelscope.views.payloads import Block
 from kernelscope.views.region_keys import region_keys
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import HALF_HEIGHT, Column, Mix, table, with_values
+from kernelscope.views.tables import HALF_HEIGHT, Column, Mix, legends, table, with_values
 from kernelscope.views.view import Card, View
 
 
@@ -63,10 +63,11 @@ def _tree(scene: Scene) -> Iterator[Block | None]:
         Column("dram_pct", "DRAM", "%"),
     )
     columns: list[Column | Mix] = [Column("name", "Region", style="long", tips="title"), *figures, *mixes]
-    yield table(
+    shown = table(
         rows, columns, links={REGION: "key"}, chosen_by=REGION, depths="depth", download="regions", height=HALF_HEIGHT
     )
-    yield from (mix.legend() for mix in mixes)
+    yield shown
+    yield from legends(shown)
     yield blocks.missing_metrics(found)
 
 

@@ -15,7 +15,7 @@ from kernelscope.views.parts.columns import STALL_LABELS, TIME, stall_mix_of_gro
 from kernelscope.views.parts.groups import group_chart, group_table, grouping_choice, longest_first, shown_groups
 from kernelscope.views.payloads import Block
 from kernelscope.views.scene import Scene
-from kernelscope.views.tables import HALF_HEIGHT, Column
+from kernelscope.views.tables import HALF_HEIGHT, Column, legends
 from kernelscope.views.view import Card, View
 
 _SCALES = {"share": "Share", "cycles": "Cycles"}
@@ -65,8 +65,8 @@ def _table(scene: Scene, groups: pd.DataFrame, found: pd.DataFrame, by: By) -> I
         mix,
         Column("basis", "From") if (rows["basis"] != "counters").any() else None,
     ]
-    yield group_table(scene, rows, by, columns, download="stalls", height=HALF_HEIGHT)
-    yield mix.legend() if mix else None
+    yield (shown := group_table(scene, rows, by, columns, download="stalls", height=HALF_HEIGHT))
+    yield from legends(shown)
     yield blocks.missing_metrics(found)
 
 

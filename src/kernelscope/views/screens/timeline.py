@@ -24,7 +24,7 @@ from kernelscope.views.parts import elapsed
 from kernelscope.views.payloads import Bars, Block, TimelineRun
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
-from kernelscope.views.tables import HALF_HEIGHT, Column, Mix, table, with_values
+from kernelscope.views.tables import HALF_HEIGHT, Column, Mix, legends, table, with_values
 from kernelscope.views.view import Card, View
 
 # Of each run. The page asks for more as it zooms, which a snapshot cannot.
@@ -158,9 +158,9 @@ def _breakdown(scene: Scene) -> Iterator[Block | None]:
     if rows.empty:
         yield blocks.notice("No GPU work lies in what is selected.")
         return
-    columns, mix = _parts(rows)
-    yield table(rows, [Column("place", "Device"), *columns], height=HALF_HEIGHT)
-    yield mix.legend()
+    columns, _ = _parts(rows)
+    yield (shown := table(rows, [Column("place", "Device"), *columns], height=HALF_HEIGHT))
+    yield from legends(shown)
 
 
 def _communicate(profile: Profile) -> bool:
