@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.model.profile import Profile, metric_values
+from kernelscope.model.profile import Profile, metric_values, once_per_record
 from kernelscope.model.schema import REPLAYED_NS
 
 Values = NDArray[np.float64]
@@ -44,16 +45,25 @@ def counted_each_ns(launches: pd.DataFrame) -> pd.Series:
     return (launches[REPLAYED_NS].fillna(time) if REPLAYED_NS in launches else time) / launches["invocations"]
 
 
+@once_per_record
+def _matches(_: object) -> dict[str, list[str]]:
+    """By pattern, the names in the catalog."""
+    return {}
+
+
 class Counters:
     """The metrics whose names start with a match of `pattern`, fetched in one pass. Values are per invocation."""
 
     def __init__(self, profile: Profile, pattern: str) -> None:
-        wanted = re.compile(f"{pattern}|{_TIMING}")
-        names = [name for name in profile.catalog["metric"] if wanted.match(name) and not _PER_INSTANCE.search(name)]
+        if (names := _matches(profile).get(pattern)) is None:
+            wanted, held = re.compile(f"{pattern}|{_TIMING}"), profile.catalog["metric"].tolist()
+            names = _matches(profile)[pattern] = [
+                name for name in filter(wanted.match, held) if not _PER_INSTANCE.search(name)
+            ]
         table = metric_values(profile, names)
-        self._columns: dict[str, Values] = {
-            name: values for name, values in zip(names, table.to_numpy().T, strict=True) if not np.isnan(values).all()
-        }
+        columns = table.to_numpy().T
+        known = ~np.isnan(columns).all(axis=1)
+        self._columns: dict[str, Values] = dict(compress(zip(names, columns, strict=True), known))
         self.launches = profile.launches
         self.index: pd.Index = table.index
         self.unknown: Values = np.full(len(table), np.nan)
@@ -87,7 +97,7 @@ class Counters:
     def rate(self, counter: str) -> Values:
         """Per second, over the whole GPU."""
         return first_known(
-            self.get(f"{counter}.sum.per_cycle_elapsed") * self.clock(counter),
+            self._per_second(f"{counter}.sum.per_cycle_elapsed", counter),
             self.get(f"{counter}.sum.per_second"),
             ratio(self.get(f"{counter}.sum"), self.seconds),
         )
@@ -104,11 +114,14 @@ class Counters:
         implied = ratio(self.rate(counter), self._reported_share(counter))
         return first_known(self._reported_peak(counter), np.where(implied > 0, implied, np.nan))
 
+    def _per_second(self, per_cycle: str, counter: str) -> Values:
+        return self._columns[per_cycle] * self.clock(counter) if per_cycle in self._columns else self.unknown
+
     def _reported_share(self, counter: str) -> Values:
         return self.get(f"{counter}.sum.{_OF_PEAK}", f"{counter}.avg.{_OF_PEAK}") / 100
 
     def _reported_peak(self, counter: str) -> Values:
         return first_known(
-            self.get(f"{counter}.sum.peak_sustained") * self.clock(counter),
+            self._per_second(f"{counter}.sum.peak_sustained", counter),
             self.get(f"{counter}.sum.peak_sustained_elapsed.per_second"),
         )

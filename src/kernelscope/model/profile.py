@@ -2,7 +2,7 @@
 
 import fnmatch
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, TypeVar
@@ -72,6 +72,7 @@ class Profile:
         self._name_base = name_base
         self._filters = _filters
         self._derived: dict[object, Any] = {}
+        self._parent: Profile | None = None
 
     @property
     def reports(self) -> pd.DataFrame:
@@ -145,7 +146,7 @@ class Profile:
         stated = filters_in_words(included, excluded, selectors)
         if launches is not None:
             stated.append("a list of launches")
-        return Profile(self._record, self._launches[keep], name_base, (*self._filters, *stated))
+        return self._narrowed(keep, name_base, (*self._filters, *stated))
 
     def wide(self, metrics: str | Iterable[str] | None = None) -> pd.DataFrame:
         """Launches × metrics, indexed by launch. A value that a launch lacks is NaN; text metrics hold their text.
@@ -170,6 +171,11 @@ class Profile:
         for metric, group in texts.groupby("metric", observed=True):
             table[metric] = group.set_index("launch")["text"].astype(TEXT)
         return table
+
+    def _narrowed(self, keep: Any, name_base: str, filters: tuple[str, ...] = ()) -> "Profile":
+        selection = Profile(self._record, self._launches[keep], name_base, filters)
+        selection._parent = self
+        return selection
 
     def __reduce__(self) -> tuple[object, ...]:
         """Source lines are read from the report on demand, through a reader that cannot be pickled."""
@@ -196,7 +202,8 @@ class Profile:
 
 
 def _public(rows: pd.DataFrame, table: schema.Table) -> pd.DataFrame:
-    return rows.drop(columns=table.private_columns, errors="ignore").reset_index(drop=True)
+    private = [name for name in table.private_columns if name in rows.columns]
+    return (rows.drop(columns=private) if private else rows).reset_index(drop=True)
 
 
 def _lost_in_pickling(_: int) -> LaunchSource:
@@ -219,6 +226,30 @@ def once_per_profile(derive: Callable[[Profile], Derived]) -> Callable[[Profile]
         return detached(found) if isinstance(found, pd.DataFrame) else found
 
     return derived
+
+
+def once_per_launch(derive: Callable[[Profile], pd.DataFrame]) -> Callable[[Profile], pd.DataFrame]:
+    """As `once_per_profile`, for a table with a row for each launch in turn, which depends on that launch alone.
+
+    A selection takes its rows from a profile that it was selected from, if that has them.
+    """
+
+    @wraps(derive)
+    def rows(profile: Profile) -> pd.DataFrame:
+        known = next((wider for wider in wider_profiles(profile) if rows in wider._derived), None)
+        if known is None or not len(profile._ids):
+            return derive(profile)
+        return known._derived[rows].take(np.flatnonzero(np.isin(known._ids, profile._ids)))
+
+    return once_per_profile(rows)
+
+
+def wider_profiles(profile: Profile) -> Iterator[Profile]:
+    """Those that it was selected from, the narrowest first."""
+    wider = profile._parent
+    while wider is not None:
+        yield wider
+        wider = wider._parent
 
 
 def once_per_record(derive: Callable[[Mapping[str, pd.DataFrame]], Derived]) -> Callable[[Profile], Derived]:
@@ -285,7 +316,7 @@ def metric_values(profile: Profile, names: Sequence[str]) -> pd.DataFrame:
 def take_launches(profile: Profile, launches: Iterable[int]) -> Profile:
     """The selection of these launch ids."""
     keep = np.isin(profile._ids, np.fromiter(launches, np.int64))
-    return Profile(profile._record, profile._launches[keep], profile._name_base)
+    return profile._narrowed(keep, profile._name_base)
 
 
 def with_launches(profile: Profile, launches: pd.DataFrame) -> Profile:

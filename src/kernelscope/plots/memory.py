@@ -61,7 +61,7 @@ def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Overlay:
     if table[list(FIGURES)].isna().all(axis=None):
         raise style.NothingToDrawError("No memory traffic to draw.", table.attrs.get("missing", ""))
     totals = combine(table, ["path"]).reindex(list(PATHS))
-    layers = [*_boxes(totals), *_arrows(totals)]
+    layers = _layers(_boxes(totals), _arrows(totals))
     launches, duration_ns = (float(totals[name]["dram"]) for name in ("launches", "duration_ns"))
     scope = f"{counted(launches, 'launch')}, {format_quantity(duration_ns, 'ns')}"
     return hv.Overlay(layers).opts(
@@ -78,7 +78,28 @@ def memory_diagram(table: pd.DataFrame, *, height: int = 520) -> hv.Overlay:
     )
 
 
-def _boxes(totals: pd.DataFrame) -> list[hv.Element]:
+def _layers(boxes: pd.DataFrame, arrows: pd.DataFrame) -> list[hv.Element]:
+    """Few, and with few columns, since HoloViews takes its time over each."""
+    captions = ["text_x", "text_y", "text", "align"]
+    texts = pd.concat([boxes[captions], arrows[captions]], ignore_index=True)
+    return [
+        hv.Rectangles(boxes, list(_Box._fields), ["colour", "tips"]).opts(
+            backend="bokeh", color="colour", line_color="colour", fill_alpha=0.12, line_width=2, tools=[_hover()]
+        ),
+        hv.Labels(boxes, ["text_x", "name_y"], ["name", "colour"]).opts(
+            backend="bokeh", text_color="colour", text_font_size="13px", text_font_style="bold"
+        ),
+        hv.Segments(arrows, ["x", "y0", "x1", "y1"], ["colour", "width", "tips"]).opts(
+            backend="bokeh", color="colour", line_width="width", tools=[_hover()]
+        ),
+        hv.Points(arrows, ["x", "y1"], ["colour", "head", "marker"]).opts(
+            backend="bokeh", color="colour", size="head", marker="marker"
+        ),
+        hv.Labels(texts, captions[:2], captions[2:]).opts(text_align="align", **_TEXT),
+    ]
+
+
+def _boxes(totals: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for part, box in _BOXES.items():
         row = totals.reindex([part]).iloc[0]
@@ -88,21 +109,14 @@ def _boxes(totals: pd.DataFrame) -> list[hv.Element]:
         lines = [first + second] if part in ("l2", "dram") else [first, second]
         text = "\n".join(" · ".join(line) for line in lines if line) or ("" if part == "sm" else "not collected")
         middle = (box.bottom + box.top) / 2
-        place = {"x": (box.left + box.right) / 2, "name_y": box.top - 3, "text_y": middle - 2}
-        rows.append(box._asdict() | place | {"name": name, "text": text, "colour": _colour(row)} | _tips(row))
-    boxes = pd.DataFrame(rows)
-    return [
-        hv.Rectangles(boxes, list(_Box._fields), ["name", "colour", *FIGURES]).opts(
-            backend="bokeh", color="colour", line_color="colour", fill_alpha=0.12, line_width=2, tools=[_hover()]
-        ),
-        hv.Labels(boxes, ["x", "name_y"], ["name", "colour"]).opts(
-            backend="bokeh", text_color="colour", text_font_size="13px", text_font_style="bold"
-        ),
-        hv.Labels(boxes, ["x", "text_y"], "text").opts(**_TEXT),
-    ]
+        place = {"text_x": (box.left + box.right) / 2, "name_y": box.top - 3, "text_y": middle - 2, "align": "center"}
+        rows.append(
+            box._asdict() | place | {"name": name, "text": text, "colour": _colour(row), "tips": _tips(name, row)}
+        )
+    return pd.DataFrame(rows)
 
 
-def _arrows(totals: pd.DataFrame) -> list[hv.Element]:
+def _arrows(totals: pd.DataFrame) -> pd.DataFrame:
     lanes = [
         (lane, [name for name, path in PATHS.items() if path.unit == part and name not in _TMA])
         for part, lane in _LANES.items()
@@ -116,18 +130,7 @@ def _arrows(totals: pd.DataFrame) -> list[hv.Element]:
     volume = arrows["volume"].fillna(0)
     arrows["width"] = 1.5 + 5.5 * np.sqrt(volume / (volume.max() or 1))
     arrows["head"] = 7 + 1.6 * arrows["width"]
-    return [
-        hv.Segments(arrows, ["x", "y0", "x1", "y1"], ["name", "colour", "width", *FIGURES]).opts(
-            backend="bokeh", color="colour", line_width="width", tools=[_hover()]
-        ),
-        hv.Points(arrows, ["x", "y1"], ["colour", "head", "marker"]).opts(
-            backend="bokeh", color="colour", size="head", marker="marker"
-        ),
-        *(
-            hv.Labels(arrows[arrows["align"] == align], ["text_x", "text_y"], "text").opts(text_align=align, **_TEXT)
-            for align in ("left", "right")
-        ),
-    ]
+    return arrows
 
 
 def _arrow(lane: _Lane, direction: str, paths: pd.DataFrame) -> dict[str, Any]:
@@ -139,13 +142,13 @@ def _arrow(lane: _Lane, direction: str, paths: pd.DataFrame) -> dict[str, Any]:
     main = (used if len(used) else paths).iloc[0]
     lines = [line for _, row in used.head(_MOST_KINDS).iterrows() for line in _caption(row, brief=len(used) > 1)]
     lines += [f"and {len(used) - _MOST_KINDS} more"] * (len(used) > _MOST_KINDS)
-    return _tips(main) | {
+    return {
         "x": x,
         "x1": x,
         "y0": lane.bottom if reads else lane.top,
         "y1": lane.top - 2.2 if reads else lane.bottom + 2.2,
         "marker": "triangle" if reads else "inverted_triangle",
-        "name": PATHS[str(main.name)].label,
+        "tips": _tips(PATHS[str(main.name)].label, main),
         "volume": volumes.sum(),
         "colour": _colour(main) if len(used) else style.GREY,
         "text": "\n".join(lines) or ("none" if volumes.notna().any() else "n/a"),
@@ -179,12 +182,12 @@ def _phrases(row: pd.Series, **patterns: str) -> list[str]:
     ]
 
 
-def _tips(row: pd.Series) -> dict[str, str]:
-    return {name: format_quantity(row[name], unit) for name, (_, unit) in FIGURES.items()}
+def _tips(title: str, row: pd.Series) -> str:
+    return "\n".join([title, *_phrases(row, **{name: f"{heading}: {{}}" for name, (heading, _) in FIGURES.items()})])
 
 
 def _hover() -> HoverTool:
-    tips = [("Path", "@name"), *((heading, f"@{name}") for name, (heading, _) in FIGURES.items())]
+    tips = "<div style='white-space: pre-line'>@tips</div>"
     return HoverTool(tooltips=tips, point_policy="follow_mouse", line_policy="interp")
 
 

@@ -14,6 +14,7 @@ from kernelscope.errors import ReportError
 from kernelscope.views import assets
 from kernelscope.views.pages import card_blocks, page, table_rows
 from kernelscope.views.payloads import Answer, Message, Request, Result, to_json
+from kernelscope.views.reading_ahead import read_ahead
 from kernelscope.views.runs import Progress, Runs
 from kernelscope.views.scene import Scene
 from kernelscope.views.screens.timeline import bars_within
@@ -37,7 +38,9 @@ class Dashboard(JSComponent):
 
     def _result(self, request: Request, progress: Progress) -> Result:
         if request["kind"] == "page":
-            return page(self._runs, State.from_query(request["state"]), progress)
+            shown = page(self._runs, State.from_query(request["state"]), progress)
+            read_ahead(self._runs, State.from_query(shown["state"]))
+            return shown
         if request["kind"] == "card":
             return card_blocks(self._runs, State.from_query(request["state"]), request["card"])
         if request["kind"] == "rows":

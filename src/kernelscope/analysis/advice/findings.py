@@ -24,6 +24,10 @@ def launch_findings(run: Checkup) -> pd.DataFrame:
 
     `ours` and `theirs` say who raised it. Our estimate is used wherever we measured the symptom.
     """
+    return run.once(_findings, lambda rows, launches: rows[rows["launch"].isin(launches)].reset_index(drop=True)).copy()
+
+
+def _findings(run: Checkup) -> pd.DataFrame:
     detected = detected_rows(run, (symptom for symptom in SYMPTOMS.values() if symptom.detect))
     ours = _with_small_grids_merged(detected.loc[detected["raised"], _KEYS], run).assign(ours=1.0)
     theirs = _with_small_grids_merged(nvidia_estimates(rule_results(run.profile), run), run).assign(theirs=1.0)

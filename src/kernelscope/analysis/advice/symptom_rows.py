@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.aggregate import Rollup
@@ -16,13 +17,22 @@ _NOT_YOURS = "The library chose this. Only another shape, type or version of it 
 
 def detected_rows(run: Checkup, symptoms: Iterable[Symptom]) -> pd.DataFrame:
     """A row per `launch` and `symptom`, with its `value`, its `cut` and `high`, and whether it is `raised`."""
-    parts = [
-        pd.DataFrame({"symptom": symptom.id, "value": found.value, "cut": cut, "high": high, "raised": found.raised})
-        for symptom in symptoms
-        for found in [run[symptom]]
-        for cut, high in [found.cut if isinstance(found.cut, Cut) else (found.cut, found.cut)]
-    ]
-    return pd.concat(parts).rename_axis("launch").reset_index().astype({"symptom": TEXT, "raised": bool})
+    found, launches = {symptom.id: run[symptom] for symptom in symptoms}, run.launches.index
+    cuts = [one.cut if isinstance(one.cut, Cut) else (one.cut, one.cut) for one in found.values()]
+
+    def column(parts: Iterable[pd.Series | float], dtype: type) -> np.ndarray:
+        return np.concatenate([np.broadcast_to(np.asarray(part, dtype), len(launches)) for part in parts])
+
+    return pd.DataFrame(
+        {
+            "launch": np.tile(launches, len(found)),
+            "symptom": pd.Index(list(found), dtype=TEXT).repeat(len(launches)),
+            "value": column((one.value for one in found.values()), float),
+            "cut": column((likely for likely, _ in cuts), float),
+            "high": column((high for _, high in cuts), float),
+            "raised": column((one.raised for one in found.values()), bool),
+        }
+    )
 
 
 def describe(run: Checkup, rows: pd.DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ from kernelscope.catalog import limiter_metrics as names
 from kernelscope.catalog.limiter_metrics import LIMITER_NEEDS
 from kernelscope.catalog.thresholds import Thresholds, with_defaults
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, require_profile
+from kernelscope.model.profile import Profile, once_per_launch, require_profile
 
 _PERCENTS = ["busiest_pct", "sm_pct", "memory_pct", "dram_pct", "l2_pct", "l1_pct"]
 _IDENTITY = ["kernel", "short_name", "title", "region", "invocations", "duration_ns"]
@@ -58,6 +58,15 @@ def bottlenecks(profile: Profile, *, by: By = "launch", thresholds: Thresholds |
 
 def diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
     """Indexed by launch: its identity, measures, limiter and top stall."""
+    return _diagnose_as_usual(profile) if thresholds == with_defaults(None) else _diagnose(profile, thresholds)
+
+
+@once_per_launch
+def _diagnose_as_usual(profile: Profile) -> pd.DataFrame:
+    return _diagnose(profile, with_defaults(None))
+
+
+def _diagnose(profile: Profile, thresholds: Thresholds) -> pd.DataFrame:
     measures = launch_measures(profile)
     stall = top_stalls(profile).set_axis(["top_stall", "top_stall_share"], axis=1)
     identity = profile.launches.set_index("launch")[[*_IDENTITY, "kind", "failed", "compute_capability"]]

@@ -7,6 +7,7 @@ from kernelscope.analysis.groupings import GroupedLaunches
 from kernelscope.analysis.missing import missing_by_row, missing_metrics
 from kernelscope.catalog.needs import Needs
 from kernelscope.model.diagnostics import Diagnostic
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile
 
 
@@ -14,6 +15,8 @@ def missing_by_group(
     subject: str, profile: Profile, grouped: GroupedLaunches, absent: pd.DataFrame, needs: Needs
 ) -> pd.Series:
     """`absent` is launches × metrics, true where one is lacking."""
+    if not absent.to_numpy().any():
+        return pd.Series("", grouped.groups, TEXT)
     rows = pd.Series(grouped.codes, grouped.members)
     return missing_by_row(subject, grouped.any(absent), needs, launches_lacking(profile, absent), rows)
 
@@ -21,5 +24,7 @@ def missing_by_group(
 def missing_overall(
     subject: str, profile: Profile, grouped: GroupedLaunches, absent: pd.DataFrame, needs: Needs
 ) -> list[Diagnostic]:
+    if not absent.to_numpy().any():
+        return grouped.unrecorded
     lacking = launches_lacking(profile, absent.loc[grouped.counted.index[grouped.counted]])
     return [*grouped.unrecorded, *missing_metrics(subject, grouped.lacking(absent), needs, lacking)]

@@ -14,7 +14,7 @@ from kernelscope.catalog.chips import INTEGRATED
 from kernelscope.catalog.limiter_metrics import ACTIVE, ELAPSED, MEMORY_PARTS, PIPE_PARTS, SM_PARTS, SYSTEM_L2_PARTS
 from kernelscope.catalog.memory_metrics import SECTOR_BYTES
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, metric_values, once_per_profile
+from kernelscope.model.profile import Profile, metric_values, once_per_launch
 
 _MAX_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
 
@@ -55,7 +55,7 @@ _METRICS = [
 ]
 
 
-@once_per_profile
+@once_per_launch
 def launch_measures(profile: Profile) -> pd.DataFrame:
     """Indexed by launch, per invocation, and NaN where the report cannot tell or the launch failed.
 

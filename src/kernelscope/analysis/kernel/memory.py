@@ -59,9 +59,7 @@ def memory(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
             busy[f"{unit}_pct"].to_numpy() / 100, measures[unit]["share_of_peak"]
         )
     identity = grouped.identity().reset_index()
-    parts = [_rows(counters, name, values, grouped) for name, values in measures.items()]
-    rows = pd.concat(parts, ignore_index=True)
-    table = combine(rows, ["group", "order"]).reset_index()
+    table = combine(_rows(counters, measures, grouped), ["group", "order"]).reset_index()
     absent = _absent(counters, measures)
     names = identity.drop(columns=["launches", "duration_ns"])
     gaps = ("memory", profile, grouped, absent, MEMORY_NEEDS)
@@ -121,14 +119,19 @@ def _complete_totals(measures: dict[str, Measures]) -> None:
             measures[unit][column] = first_known(measures[unit][column], summed)
 
 
-def _rows(counters: Counters, name: str, values: Measures, grouped: Rollup) -> pd.DataFrame:
+def _rows(counters: Counters, measures: dict[str, Measures], grouped: Rollup) -> pd.DataFrame:
     """A launch has a row for each unit, so that it is listed whatever it holds, and for each path that it measured."""
     invocations = counters.launches["invocations"].to_numpy()
     duration_ns = first_known(counters.launches["duration_ns"].to_numpy(), counters.seconds * invocations * 1e9)
-    table = pd.DataFrame(values | {count: values[count] * invocations for count in _COUNTS})
-    listed = table.notna().any(axis=1).to_numpy() | (not PATHS[name].direction)
-    table = table.assign(order=list(PATHS).index(name), launches=invocations, duration_ns=duration_ns)
-    return table.iloc[grouped.rows].assign(group=grouped.codes)[listed[grouped.rows]]
+    positions, parts = np.arange(len(invocations))[grouped.rows], []
+    for order, (name, values) in enumerate(measures.items()):
+        listed = ~np.isnan(first_known(*values.values()))[positions] | (not PATHS[name].direction)
+        columns = values | {count: values[count] * invocations for count in _COUNTS}
+        columns |= {"order": np.full(len(invocations), order), "launches": invocations, "duration_ns": duration_ns}
+        parts.append(
+            {key: column[positions[listed]] for key, column in columns.items()} | {"group": grouped.codes[listed]}
+        )
+    return pd.DataFrame({key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
 
 
 def _absent(counters: Counters, measures: dict[str, Measures]) -> pd.DataFrame:

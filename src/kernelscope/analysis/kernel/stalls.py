@@ -15,7 +15,14 @@ from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLI
 from kernelscope.errors import ReportError
 from kernelscope.model.diagnostics import Diagnostic
 from kernelscope.model.dtypes import TEXT
-from kernelscope.model.profile import Profile, metric_values, once_per_profile, require_profile, take_launches
+from kernelscope.model.profile import (
+    Profile,
+    metric_values,
+    once_per_launch,
+    once_per_profile,
+    require_profile,
+    take_launches,
+)
 
 _SCHEDULERS_PER_SM = 4
 _ISSUE_METRICS = {"ipc": names.IPC, "eligible_warps": names.ELIGIBLE_WARPS, "no_eligible": names.NO_ELIGIBLE}
@@ -68,6 +75,7 @@ def complete_reasons(table: pd.DataFrame) -> pd.Series:
     return table["reason"].isin(EVERYWHERE).groupby(table["launch"]).sum() == len(EVERYWHERE)
 
 
+@once_per_launch
 def top_stalls(profile: Profile) -> pd.DataFrame:
     """The `reason` and `share` of each launch's top stall, indexed by launch, and missing where there is none."""
     table = stalls(profile)
@@ -143,6 +151,8 @@ def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
 def _missing(profile: Profile, found: dict[str, StallShares], issue: pd.DataFrame, basis: str) -> list[Diagnostic]:
     lacking = ~pd.DataFrame({name: one.complete for name, one in found.items()}).any(axis=1).loc[issue.index]
     rates = [metric for column, metric in _ISSUE_METRICS.items() if issue[column].hasnans]
+    if not (rates or lacking.any()):
+        return []
     launches = launches_lacking(profile, issue[list(_ISSUE_METRICS)].isna().assign(reasons=lacking))
     if not lacking.any():
         return missing_metrics("stalls", rates, STALL_NEEDS, launches)

@@ -11,7 +11,7 @@ from kernelscope.analysis.counters import Counters, Values, first_known, ratio, 
 from kernelscope.analysis.roofline import integrated, nvprof
 from kernelscope.catalog import roofline_metrics as catalog
 from kernelscope.catalog.limiter_metrics import ELAPSED, MEMORY_PARTS
-from kernelscope.model.profile import Profile, once_per_profile
+from kernelscope.model.profile import Profile, once_per_launch
 
 _DERIVED_MULTIPLE = re.compile(r"derived__((sm|smsp)__\w+)_x(\d+)$")
 _DRAM_PATTERN = "|".join(
@@ -78,7 +78,7 @@ def read_counters(profile: Profile) -> Counters:
     return counters
 
 
-@once_per_profile
+@once_per_launch
 def dram_use(profile: Profile) -> pd.DataFrame:
     """By launch: `bytes` per invocation, and `percent` of peak, which without ncu's own figure follows from them."""
     counters = Counters(profile, _DRAM_PATTERN)

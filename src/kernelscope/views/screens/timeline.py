@@ -145,12 +145,12 @@ def _stacked(scene: Scene, rows_of: Callable[[str], pd.DataFrame]) -> pd.DataFra
     return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
 
-def _parts(rows: pd.DataFrame) -> tuple[list[Column | Mix], Mix]:
+def _parts(rows: pd.DataFrame) -> list[Column | Mix]:
     mix = Mix("Share", rows[list(PARTS)].div(rows["span_ns"].clip(lower=1), axis=0), PARTS, PART_COLOURS)
     held = [part for part in PARTS if rows[part].any() or part in ("compute_ns", "idle_ns")]
     parts = [Column(part, PARTS[part], "ns", help=_PART_HELP[part]) for part in held]
     hidden = Column("hidden_share", "Hidden", "share", help="The share of communication that ran beside compute")
-    return [Column("span_ns", "Elapsed", "ns"), mix, *parts, *with_values(rows, hidden)], mix
+    return [Column("span_ns", "Elapsed", "ns"), mix, *parts, *with_values(rows, hidden)]
 
 
 def _breakdown(scene: Scene) -> Iterator[Block | None]:
@@ -158,8 +158,7 @@ def _breakdown(scene: Scene) -> Iterator[Block | None]:
     if rows.empty:
         yield blocks.notice("No GPU work lies in what is selected.")
         return
-    columns, _ = _parts(rows)
-    yield (shown := table(rows, [Column("place", "Device"), *columns], height=HALF_HEIGHT))
+    yield (shown := table(rows, [Column("place", "Device"), *_parts(rows)], height=HALF_HEIGHT))
     yield from legends(shown)
 
 
@@ -232,7 +231,7 @@ def _steps(scene: Scene) -> Iterator[Block | None]:
     spans = pd.Series([write_span(Span(*edges)) for edges in rows[["start", "end"]].to_numpy().tolist()])
     for side, parameter in SPANS.items():
         rows[parameter.name] = spans.where(rows["side"] == side, scene.state.text(parameter))  # the other side's stays
-    columns, _ = _parts(rows)
+    columns = _parts(rows)
     place = Column("place", "Device") if rows["place"].nunique() > 1 else None
     yield table(
         rows,

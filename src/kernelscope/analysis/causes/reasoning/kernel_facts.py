@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.catalog.kernel_titles import FUSED, HELPER
-from kernelscope.model.profile import Profile, metric_values, once_per_profile, once_per_record
+from kernelscope.model.profile import Profile, metric_values, once_per_launch, once_per_record
 from kernelscope.model.titles import kernel_data_type, kernel_title, kernel_traits
 
 LIBRARY, TRITON, CUDA = "library", "triton", "cuda"
@@ -81,7 +81,7 @@ def _narrow_alignment(kernel: str, dtype: str) -> float:
     return 1 if _UNVECTORIZED.search(kernel) or "notaligned" in kernel else np.nan
 
 
-@once_per_profile
+@once_per_launch
 def kernel_facts(profile: Profile) -> pd.DataFrame:
     """Indexed by launch: `NameFacts`, the `origin`, and what the profile knows of the call."""
     launches = profile.launches.set_index("launch")

@@ -1,9 +1,9 @@
 """How a cause shows in one run: what is measured on every launch, where it is raised, and what a fix could cut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -16,8 +16,10 @@ from kernelscope.analysis.condensing import condensed, stand_ins
 from kernelscope.analysis.groupings import By
 from kernelscope.analysis.kernel.bottlenecks import diagnose
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.catalog.thresholds import Thresholds
-from kernelscope.model.profile import Profile, unfiltered
+from kernelscope.catalog.thresholds import Thresholds, with_defaults
+from kernelscope.model.profile import Profile, once_per_profile, unfiltered, wider_profiles
+
+T = TypeVar("T")
 
 LEAST_GAIN = 2
 """Assumed of FP32 over FP64 where the device does not say."""
@@ -37,6 +39,16 @@ class Detection:
     """Estimated for every launch, raised or not, so that it can stand in for NVIDIA's estimate too."""
     evidence: Callable[[Any], str]
     """Describes one row of `Checkup.launches`."""
+
+    def among(self, launches: pd.Index) -> "Detection":
+        """Of some of its launches."""
+        positions = self.value.index.get_indexer(launches)
+
+        def part(values: pd.Series) -> pd.Series:
+            return pd.Series(values.array.take(positions), launches)
+
+        cut = Cut(*map(part, self.cut)) if isinstance(self.cut, Cut) else self.cut
+        return Detection(part(self.value), part(self.raised), cut, self.evidence)
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,12 @@ class Symptom:
         return (closed | {TRITON: self.in_triton or self.remedy, CUDA: self.remedy})[origin]
 
 
+@once_per_profile
+def _found_as_usual(_: Profile) -> dict[Hashable, Any]:
+    """What `Checkup.once` has found under the default thresholds."""
+    return {}
+
+
 class Checkup:
     """The launches of one run that did not fail, condensed within groups, and what has been detected in them."""
 
@@ -85,20 +103,38 @@ class Checkup:
         self._succeeded = ~launches["failed"].to_numpy()
         self.launches = launches[self._succeeded]
         self.limits = limits
-        self.savings = Savings(self.launches, limits)
         self._selection, self._by = profile, by
-        self._readings = Readings(self.profile)
-        self._detections: dict[str, Detection] = {}
+        self._found: dict[Hashable, Any] = {}
+        self._found_in_wider: list[dict[Hashable, Any]] = []
+        if self.profile is profile and limits == with_defaults(None):
+            self._found = _found_as_usual(profile)
+            self._found_in_wider = list(map(_found_as_usual, wider_profiles(profile)))
 
     def __getitem__(self, symptom: Symptom) -> Detection:
         if symptom.detect is None:
             raise KeyError(symptom.id)
-        if symptom.id not in self._detections:
-            self._detections[symptom.id] = symptom.detect(self)
-        return self._detections[symptom.id]
+        return self.once(symptom.detect, Detection.among, symptom.id)
+
+    def once(self, find: Callable[["Checkup"], T], narrow: Callable[[T, pd.Index], T], key: Hashable = None) -> T:
+        """For what holds of each launch whichever others are selected. A wider selection's result is narrowed."""
+        if (key := key or find) not in self._found:
+            known = next((found for found in self._found_in_wider if key in found), None)
+            self._found[key] = find(self) if known is None else narrow(known[key], self.launches.index)
+        return self._found[key]
+
+    @cached_property
+    def savings(self) -> Savings:
+        return Savings(self.launches, self.limits)
+
+    @cached_property
+    def _readings(self) -> Readings:
+        return Readings(self.profile)
 
     def signal(self, signal: Signal) -> pd.Series:
-        return pd.Series(self._readings[signal][self._succeeded], self.launches.index)
+        def read(_: Checkup) -> pd.Series:
+            return pd.Series(self._readings[signal][self._succeeded], self.launches.index)
+
+        return self.once(read, pd.Series.reindex, signal).copy()
 
     @cached_property
     def in_library(self) -> pd.Series:

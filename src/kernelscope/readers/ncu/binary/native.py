@@ -1,11 +1,11 @@
 """Calls NVIDIA's ncu_report module in a child process, since a damaged report can crash or hang its native code."""
 
-import pickle
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from kernelscope.readers.ncu.binary import kept_worker
 
 _WORKER = Path(__file__).with_name("native_worker.py")
 _BASE_SECONDS = 60
@@ -38,14 +38,12 @@ def call(task: str, report: Path) -> Any:
         raise NativeError(NOT_INSTALLED)
     limit = _BASE_SECONDS + _SECONDS_PER_MEGABYTE * report.stat().st_size / 1e6
     # -S and -P: the worker needs only the standard library, and starts faster without site-packages.
-    command = [sys.executable, "-S", "-P", str(_WORKER), str(folder), task, str(report)]
+    command = (sys.executable, "-S", "-P", str(_WORKER), str(folder))
     try:
-        finished = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=limit, check=False)
-    except subprocess.TimeoutExpired:
+        return kept_worker.ask(command, (task, str(report.absolute())), limit, keep=task == "source")
+    except TimeoutError:
         raise NativeError(f"NVIDIA's ncu_report gave no answer in {limit:.0f} s") from None
     except OSError as error:
         raise NativeError(f"NVIDIA's ncu_report could not be started ({error})") from error
-    if finished.returncode:
-        lines = finished.stderr.decode(errors="replace").strip().splitlines()
-        raise NativeError(f"NVIDIA's ncu_report failed ({lines[-1] if lines else f'status {finished.returncode}'})")
-    return pickle.loads(finished.stdout)
+    except kept_worker.WorkerEndedError as ending:
+        raise NativeError(f"NVIDIA's ncu_report failed ({ending})") from None

@@ -1,10 +1,11 @@
-"""The child process of `native`: runs one task on one report and pickles the result to standard output.
+"""The child process of `native`: for each task and report on standard input, pickles the result to standard output.
 
 It runs as a script, without site-packages, so it imports nothing from kernelscope.
 """
 
 import os
 import pickle
+import signal
 import sys
 from array import array
 from collections.abc import Iterator
@@ -148,7 +149,8 @@ def _rule(rule: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _main(module_folder: str, task: str, path: str) -> None:
+def _main(module_folder: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     # Whatever the native code prints must not end up in the result.
     result = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -156,8 +158,10 @@ def _main(module_folder: str, task: str, path: str) -> None:
     import ncu_report
 
     tasks = {"describe": describe, "source": source, "everything": everything}
-    with result:
-        pickle.dump(tasks[task](ncu_report.load_report(path)), result)
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        task, path = pickle.load(sys.stdin.buffer)
+        result.write(pickle.dumps(tasks[task](ncu_report.load_report(path))))
+        result.flush()
     os._exit(0)  # skips the native library's slow teardown
 
 

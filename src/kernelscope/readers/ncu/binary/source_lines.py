@@ -1,10 +1,11 @@
 """Fetches one launch's SASS, source lines and metrics by instruction, opcode and time, through NVIDIA's module."""
 
 from dataclasses import replace
-from functools import lru_cache
+from threading import Condition
 from typing import NamedTuple
 
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from kernelscope.errors import ReportError
 from kernelscope.model.source import PLACE_COLUMNS, LaunchSource, SamplingPass, SourceProvider
@@ -29,7 +30,7 @@ def source_provider(
     """`kernels` are the mangled names as loaded, to notice a file that has been recorded over since."""
     file = replace(file, meter=None)  # the load is over by the time that this reads
 
-    @lru_cache(maxsize=32)
+    @cached(LRUCache(32), condition=Condition())  # a page waits for the thread that reads ahead
     def provide(position: int) -> LaunchSource:
         launch = launches[position]
         places = [*(binary for binary in binaries if binary.offset < launch.offset), launch]
