@@ -2,6 +2,7 @@
 
 import csv
 import re
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -50,6 +51,15 @@ def running(*arguments, cwd=ROOT, env=None):
     finally:
         process.terminate()
         process.communicate()
+
+
+@contextmanager
+def serving_script(script):
+    """Runs `panel serve SCRIPT` on a free port, and yields its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with running("panel", "serve", script, "--address", "127.0.0.1", "--port", port) as (_, url):
+        yield url
 
 
 class Reader:

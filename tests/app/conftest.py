@@ -1,17 +1,13 @@
 """The samples under `panel serve`, and tabs on them."""
 
-import socket
-
 import pytest
 
-from tests.browsing import Reader, running
+from tests.browsing import Reader, serving_script
 
 
 @pytest.fixture(scope="session")
 def url():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with running("panel", "serve", "dashboard/app.py", "--address", "127.0.0.1", "--port", port) as (_, printed):
+    with serving_script("dashboard/app.py") as printed:
         yield printed
 
 

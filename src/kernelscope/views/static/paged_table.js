@@ -3,7 +3,7 @@
 import { download, fill } from "./dom.js";
 import { csvHeading, csvRows, Table } from "./table.js";
 
-const PAGE_ROWS = 100;
+const PAGE_ROWS = 120;
 const DOWNLOAD_ROWS = 50_000;
 
 export class PagedTable extends Table {
