@@ -3,6 +3,8 @@
 import { themeModels } from "./chart_theme.js";
 import { h } from "./dom.js";
 
+const PHONE_LABEL = 20; // characters
+
 export class Chart {
   constructor(block, app) {
     Object.assign(this, { block, app });
@@ -24,10 +26,20 @@ export class Chart {
     for (const toolbar of this.models("Toolbar")) {
       toolbar.active_drag = toolbar.tools.find((tool) => tool.type === "BoxZoomTool") ?? toolbar.active_drag;
     }
+    if (this.container.scrollWidth > this.container.clientWidth) this.fitToPhone();
     this.applyTheme();
     this.drawn = Bokeh.embed.add_document_standalone(this.document, this.element);
     this.views = await this.drawn;
     this.element.chart = this;
+  }
+
+  // It scrolls sideways there, so a finger must not zoom it, and its labels must leave some marks in view.
+  fitToPhone() {
+    for (const toolbar of this.models("Toolbar")) toolbar.active_drag = null;
+    for (const axis of this.models("Figure").flatMap(({ left }) => left)) {
+      const labels = [...(axis.major_label_overrides ?? [])];
+      if (labels.length) axis.major_label_overrides = new Map(labels.map(([at, text]) => [at, phoneLabel(text)]));
+    }
   }
 
   async remove() {
@@ -100,4 +112,9 @@ export class Chart {
       if (source.selected.indices.length && glyph?.type === "Scatter") glyph.line_color = text;
     }
   }
+}
+
+function phoneLabel(text) {
+  const long = typeof text === "string" && text.length > PHONE_LABEL;
+  return long ? `${[...text].slice(0, PHONE_LABEL - 1).join("")}…` : text;
 }

@@ -58,16 +58,17 @@ export class PagedTable extends Table {
     return { sort, descending, search, start, count };
   }
 
-  // Only the latest request counts.
+  // One request at a time, and of those that wait only the last, so that typing does not queue one for each letter.
   fetch(start, count, draw) {
-    const asked = (this.awaited = this.ask(this.query(start, count)));
+    const [before, turn] = [this.awaited, (this.turn = {})];
     const answer = async () => {
-      const block = await asked;
-      if (this.awaited !== asked || !this.element.isConnected) return;
+      await before;
+      const block = this.turn === turn && (await this.ask(this.query(start, count)));
+      if (this.turn !== turn || !this.element.isConnected) return;
       Object.assign(this, { awaited: null, fetched: true });
       this.app.redrawing(() => draw(block));
     };
-    return this.app.whileBusy(this.app.reporting(answer));
+    return (this.awaited = this.app.whileBusy(this.app.reporting(answer)));
   }
 
   save() {

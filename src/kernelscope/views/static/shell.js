@@ -200,12 +200,15 @@ export class App {
       filters,
       frame.filters.map((spec) => control(spec, this)),
     );
-    const regions = frame.tree && new Table(frame.tree, this, this.memory("tree"));
-    fill(tree, regions?.element, h("p.muted", {}, frame.footnote));
+    let regions;
+    this.drawIfChanged(tree, [frame.tree, frame.footnote, state.region], () => {
+      regions = frame.tree && new Table(frame.tree, this, this.memory("tree"));
+      return [regions?.element, h("p.muted", {}, frame.footnote)];
+    });
     regions?.mount();
   }
 
-  // An open menu or list of warnings stays open.
+  // An open menu or list of warnings stays open, and a long tree costs nothing.
   drawIfChanged(part, inputs, children) {
     const key = JSON.stringify(inputs);
     if (this.drawnFrom.get(part) !== key) fill(part, children());
