@@ -1,4 +1,5 @@
 import json
+import re
 
 import nbclient
 import nbformat
@@ -20,6 +21,17 @@ def test_notebook_runs_and_every_cell_shows_something(path, ncu_report):
             if "ks.plot." in cell.source:
                 assert any("application/vnd.holoviews_exec.v0+json" in data for data in shown), cell.source
             assert not [output for output in cell.outputs if output.get("name") == "stderr"], cell.source
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("report", ["six_sections/occupancy.csv", "models/resnet_graph_trace.json.gz"])
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebook_takes_another_report_by_its_paths_alone(path, report):
+    first, *others = (cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
+    assert "sample_reports" not in "".join(others)
+    changed, paths = re.subn(r'"\.\./sample_reports/[^"]*"', repr(str(ROOT / "sample_reports" / report)), first)
+    assert paths
+    exec("\n".join([changed, *others]), {})
 
 
 def test_notebooks_are_stored_without_outputs():
