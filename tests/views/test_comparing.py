@@ -8,8 +8,7 @@ from kernelscope.views.parameters import MATCHES
 from kernelscope.views.parts.comparing import compared_launches
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.scene import Scene
-from tests.analysis.comparison.builders import launch, run
-from tests.analysis.comparison.test_corrections_and_filters import eager, fused
+from tests.analysis.comparison.builders import eager, fused, launch, run
 from tests.views.looking import column, listed, notices, opened, shown
 
 
@@ -91,7 +90,7 @@ def test_a_pair_and_its_downloads_carry_the_serious_warnings():
     assert figures(cards["pair"]["blocks"])["Time"] == ("2.00× faster?", "but timed by different tools")
     assert "ncu against nsys" in notices(cards["pair"]["blocks"])
     for (table,) in (cards["diff"]["blocks"], shown(runs, "pairs")):
-        assert "ncu against nsys" in listed(table["columns"][-1]["tips"])[0]
+        assert "ncu against nsys" in table["warnings"]
 
 
 def test_unchanged_says_by_what_floor():
@@ -100,3 +99,12 @@ def test_unchanged_says_by_what_floor():
         "Unchanged",
         "+420 ns, within the noise floor 90%",
     )
+
+
+@pytest.mark.parametrize(("time", "verdict"), [(900.0, "1.11× faster?"), (100.0, "10.00× faster")])
+def test_a_clock_puts_in_doubt_only_what_it_can_account_for(time, verdict):
+    def at(hertz, time):
+        return run(launch("k", time, metrics={"sm__cycles_elapsed.avg.per_second": hertz}))
+
+    value, detail = figures(shown(LoadedRuns([at(1.0e9, 1000.0), at(1.1e9, time)]), "speedup"))["Kernel time"]
+    assert (value, detail.endswith("at different clocks")) == (verdict, True)

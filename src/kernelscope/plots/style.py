@@ -20,7 +20,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY = (
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, GREY)
 # The candidate stands beside stalls, limiters and kinds of work, so no palette comes near its colour.
 SIDE_COLOURS = {"baseline": ORANGE, "candidate": "#B81FDB"}
-VERDICT_COLOURS = {"faster": GREEN, "slower": VERMILION, "unchanged": GREY, "added": PURPLE, "removed": SKY}
+VERDICT_COLOURS = {"faster": GREEN, "slower": VERMILION, "unchanged": GREY, "added": BLUE, "removed": SKY}
 TEXT_BLUE = "#2F7FE0"  # the palette's blue is too dark for thin lines and text on a dark page
 ANNOTATION_COLOUR = "#7A828C"
 

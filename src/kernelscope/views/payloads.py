@@ -211,6 +211,8 @@ class Table(TypedDict):
     chosen_among: Vector | None
     height: str
     download: str
+    warnings: NotRequired[str]
+    """For the last field of every row of a download, which is passed on without the page around it."""
     depths: list[int] | None
     within: NotRequired[Vector]
     """In a snapshot's table of all regions, the key of each row's."""

@@ -31,3 +31,16 @@ def first_causes(comparison):
     """By the innermost NVTX range, or the label if there is none."""
     rows = comparison.causes.query("priority == 1").merge(comparison.pairs, on="pair", suffixes=("_of_metric", ""))
     return {row.path[-1] if row.path else row.label: row.cause for row in rows.itertuples()}
+
+
+def layers(*kernels, count=2):
+    """Each is a name, a time, and a range within the layer."""
+    return run(*(launch(name, time, [f"layer{at}", part]) for at in range(count) for name, time, part in kernels))
+
+
+def eager():
+    return layers(("square", 10, "norm"), ("mean", 20, "norm"), ("copy", 5, "mlp"), ("gemm<1>", 100, "mlp"))
+
+
+def fused():
+    return layers(("square_mean", 8, "norm"), ("gemm<2>", 40, "mlp"), ("pad", 3, "tail"))

@@ -9,21 +9,8 @@ from click.testing import CliRunner
 import kernelscope as ks
 from kernelscope.analysis.comparison.time_lost import time_lost
 from kernelscope.cli import main
-from tests.analysis.comparison.builders import launch, run
+from tests.analysis.comparison.builders import eager, fused, launch, layers, run
 from tests.support import sample_path
-
-
-def layers(*kernels, count=2):
-    """Each is a name, a time, and a range within the layer."""
-    return run(*(launch(name, time, [f"layer{at}", part]) for at in range(count) for name, time, part in kernels))
-
-
-def eager():
-    return layers(("square", 10, "norm"), ("mean", 20, "norm"), ("copy", 5, "mlp"), ("gemm<1>", 100, "mlp"))
-
-
-def fused():
-    return layers(("square_mean", 8, "norm"), ("gemm<2>", 40, "mlp"), ("pad", 3, "tail"))
 
 
 def pairs_in(result, region):

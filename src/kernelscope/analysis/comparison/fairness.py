@@ -1,5 +1,6 @@
 """What else differs between two runs, and may be behind a difference in time."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -86,6 +87,7 @@ _CAVEATS = {
 """The serious problems, in the few words that go beside every verdict. Lost launches are serious too."""
 OF_RECORDING = (*_DIFFERENT_SETTINGS, _DIFFERENT_CLOCKS.code, _FAILED.code, INCOMPLETE.code)
 """The kinds of warning that bear on every pair."""
+OF_ONE_PAIR = (_PROBLEM_SIZE.code, _NOISE.code)
 
 _BOTH = "both sides"
 _CLOCK_TOLERANCE = 1.05
@@ -162,6 +164,18 @@ def caveat_of(note: Diagnostic) -> str:
     if note.launches_lost or note.problem is _FAILED:
         return f"the {note.facts['side']} lost launches"
     return _CAVEATS.get(note.problem, "")
+
+
+def largest_effect(notes: Iterable[Diagnostic]) -> float:
+    """The factor by which the serious notes could change a time. Only a clock's is bounded."""
+    effects = (
+        max(ratio := note.facts["before"] / note.facts["after"], 1 / ratio)
+        if note.problem is _DIFFERENT_CLOCKS
+        else math.inf
+        for note in notes
+        if caveat_of(note)
+    )
+    return max(effects, default=1.0)
 
 
 def warning_table(notes: Iterable[Diagnostic]) -> pd.DataFrame:

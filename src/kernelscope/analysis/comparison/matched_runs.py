@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import mode
 
 import pandas as pd
 
@@ -75,11 +76,11 @@ class MatchedRuns:
 
 
 def _added_scales(pairs: list[Pair], steps: tuple[int, int]) -> dict[Pair, float]:
-    """A new kernel is repeated as the run is, or else as all the pairs of its region are."""
-    ratios = defaultdict(set)
+    """A new kernel is repeated as the run is, or else as most pairs of its region are."""
+    ratios = defaultdict(list)
     for pair in pairs:
-        if pair.path and all(pair.sides):
+        if pair.path and all(pair.sides) and steps[0] == steps[1]:
             before, after = pair.rounds
-            ratios[pair.path].add(before / after)
-    agreed = {path: min(found) for path, found in ratios.items() if len(found) == 1 and steps[0] == steps[1]}
+            ratios[pair.path].append(before / after)
+    agreed = {path: usual for path, found in ratios.items() if 2 * found.count(usual := mode(found)) > len(found)}
     return {pair: agreed.get(pair.path, steps[0] / steps[1]) for pair in pairs if not pair.baseline}

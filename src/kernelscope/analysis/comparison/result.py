@@ -68,6 +68,14 @@ def narrowed(comparison: "Comparison", narrowing: Narrowing) -> "Comparison":
     return Comparison(runs, comparison.threshold, comparison._per_launch, comparison._explained)
 
 
+def in_doubt(comparison: "Comparison", row: pd.Series) -> bool:
+    """Whether the `caveat` alone could have given this row of times its `verdict`."""
+    if row["verdict"] not in ("faster", "slower", "unchanged") or not comparison.caveat:
+        return False
+    shorter, longer = sorted([row["baseline_ns"], row["candidate_ns"]])
+    return not longer > shorter * fairness.largest_effect(comparison._of_recording) * (1 + comparison.threshold)
+
+
 def launch_homes(comparison: "Comparison") -> Homes:
     return homes_of(comparison._runs.pairs)
 

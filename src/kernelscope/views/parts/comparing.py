@@ -8,11 +8,18 @@ import pandas as pd
 
 from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison, compare
-from kernelscope.analysis.comparison.display import evidence_text, floor_text, signed_time, speedup_text, time_text
+from kernelscope.analysis.comparison.display import (
+    evidence_text,
+    floor_text,
+    serious_warnings,
+    signed_time,
+    speedup_text,
+    time_text,
+)
 from kernelscope.analysis.comparison.matching.overrides import Launches, applies, as_overrides
 from kernelscope.analysis.comparison.narrowing import Narrowing, Place
 from kernelscope.analysis.comparison.noise import DEFAULT_THRESHOLD
-from kernelscope.analysis.comparison.result import narrowed
+from kernelscope.analysis.comparison.result import in_doubt, narrowed
 from kernelscope.catalog.quantities import MISSING, counted
 from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, record_of
@@ -36,7 +43,7 @@ from kernelscope.views.parameters import (
 )
 from kernelscope.views.parts.matches import by_full_name
 from kernelscope.views.parts.pair_links import pair_keys
-from kernelscope.views.payloads import Block, Control, NoticeTone, Stat, Tone
+from kernelscope.views.payloads import Block, Control, NoticeTone, Stat, Table, Tone
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.runs import Run, chosen_groups, common_cache
 from kernelscope.views.scene import Scene
@@ -179,11 +186,19 @@ def speedup_stat(label: str, row: pd.Series, result: Comparison) -> Stat:
         noise = row.get("noise", 0)
         why = f"noise of ±{noise:.0%}" if noise > result.threshold else floor_text(result.threshold)
         change = f"{change}, within the {why}"
-    if result.caveat and verdict != "unknown":
+    if in_doubt(result, row):
         return blocks.stat(
             label, f"{text}?", f"but {result.caveat}", tone="warn", help=f"{change}, but {result.caveat}"
         )
+    if result.caveat and factor:
+        change = f"{change}, {result.caveat}"
     return blocks.stat(label, text, change, tone=VERDICT_TONES.get(verdict))
+
+
+def with_warnings(block: Table, *results: Comparison) -> Table:
+    """Its download then has the serious warnings and the noise floor."""
+    block["warnings"] = " ".join(dict.fromkeys(filter(None, map(serious_warnings, results))))
+    return block
 
 
 def verdict_column(threshold: float, **options: Any) -> Column:

@@ -15,6 +15,7 @@ from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.parameters import SIDES
 from kernelscope.views.parts.columns import STALL_LABELS
+from kernelscope.views.parts.comparing import with_warnings
 from kernelscope.views.parts.kernel_code import COUNT_HELP, kind_shares, opcode_column, total_text
 from kernelscope.views.parts.source_lines import WITHHELD
 from kernelscope.views.payloads import Block, ListedSide, Listing
@@ -32,7 +33,7 @@ def cards(scene: Scene, result: Comparison, pair: int) -> Iterator[Card]:
     yield Card(
         "pair-instructions",
         "Instructions",
-        lambda: _mix(_counts(scene, result, pair)),
+        lambda: _mix(_counts(scene, result, pair), result),
         "largest change first",
         slow=True,
     )
@@ -44,7 +45,7 @@ def _counts(scene: Scene, result: Comparison, pair: int) -> pd.DataFrame:
     return scene.cache.get((_counts, result, pair), lambda: result.instructions(pair))
 
 
-def _mix(rows: pd.DataFrame) -> Iterator[Block | None]:
+def _mix(rows: pd.DataFrame, result: Comparison) -> Iterator[Block | None]:
     if count := best_count(rows, PREFIXES):
         own = exclusive_opcodes(rows)
         for side, column in zip(SIDES, (prefix + count for prefix in PREFIXES), strict=True):
@@ -52,9 +53,8 @@ def _mix(rows: pd.DataFrame) -> Iterator[Block | None]:
                 only = f". Only here: {', '.join(own[side])}" if side in own else ""
                 yield kind_shares(f"{side.title()}: {total_text(rows, column, count)}{only}", rows, column)
         shown = rows.assign(change=rows[PREFIXES[1] + count] - rows[PREFIXES[0] + count])
-        yield table(
-            shown, [opcode_column(rows), *_count_columns(shown, count)], download="instructions", height="290px"
-        )
+        columns = [opcode_column(rows), *_count_columns(shown, count)]
+        yield with_warnings(table(shown, columns, download="instructions", height="290px"), result)
     yield blocks.missing_metrics(rows, full_set=True)
 
 

@@ -9,9 +9,10 @@ import pandas as pd
 from kernelscope.analysis.causes import RUN_CAUSES
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.comparison.attribution import WATERFALLS
-from kernelscope.analysis.comparison.display import evidence_text, floor_text, serious_warnings, signed_time, time_text
+from kernelscope.analysis.comparison.display import evidence_text, floor_text, signed_time, time_text
 from kernelscope.analysis.comparison.elapsed import WHOLE_RUN_PAIR
-from kernelscope.analysis.comparison.time_lost import SLOWER_KERNELS, Loss, time_lost
+from kernelscope.analysis.comparison.noise import DEFAULT_THRESHOLD
+from kernelscope.analysis.comparison.time_lost import SLOWER_KERNELS, time_lost
 from kernelscope.analysis.groupings import GROUPINGS, By
 from kernelscope.catalog.quantities import MISSING, counted
 from kernelscope.errors import ReportError
@@ -112,7 +113,7 @@ def _pair_chart(draw: Callable[[], Any], rows: pd.DataFrame) -> Block | None:
 
 def _headline(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     tally = ", ".join(f"{count} {verdict}" for verdict, count in rows["verdict"].value_counts().items())
-    yield blocks.stats(*_time_stats(result), blocks.stat("Pairs", f"{len(rows):,}", tally), *_losses(result, rows))
+    yield blocks.stats(*_time_stats(result), blocks.stat("Pairs", f"{len(rows):,}", tally), _loss(result, rows))
     yield from warning_notices(result.warnings[result.warnings["pair"].isna()])
 
 
@@ -131,25 +132,18 @@ def _time_stats(result: Comparison) -> list[Stat]:
     return stats
 
 
-def _losses(result: Comparison, rows: pd.DataFrame) -> Iterator[Stat]:
-    """The worst regression, and where a slower run's time went if not into slower kernels."""
+def _loss(result: Comparison, rows: pd.DataFrame) -> Stat:
+    """The worst regression, or where a slower run's time went if not into slower kernels."""
     is_slower = any(row is not None and row["verdict"] == "slower" for row in (result.total, result.elapsed))
-    losses = time_lost(result) if is_slower else []
+    losses, slower = time_lost(result) if is_slower else [], rows[rows["verdict"] == "slower"]
     if losses and losses[0].title != SLOWER_KERNELS:
-        yield _loss_stat(losses, rows)
-    slower = rows[rows["verdict"] == "slower"]
-    if len(slower):
-        yield _worst_regression(slower)
-    elif not is_slower:
-        yield blocks.stat("Regressions", *_no_regression(result, rows))
-
-
-def _loss_stat(losses: list[Loss], rows: pd.DataFrame) -> Stat:
-    title, change, pairs = losses[0]
-    detail = signed_time(change) + (f" in {counted(len(pairs), 'pair')}" if pairs else "")
-    go = _to_pair(rows.loc[pairs[0]].to_dict()) if pairs else TO_TIMELINE
-    every = "\n".join(f"{loss.title}: {signed_time(loss.delta_ns)}" for loss in losses)
-    return blocks.stat("Most time went to", title, detail, tone="bad", help=every, go=go)
+        title, change, pairs = losses[0]
+        others = sum(pair not in pairs for pair in slower["pair"])
+        detail = signed_time(change) + (f"; also {counted(others, 'slower pair')}" if others else "")
+        go = _to_pair(rows.loc[pairs[0]].to_dict()) if pairs else TO_TIMELINE
+        every = "\n".join(f"{loss.title}: {signed_time(loss.delta_ns)}" for loss in losses)
+        return blocks.stat("Most time went to", title, detail, tone="bad", help=every, go=go)
+    return _worst_regression(slower) if len(slower) else blocks.stat("Regressions", *_no_regression(result, rows))
 
 
 def _no_regression(result: Comparison, rows: pd.DataFrame) -> tuple[str, str]:
@@ -157,7 +151,8 @@ def _no_regression(result: Comparison, rows: pd.DataFrame) -> tuple[str, str]:
         return MISSING, "no pair has a time on both sides"
     added = rows["delta_ns"][rows["verdict"] == "added"]
     new = f"; {len(added)} added, {signed_time(added.sum())}" if len(added) else ""
-    return "None", f"no pair is slower beyond the {floor_text(result.threshold)}{new}"
+    floor = "" if result.threshold == DEFAULT_THRESHOLD else f" at the {floor_text(result.threshold)}"
+    return "None", f"no pair is slower{floor}{new}"
 
 
 def _worst_regression(slower: pd.DataFrame) -> Stat:
@@ -218,7 +213,6 @@ def _cause_remark(title: str, pairs: pd.DataFrame) -> Remark:
 def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     counts = rows["baseline_launches"].astype(str) + " → " + rows["candidate_launches"].astype(str)
     repeated = (rows[["baseline_launches", "candidate_launches"]] > 1).any(axis=None)
-    warnings = serious_warnings(result)
     columns = [
         _KERNELS,
         Column("region", "Region", style="path") if (rows["region"] != "").any() else None,
@@ -228,11 +222,9 @@ def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
         _SPEEDUP,
         verdict_column(result.threshold, tips="matched", help="Hover for how the pair was matched"),
         Column("cause", "Cause", tips="evidence"),
-        Column("caveat", "Caveat", style="long", tips="warnings") if warnings else None,
     ]
-    caveat = result.caveat or floor_text(result.threshold)
-    shown = rows.assign(launches=counts, matched="Matched by " + rows["matched_by"], caveat=caveat, warnings=warnings)
-    yield table(
+    shown = rows.assign(launches=counts, matched="Matched by " + rows["matched_by"])
+    pairs = table(
         shown,
         columns,
         links={PAIR: "pair", PAIR_KEY: "key", KERNEL: "kernel"},
@@ -242,6 +234,7 @@ def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
         download="pairs",
         height=HALF_HEIGHT,
     )
+    yield comparing.with_warnings(pairs, result)
 
 
 def _regions(result: Comparison) -> Block:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kernelscope.analysis.causes import CAUSES
 from kernelscope.analysis.comparison import Comparison
-from kernelscope.analysis.comparison.display import evidence_text, floor_text, serious_warnings, signed_time
+from kernelscope.analysis.comparison.display import evidence_text, floor_text, signed_time
 from kernelscope.analysis.comparison.fairness import OF_RECORDING
 from kernelscope.analysis.comparison.partners import PartnerChoices
 from kernelscope.catalog.quantities import format_quantity
@@ -109,26 +109,29 @@ def _side_by_side(figures: pd.DataFrame) -> Iterator[Card]:
 def _figures(rows: pd.DataFrame) -> list[Block]:
     columns = [
         Column("quantity", "", style="long", tips="metric"),
-        Column("baseline", "Baseline", ""),
-        Column("candidate", "Candidate", "", tones="tone"),
+        Column("baseline", "Baseline", "", tips="baseline_in_full"),
+        Column("candidate", "Candidate", "", tones="tone", tips="candidate_in_full"),
         Column("ratio", "Ratio", "×", tones="tone"),
     ]
-    return [table(rows.assign(tone=rows["change"].map(CHANGE_TONES)), columns)]
+    # Several launch shapes would push the candidate's column out of the card.
+    texts = {side: rows[side].str.replace(r"\), \(.*", "), …", regex=True) for side in SIDES}
+    tips = {f"{side}_in_full": rows[side].where(rows[side] != texts[side]) for side in SIDES}
+    return [table(rows.assign(tone=rows["change"].map(CHANGE_TONES), **texts, **tips), columns)]
 
 
 def _diff(result: Comparison, pair: int) -> Block:
-    rows, warnings = result.diff(pair), serious_warnings(result)
-    rows = rows.assign(tone=rows["change"].map(CHANGE_TONES), unit=rows["unit"].fillna(""), warnings=warnings)
+    rows = result.diff(pair)
+    rows = rows.assign(tone=rows["change"].map(CHANGE_TONES), unit=rows["unit"].fillna(""))
     columns = [
         Column("metric", "Metric", style="name"),
         Column("label", "Label", style="long"),
         Column("baseline_value", "Baseline", "", units="unit"),
         Column("candidate_value", "Candidate", "", units="unit", tones="tone"),
         Column("ratio", "Ratio", "×", tones="tone"),
-        Column("change", "Change", tones="tone", tips="warnings" if warnings else None),
+        Column("change", "Change", tones="tone"),
     ]
     rows = rows.sort_values(["tone", "label"], key=lambda values: values.isna() | (values == ""), kind="stable")
-    return table(rows, columns, download="metric-diff", height=HALF_HEIGHT)
+    return comparing.with_warnings(table(rows, columns, download="metric-diff", height=HALF_HEIGHT), result)
 
 
 def _match_menus(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:

@@ -9,6 +9,8 @@ import pandas as pd
 
 from kernelscope.analysis.comparison import TuningSeries
 from kernelscope.analysis.comparison.display import time_text
+from kernelscope.analysis.comparison.fairness import OF_ONE_PAIR
+from kernelscope.analysis.comparison.result import in_doubt
 from kernelscope.model.dtypes import TEXT
 from kernelscope.plots.comparison import series_chart
 from kernelscope.views import blocks
@@ -93,7 +95,9 @@ def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
         after=pd.Series([None, *names[1:]]),
         compared=(rows["baseline_ns"].map(time_text) + " → " + rows["candidate_ns"].map(time_text)).iloc[1:],
     )
-    rows["tone"] = rows["tone"].mask(rows["caveat"] != "", "warn")
+    rows["tone"] = rows["tone"].mask(
+        np.array([False, *(in_doubt(step, step.total) for step in result.comparisons)]), "warn"
+    )
     times = rows["duration_ns"]
     as_listed = np.allclose(
         [times[:-1], times[1:]], [rows["baseline_ns"][1:], rows["candidate_ns"][1:]], equal_nan=True
@@ -116,7 +120,8 @@ def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
     yield table(rows, columns, links={} if scene.offline else {BASELINE: "before", CANDIDATE: "after"}, go=go)
     if not (as_listed or scene.state[PER_LAUNCH]):
         yield blocks.notice(_FILTERED_UNEVENLY, "warn")
-    warnings = result.warnings.groupby(["message", "caveat"], sort=False)["name"].agg(", ".join).reset_index()
+    warnings = result.warnings[~result.warnings["kind"].isin(OF_ONE_PAIR)]  # those are on the pairs' pages
+    warnings = warnings.groupby(["message", "caveat"], sort=False)["name"].agg(", ".join).reset_index()
     yield from warning_notices(warnings.assign(message=warnings["name"].astype(TEXT) + ": " + warnings["message"]))
 
 
@@ -140,7 +145,7 @@ def _tracks(result: TuningSeries) -> Block:
         rows[f"{name}_tone"] = own["verdict"].map(VERDICT_TONES)
         rows[f"{name}_cause"] = own["cause"].map(CAUSE_TITLES)
         columns.append(Column(f"{name}_ns", name, "ns", tones=f"{name}_tone", tips=f"{name}_cause"))
-    return table(rows, columns, download="series", height=HALF_HEIGHT)
+    return comparing.with_warnings(table(rows, columns, download="series", height=HALF_HEIGHT), *result.comparisons)
 
 
 VIEW = View(

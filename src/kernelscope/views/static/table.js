@@ -187,7 +187,7 @@ export class Table {
   }
 }
 
-function csvFields({ columns }) {
+function csvFields({ columns, warnings, rows }) {
   const fields = columns.flatMap((column) => [
     ...(column.parts?.map((part) => [`${column.title}: ${part.label}`, part.values]) ?? [
       column.saved ?? [column.key, column.values],
@@ -195,7 +195,8 @@ function csvFields({ columns }) {
     ...(column.tips ? [[column.tips_key, column.tips]] : []),
     ...(column.units ? [[`${column.key}_unit`, column.units]] : []),
   ]);
-  return [...fields, ...columns.filter(({ saved }) => saved).map(({ key, values }) => [key, values])];
+  fields.push(...columns.filter(({ saved }) => saved).map(({ key, values }) => [key, values]));
+  return warnings ? [...fields, ["warnings", Array(rows).fill(warnings)]] : fields;
 }
 
 export function csvHeading(block) {
