@@ -108,9 +108,8 @@ def test_the_page_draws_each_kind_that_python_sends(union, script, table):
 
 
 def test_python_knows_each_request_that_the_page_sends():
-    assert set(re.findall(r'\bask\("(\w+)"', (STATIC / "live.js").read_text(encoding="utf-8"))) == kinds(
-        payloads.Request
-    )
+    scripts = "".join(path.read_text(encoding="utf-8") for path in STATIC.glob("*.js"))
+    assert set(re.findall(r'\bask\("(\w+)"', scripts)) == kinds(payloads.Request)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 class ServedDashboard(Dashboard):
     def __init__(self, visit: Visit) -> None:
-        super().__init__(visit, visit.start(), served=True, sizing_mode="stretch_both", margin=0)
+        super().__init__(visit, visit.start(), sizing_mode="stretch_both", margin=0)
         self._visit = visit
 
     def _result(self, request: Request, progress: Progress) -> Result:

@@ -8,8 +8,8 @@ _STYLES = ("base", "shell", "cards", "tables", "listing", "timeline")  # later r
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
-def stylesheet() -> str:
-    return "\n".join((_STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES)
+def stylesheet(*more: str) -> str:
+    return "\n".join((_STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in (*_STYLES, *more))
 
 
 def script(entry: str) -> str:

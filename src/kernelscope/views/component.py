@@ -27,7 +27,6 @@ _WORKERS = ThreadPoolExecutor(max_workers=8, thread_name_prefix="kernelscope")
 
 class Dashboard(JSComponent):
     start = param.String(doc="The state to open with, as JSON.")
-    served = param.Boolean(doc="Whether it fills the page, keeps its state in the URL, and takes uploads.")
 
     _esm = assets.script("live.js")
     _stylesheets: ClassVar = [assets.stylesheet()]

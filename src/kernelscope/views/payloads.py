@@ -470,8 +470,16 @@ class PerfettoRequest(TypedDict):
     side: str
 
 
+class ShownRequest(TypedDict):
+    """What an embedded dashboard has on show. The answer tells it that Python is there."""
+
+    kind: Literal["shown"]
+    state: Query
+
+
 Request = (
-    PageRequest
+    ShownRequest
+    | PageRequest
     | CardRequest
     | RowsRequest
     | BarsRequest

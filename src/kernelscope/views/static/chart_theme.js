@@ -2,7 +2,7 @@
 
 export function themeModels(models, { text, muted, line, card }) {
   const ofType = (type) => models.filter((model) => model.type.endsWith(type));
-  const set = (type, values) => ofType(type).forEach((model) => model.setv(values, { sync: false }));
+  const set = (type, values) => ofType(type).forEach((model) => model.setv(values));
   set("Figure", { background_fill_color: null, border_fill_color: null, outline_line_color: null });
   set("Axis", {
     axis_label_text_color: muted,
@@ -18,6 +18,6 @@ export function themeModels(models, { text, muted, line, card }) {
   set("Title", { text_color: muted, text_font_style: "normal" });
   set("Toolbar", { logo: null });
   for (const grid of ofType("Grid").filter((found) => found.grid_line_color)) {
-    grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 }, { sync: false });
+    grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 });
   }
 }

@@ -12,21 +12,25 @@ const LAB_COLOURS = {
 };
 
 const themed = new WeakMap();
+const pen = document.createElement("canvas").getContext("2d");
+
+// A chart in a Panel layout sends its colours to Python, which reads only the canonical forms.
+function canonical(colour) {
+  pen.fillStyle = colour;
+  return pen.fillStyle;
+}
 
 function themeCharts() {
   const style = getComputedStyle(document.body);
-  const entries = Object.entries(LAB_COLOURS).map(([name, variable]) => [
-    name,
-    style.getPropertyValue(variable).trim(),
-  ]);
-  if (entries.some(([, colour]) => !colour)) return;
-  const theme = entries.join();
-  for (const drawn of window.Bokeh?.documents ?? []) {
-    const inCell = drawn.roots().some((root) => window.Bokeh.index[root.id]?.el.closest(".jp-OutputArea"));
-    if (!inCell || themed.get(drawn) === theme + drawn.all_models.size) continue;
-    themed.set(drawn, theme + drawn.all_models.size);
-    for (const figure of [...drawn.all_models].filter(({ tags }) => tags?.includes(OURS))) {
-      themeModels([...figure.references()], Object.fromEntries(entries));
+  const colours = Object.entries(LAB_COLOURS).map(([name, variable]) => [name, style.getPropertyValue(variable)]);
+  if (colours.some(([, colour]) => !colour)) return;
+  const theme = colours.join();
+  const inCell = (drawn) => drawn.roots().some(({ id }) => Bokeh.index[id]?.el.closest(".jp-OutputArea"));
+  for (const drawn of window.Bokeh?.documents?.filter(inCell) ?? []) {
+    for (const model of drawn.all_models) {
+      if (!model.tags?.includes(OURS) || themed.get(model) === theme) continue;
+      themed.set(model, theme);
+      themeModels([...model.references()], Object.fromEntries(colours.map(([name, css]) => [name, canonical(css)])));
     }
   }
 }
