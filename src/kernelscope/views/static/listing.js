@@ -27,6 +27,7 @@ export function listing({ changes, sides, is_sass: isSass }) {
   const body = h("tbody", {}, lines);
   if (isSass && most >= COLD_BELOW) for (const cold of coldStretches(heat)) foldRows(cold, lines, sides);
   const scroller = h("div.scroller.listing", {}, h("table", {}, h("thead", {}, h("tr", {}, headings)), body));
+  ["--before", "--after"].forEach((tint, at) => scroller.style.setProperty(tint, sides[at].colour));
   requestAnimationFrame(() => revealRow(scroller, lines[heat.indexOf(most)]));
   return scroller;
 }
