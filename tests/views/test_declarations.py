@@ -12,10 +12,9 @@ from kernelscope import views
 from kernelscope.analysis.groupings import GROUPINGS, Grouping
 from kernelscope.exports.snapshot.pages import page_parameters
 from kernelscope.views import blocks, parameters, payloads, state
-from kernelscope.views.pages import all_parameters
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.scene import Scene
-from kernelscope.views.screens import VIEWS
+from kernelscope.views.screens import VIEWS, all_parameters
 from kernelscope.views.view import Card, View
 from tests.views.looking import column, notices, opened, run
 

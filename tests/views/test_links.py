@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 import pytest
 
 import kernelscope as ks
-from kernelscope.views.pages import all_parameters
 from kernelscope.views.runs import LoadedRuns
+from kernelscope.views.screens import all_parameters
 from tests.support import made_up
 from tests.views.looking import column, listed, notices, opened, run
 

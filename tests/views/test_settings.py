@@ -69,3 +69,10 @@ def test_a_snapshot_states_them_with_nothing_to_remove(runs):
 )
 def test_a_box_reads_what_the_command_line_does(parameter, text, value):
     assert parameter.parse(text) == value
+
+
+def test_a_match_turns_round_with_sides_that_the_menus_reverse():
+    steps = [run(("old", 3), report="a"), run(("new", 2), report="b"), run(("new", 1), report="c")]
+    assert list(chips(LoadedRuns(steps), view="compare", baseline="c", candidate="b", matches=SET["matches"])) == [
+        "Your match: new → old"
+    ]

@@ -48,7 +48,9 @@ def still_applying(scene: Scene) -> Query:
         return any(any(by_full_name([in_steps], runs)) for runs in pairwise(map(scene.runs.open, state[STEPS])))
 
     both = zip(state[MATCHES], in_step_order(state), strict=True)
-    kept = tuple(match for match, in_steps in both if applies(match, in_steps))
+    # The menus can turn the sides round without a Swap, and a match then applies only as its mirror image.
+    ways = ((given, _mirrored(given)) for given in both)
+    kept = tuple(found for either in ways if (found := next((way[0] for way in either if applies(*way)), None)))
     return {} if kept == state[MATCHES] else MATCHES.to(kept)
 
 
