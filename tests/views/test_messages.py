@@ -62,6 +62,21 @@ def test_the_details_page_of_a_full_report_needs_no_new_recording(details_page):
         assert commands(opened(runs, view=view, launch="0")) == {"ncu --import REPORT.ncu-rep --csv --page raw"}
 
 
+def test_a_details_page_gives_l1_as_the_report_does(details_page, sample):
+    elapsed = sample("tuning_baseline").wide("l1tex__throughput.avg.pct_of_peak_sustained_elapsed").iloc[:, 0]
+    assert ks.bottlenecks(ks.load(details_page))["l1_pct"].tolist() == pytest.approx(elapsed.tolist(), rel=0.002)
+
+
+def test_a_stall_that_a_rule_quotes_of_one_launch_does_not_speak_for_its_region(details_page, sample):
+    page = ks.load(details_page)
+    quoted, counted = (
+        ks.stalls(profile, by="region").set_index(["region", "reason"])["share"]["pipeline"]
+        for profile in (page, sample("tuning_baseline"))
+    )
+    assert (quoted <= counted[quoted.index] + 0.01).all()
+    assert ks.regions(page)["stall_mix"][0] == pytest.approx(quoted.to_dict())
+
+
 def test_a_kernel_without_stall_reasons_keeps_its_issue_rates_and_its_row():
     with (SIX / "scheduler_stats.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(line for line in file if line.startswith('"')))

@@ -7,7 +7,7 @@ from kernelscope.analysis import missing
 from kernelscope.analysis.aggregate import scope_rollup
 from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
-from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.analysis.kernel.stalls import MOST_OF_THE_TIME, shares_by_launch, stalls
 from kernelscope.analysis.missing import with_missing
 from kernelscope.analysis.region_tree import region_times
 from kernelscope.analysis.timeline.regions import elapsed_times
@@ -42,11 +42,12 @@ def regions(profile: Profile, *, fold: bool = False) -> pd.DataFrame:
         [ids[np.isin(ids, launches.index)] for ids in members] if merged is not profile else members, launches
     )
     limiter_mix = _as_dicts(inside.mean(pd.get_dummies(launches["limiter"])))
-    stall_mix = _as_dicts(inside.mean(_stall_shares(merged)))
+    shares = _stall_shares(merged)
+    stall_mix, explained = _as_dicts(inside.mean(shares)), inside.mean(shares.any(axis=1))
     table = table.join(inside.mean(launches[_THROUGHPUTS])).assign(
         limiter=_first_keys(limiter_mix),
         limiter_mix=pd.Series(limiter_mix, table.index, object),
-        top_stall=_first_keys(stall_mix),
+        top_stall=_first_keys(stall_mix).where(explained >= MOST_OF_THE_TIME),
         stall_mix=pd.Series(stall_mix, table.index, object),
     )
     table = table.join(elapsed_times(profile, table, members))
@@ -61,7 +62,7 @@ def _stall_shares(profile: Profile) -> pd.DataFrame:
     table = stalls(profile)
     if len(table):
         table = table[table["basis"] == table.drop_duplicates("launch")["basis"].mode().iloc[0]]
-    return table.pivot(index="launch", columns="reason", values="share").fillna(0)
+    return shares_by_launch(table, profile.launches["launch"])
 
 
 def _as_dicts(shares: pd.DataFrame) -> list[dict[str, float]]:

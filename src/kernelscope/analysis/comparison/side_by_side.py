@@ -8,7 +8,7 @@ from kernelscope.analysis.comparison.metric_diff import with_changes
 from kernelscope.analysis.comparison.pairs import SIDES
 from kernelscope.analysis.kernel.measures import launch_measures
 from kernelscope.analysis.kernel.memory import combine, memory
-from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.analysis.kernel.stalls import shares_by_launch, stalls
 from kernelscope.catalog import limiter_metrics as limiters
 from kernelscope.catalog.comparison_metrics import SIDE_BY_SIDE
 from kernelscope.catalog.memory_metrics import PATHS
@@ -74,7 +74,7 @@ def paired_stalls(sides: tuple[SideAverages, SideAverages]) -> pd.DataFrame:
     for name, side in zip(SIDES, sides, strict=True):
         rows = stalls(side.profile)
         advice = advice or rows.attrs.get("missing", "")
-        shares = rows.astype({"reason": TEXT}).pivot(index="launch", columns="reason", values="share").fillna(0)
+        shares = shares_by_launch(rows, side.launches["launch"])
         by_pair = side.mean(shares).rename_axis(index="pair").reset_index()
         parts.append(by_pair.melt("pair", var_name="reason", value_name="share").assign(side=name))
     table = pd.concat(parts).query("share > 0")[["pair", "side", "reason", "share"]].astype({"side": TEXT})

@@ -19,6 +19,7 @@ from kernelscope.model.profile import Profile, metric_values, once_per_launch
 _MAX_SECTORS_NEEDED = 16  # by one request: 32 threads of 16 bytes each
 
 _ACTIVE_CYCLES, _ELAPSED_CYCLES = "sm__cycles_active.avg", "gpc__cycles_elapsed.max"
+_L1_ACTIVE_CYCLES, _L1_ELAPSED_CYCLES = "l1tex__cycles_active.avg", "l1tex__cycles_elapsed.sum"
 _BYTES_USED = "smsp__sass_average_data_bytes_per_sector_mem_global_op_{}.{}"
 _REQUESTS = [f"l1tex__t_requests_pipe_lsu_mem_global_op_{access}.sum" for access in ("ld", "st")]
 _GLOBAL = [names.GLOBAL_LOAD_SECTORS, names.GLOBAL_STORE_SECTORS]
@@ -51,7 +52,7 @@ _METRICS = [
     *(name for pair in _INSTRUCTIONS for name in pair),
     *(*names.SECTORS, *names.IDEAL_SECTORS, *names.WAVEFRONTS, *names.IDEAL_WAVEFRONTS, *names.LOCAL_SECTORS),
     *(*_REQUESTS, *_GLOBAL, *_LOCAL, *_CONFLICTS, *_WAVEFRONTS, *_SM_COUNTS, *_PLAIN.values()),
-    *(_ACTIVE_CYCLES, _ELAPSED_CYCLES, _SPILLS, _BRANCHES, _IPC),
+    *(_ACTIVE_CYCLES, _ELAPSED_CYCLES, _L1_ACTIVE_CYCLES, _L1_ELAPSED_CYCLES, _SPILLS, _BRANCHES, _IPC),
 ]
 
 
@@ -153,7 +154,9 @@ def _utilisation(
     unnamed = pd.DataFrame(busy)[list(PIPE_PARTS)].isna().all(axis=1)
     quoted = quoted_pipes(findings[findings["launch"].isin(values.index[unnamed])]).reindex(values.index)
     busy |= {pipe: busy[pipe].fillna(quoted[pipe].clip(upper=sm)) for pipe in PIPE_PARTS}
-    caches = {"l2": values[names.L2], "l1": _first(values[names.L1], values[names.L1_ACTIVE] * active_share)}
+    l1_active_share = _ratio(values[_L1_ACTIVE_CYCLES] * first_held(values, _SM_COUNTS), values[_L1_ELAPSED_CYCLES])
+    l1 = _first(values[names.L1], values[names.L1_ACTIVE] * _first(l1_active_share, active_share))
+    caches = {"l2": values[names.L2], "l1": l1}
     for cache, throughput in caches.items():
         parts = busiest(MEMORY_PARTS[cache]).where(memory.notna())
         busy |= {cache: _first(throughput, parts), f"{cache}_load": _first(parts, throughput)}

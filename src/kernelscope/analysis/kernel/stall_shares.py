@@ -9,7 +9,8 @@ from kernelscope.analysis.kernel.rule_facts import quoted_stalls, rule_results
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, PC_SAMPLES, REASONS, SAMPLE_COUNT, WARP_CYCLES, Family
 from kernelscope.model.profile import Profile, metric_values
 
-BASES = (*FAMILIES, "rule")
+QUOTED = "rule"
+BASES = (*FAMILIES, QUOTED)
 EVERYWHERE = [key for key, reason in REASONS.items() if reason.everywhere]
 
 
@@ -32,7 +33,7 @@ class StallShares:
 
 def stall_shares(profile: Profile, basis: str) -> StallShares:
     """For each launch, the family of `basis` that holds the most reasons."""
-    if basis == "rule":
+    if basis == QUOTED:
         return _from_rules(profile)
     known = set(profile.catalog["metric"].tolist())
     first, *others = FAMILIES[basis]

@@ -8,7 +8,7 @@ from kernelscope.analysis.collecting import launches_lacking
 from kernelscope.analysis.condensing import condensed
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.measures import largest
-from kernelscope.analysis.kernel.stall_shares import BASES, EVERYWHERE, StallShares, stall_shares
+from kernelscope.analysis.kernel.stall_shares import BASES, EVERYWHERE, QUOTED, StallShares, stall_shares
 from kernelscope.analysis.missing import missing_metrics, with_missing
 from kernelscope.catalog import stall_reasons as names
 from kernelscope.catalog.stall_reasons import FAMILIES, ISSUING, REASONS, SAMPLING_NEEDS, STALL_NEEDS
@@ -23,6 +23,9 @@ from kernelscope.model.profile import (
     require_profile,
     take_launches,
 )
+
+MOST_OF_THE_TIME = 0.5
+"""Stalls that rules quote for less of a group name no top stall."""
 
 _SCHEDULERS_PER_SM = 4
 _ISSUE_METRICS = {"ipc": names.IPC, "eligible_warps": names.ELIGIBLE_WARPS, "no_eligible": names.NO_ELIGIBLE}
@@ -54,7 +57,7 @@ def _table(profile: Profile, by: By, basis: str) -> pd.DataFrame:
     grouped = GroupedLaunches(profile, by)
     found = _shares_by_basis(profile, grouped, basis)
     chosen = _best_basis(grouped, found)
-    rolled = [_roll_up(grouped, shares)[chosen == name] for name, shares in found.items()]
+    rolled = [_roll_up(grouped, shares, quoted=name == QUOTED)[chosen == name] for name, shares in found.items()]
     groups = pd.concat(rolled).reindex(chosen.dropna().index)
     issue = _issue_rates(profile).loc[grouped.launches.index]
     facts = grouped.identity().join(grouped.mean(issue)).assign(basis=chosen).loc[groups.index]
@@ -68,6 +71,13 @@ def issue_rates(profile: Profile, *, by: By = "launch") -> pd.DataFrame:
     profile = condensed(profile, by)
     grouped = GroupedLaunches(profile, by)
     return title_last(grouped.identity().join(grouped.mean(_issue_rates(profile))).reset_index())
+
+
+def shares_by_launch(table: pd.DataFrame, launches: pd.Series) -> pd.DataFrame:
+    """Launches × reasons of a result of `stalls`, to be averaged. What the rules do not quote counts as none."""
+    shares = table.astype({"reason": TEXT}).pivot(index="launch", columns="reason", values="share")
+    is_quoted = len(table) and (table["basis"] == QUOTED).all()
+    return (shares.reindex(pd.Index(launches)) if is_quoted else shares).fillna(0)
 
 
 def complete_reasons(table: pd.DataFrame) -> pd.Series:
@@ -100,13 +110,16 @@ def _best_basis(grouped: GroupedLaunches, found: dict[str, StallShares]) -> pd.S
     return largest(cover.where(cover > 0))
 
 
-def _roll_up(grouped: GroupedLaunches, found: StallShares) -> pd.DataFrame:
+def _roll_up(grouped: GroupedLaunches, found: StallShares, *, quoted: bool) -> pd.DataFrame:
     # A reason absent from a complete list does not exist on that GPU, so it took none of that launch's cycles.
-    filled = found.shares.mask(found.shares.isna().mul(found.complete, axis=0), 0)
+    # Rules quote only the large stalls, and the few launches that have one must not speak for their group.
+    as_zero = grouped.counted if quoted else found.complete
+    filled = found.shares.mask(found.shares.isna().mul(as_zero, axis=0), 0)
     shares = grouped.mean(filled).where(grouped.mean(found.shares).notna())
     cycles = grouped.mean(found.totals[["cycles"]].where(found.held > 0, axis=0))
     samples = grouped.total(found.totals[["samples"]].fillna(0))
-    return pd.concat([shares, cycles, samples.where(samples > 0)], axis=1)
+    has_top = (grouped.mean(found.held > 0) >= MOST_OF_THE_TIME) | (not quoted)
+    return pd.concat([shares, cycles, samples.where(samples > 0), has_top.rename("has_top")], axis=1)
 
 
 def _issue_rates(profile: Profile) -> pd.DataFrame:
@@ -139,7 +152,7 @@ def _rows(groups: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
         cycles=share * groups["cycles"].to_numpy(float)[group],
         samples=(share * groups["samples"].to_numpy(float)[group]).round(),
         issuing=reason == keys.get_loc(ISSUING),
-        top=(reason == top[group]) & (share > 0),
+        top=(reason == top[group]) & (share > 0) & groups["has_top"].to_numpy(bool)[group],
         **{name: facts[name] for name in rates},
         **{
             text: pd.Categorical(pd.array([getattr(one, text) for one in REASONS.values()], TEXT)).take(reason)

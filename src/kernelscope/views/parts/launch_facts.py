@@ -11,6 +11,7 @@ from kernelscope.analysis.joining.doubts import durations_differ
 from kernelscope.analysis.kernel.bottlenecks import bottlenecks
 from kernelscope.analysis.kernel.measures import first_held, launch_measures
 from kernelscope.analysis.kernel.occupancy import occupancy
+from kernelscope.analysis.kernel.stall_shares import QUOTED
 from kernelscope.analysis.kernel.stalls import complete_reasons, issue_rates, stalls
 from kernelscope.catalog.comparison_metrics import INSTRUCTIONS, SM_CLOCK
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
@@ -120,7 +121,8 @@ def origin_of_counters(facts: LaunchFacts) -> Block | None:
 
 
 def configuration(facts: LaunchFacts) -> Iterator[Block | None]:
-    row, device = facts.row, _text(facts.row, "device_name")
+    row, capability = facts.row, _text(facts.row, "compute_capability")
+    device = _text(row, "device_name") or (capability and f"CC {capability}")
     yield blocks.facts(
         [
             fact("Grid", _text(row, "grid")),
@@ -188,7 +190,7 @@ def stall_facts(facts: LaunchFacts, *, linked: bool) -> Iterator[Block | None]:
     yield blocks.facts(_stall_fact(stall, linked) for stall in facts.stalls)
     for reason in (REASONS[stall["reason"]] for stall in facts.stalls if stall["top"]):
         yield blocks.notice(f"{reason.label}: {reason.explanation} {reason.remedy}", "plain")
-    if facts.stalls[0]["basis"] == "rule":
+    if facts.stalls[0]["basis"] == QUOTED:
         yield _lacking(facts, "stalls", "These are only the reasons that NVIDIA's rules quote.")
     elif facts.row["stalls_lacking"]:
         yield _lacking(facts, "stalls")

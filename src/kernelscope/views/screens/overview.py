@@ -66,7 +66,8 @@ def cards(scene: Scene) -> Iterator[Card]:
 def _headline(scene: Scene) -> Block:
     launches, kernels = scene.filtered, advice.limiter_rows(scene, "kernel")
     reports = launches.profile.reports
-    devices = ", ".join(reports["device"].dropna().unique()) or "Not stated"
+    capabilities = "CC " + launches.launches["compute_capability"].dropna().drop_duplicates()
+    devices = ", ".join(reports["device"].dropna().unique()) or ", ".join(capabilities) or "Not stated"
     tools = ", ".join(
         (
             reports["tool"].fillna("").replace("pytorch", "the PyTorch profiler")

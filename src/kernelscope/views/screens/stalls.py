@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.analysis.aggregate import time_weights
 from kernelscope.analysis.groupings import By
+from kernelscope.analysis.kernel.stall_shares import QUOTED
 from kernelscope.analysis.kernel.stalls import issue_rates, stalls
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.stalls import NO_REASONS, STALL_COLOURS, stall_bars
@@ -23,6 +24,9 @@ _CHARTED = 14
 _RATES = ["ipc", "eligible_warps", "no_eligible"]
 _EXPLAINED_ABOVE = 0.01
 _WHEN_THEY_MATTER = "stalls matter only while issue slots go unused"
+_ONLY_QUOTED = (
+    "These are only the large stalls that NVIDIA's rules quote, so a share of several launches is a lower bound."
+)
 
 SCALE = state.one_of("scale", _SCALES, "share", "cleared")
 
@@ -67,17 +71,24 @@ def _table(scene: Scene, groups: pd.DataFrame, found: pd.DataFrame, by: By) -> I
     ]
     yield (shown := group_table(scene, rows, by, columns, download="stalls", height=HALF_HEIGHT))
     yield from legends(shown)
-    yield blocks.missing_metrics(found)
+    yield blocks.missing(found.attrs["missing"], instead=_ONLY_QUOTED * _is_quoted(found))
+
+
+def _is_quoted(found: pd.DataFrame) -> bool:
+    return bool(len(found) and (found["basis"] == QUOTED).all())
 
 
 def _meanings(scene: Scene) -> Block:
     found = scene.filtered.result(stalls, by="kernel")
-    weights = time_weights(found)
-    shares = (found["share"] * weights).groupby(found["reason"]).sum() / weights[~found["kernel"].duplicated()].sum()
+    # A kernel of which no rule quotes a stall still has its time.
+    among = scene.filtered.result(issue_rates, by="kernel") if _is_quoted(found) else found.drop_duplicates("kernel")
+    shares = (found["share"] * time_weights(found)).groupby(found["reason"]).sum() / time_weights(among).sum()
     shares = shares[shares > _EXPLAINED_ABOVE].sort_values(ascending=False)
     reasons = ((REASONS[str(key)], share) for key, share in shares.items())
     return blocks.remarks(
-        blocks.remark(reason.label, f"{reason.explanation} {reason.remedy}", f"{share:.1%}")
+        blocks.remark(
+            reason.label, f"{reason.explanation} {reason.remedy}", "at least " * _is_quoted(found) + f"{share:.1%}"
+        )
         for reason, share in reasons
     )
 
