@@ -5,7 +5,7 @@ import pandas as pd
 
 from kernelscope.analysis import missing
 from kernelscope.analysis.collecting import launches_lacking
-from kernelscope.analysis.condensing import condensed
+from kernelscope.analysis.condensing import condensed, holds_counters
 from kernelscope.analysis.groupings import By, GroupedLaunches, title_last
 from kernelscope.analysis.kernel.measures import largest
 from kernelscope.analysis.kernel.stall_shares import BASES, EVERYWHERE, QUOTED, StallShares, stall_shares
@@ -85,12 +85,20 @@ def complete_reasons(table: pd.DataFrame) -> pd.Series:
     return table["reason"].isin(EVERYWHERE).groupby(table["launch"]).sum() == len(EVERYWHERE)
 
 
+def may_hold_stalls(profile: Profile) -> bool:
+    """False for a plain trace, in which looking for them would take longer than all else."""
+    return holds_counters(profile) or not profile.findings.empty
+
+
 @once_per_launch
 def top_stalls(profile: Profile) -> pd.DataFrame:
     """The `reason` and `share` of each launch's top stall, indexed by launch, and missing where there is none."""
+    launches = pd.Index(profile.launches["launch"])
+    if not may_hold_stalls(profile):
+        return pd.DataFrame({"reason": pd.Series(index=launches, dtype=TEXT), "share": np.nan})
     table = stalls(profile)
     top = table.loc[table["top"], ["launch", "reason", "share"]].set_index("launch")
-    return top.reindex(pd.Index(profile.launches["launch"]))
+    return top.reindex(launches)
 
 
 def _shares_by_basis(profile: Profile, grouped: GroupedLaunches, basis: str) -> dict[str, StallShares]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from kernelscope.analysis.groupings import By
-from kernelscope.analysis.kernel.stalls import stalls
+from kernelscope.analysis.kernel.stalls import may_hold_stalls, stalls
 from kernelscope.catalog.limiter_metrics import LIMITER_LABELS
 from kernelscope.catalog.stall_reasons import REASONS
 from kernelscope.plots.bottlenecks import LIMITER_COLOURS
@@ -24,8 +24,7 @@ def stall_mix(shares: pd.DataFrame) -> Mix:
 
 
 def stall_mix_of_groups(filtered: CachedProfile, by: By, rows: pd.DataFrame) -> Mix | None:
-    found = filtered.result(stalls, by=by)
-    if found.empty:
+    if not filtered.result(may_hold_stalls) or (found := filtered.result(stalls, by=by)).empty:
         return None
     shares = found.pivot(index=by, columns="reason", values="share")
     return stall_mix(shares.reindex(index=rows[by], columns=list(STALL_COLOURS)).set_axis(rows.index))
