@@ -20,6 +20,8 @@ from benchmarks.dashboard import SAMPLE, seconds, serving
 from tests.browsing import Reader, launched
 
 TABLE = "kernel table"
+_IN_SIGHT_DRAWN = """(app) => app.querySelector('[data-card="kernel"]') &&
+  [...app.querySelectorAll(".card.waiting")].every((card) => card.getBoundingClientRect().top > innerHeight)"""
 
 
 def cpu_seconds(server: psutil.Process) -> float:
@@ -32,13 +34,22 @@ def measured(server: psutil.Process, click: Callable[[], object]) -> tuple[float
     return seconds(click), cpu_seconds(server) - before
 
 
+def open_kernel(reader: Reader, row: int, *, whole: bool = True) -> None:
+    app = reader.page.wait_for_selector(".app")
+    reader.card("kernels").locator("tbody tr").nth(row).click()
+    reader.page.wait_for_function(_IN_SIGHT_DRAWN, arg=app, polling=10)
+    if whole:
+        reader.settle()
+
+
 def one_visit(browser: Browser, report: Path) -> dict[str, tuple[float, float]]:
     with serving(report) as (server, url):
         reader = Reader(browser, url)
         steps = {TABLE: measured(server, partial(reader.tab, "Kernels"))}
         for row, step in enumerate(["the first kernel's page", "another kernel's page"], start=1):
-            steps[step] = measured(server, partial(reader.click, reader.card("kernels").locator("tbody tr").nth(row)))
+            steps[step] = measured(server, partial(open_kernel, reader, row))
             reader.tab("Kernels")
+        steps["a third's, only the cards in sight"] = measured(server, partial(open_kernel, reader, 3, whole=False))
         reader.leave()
     return steps
 
