@@ -53,7 +53,9 @@ def series(
         shared.print_cells(tracks, numbers=tracks.columns[1:])
         shared.print_cells(display.change_cells(result.kernels))
     else:
-        print_table(result.kernels, output_format, {})
+        by_step = dict(enumerate(["", *map(display.serious_warnings, result.comparisons)]))
+        warned = {"warnings": result.kernels["step"].map(by_step)} if output_format == "csv" else {}
+        print_table(result.kernels.assign(**warned), output_format, {})
     shared.print_warnings(result.warnings["name"] + ": " + result.warnings["message"])
 
 

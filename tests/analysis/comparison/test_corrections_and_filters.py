@@ -53,8 +53,8 @@ def test_kernels_that_a_correction_frees_find_each_other():
     old, new = run("keep", "gemm<1>", "scan<1>"), run("keep", "gemm<2>", "scan<2>", "gemm_b", "scan_b")
     labels = ks.compare(old, new, matches={"gemm<1>": "gemm_b"}).pairs["label"].tolist()
     assert sorted(labels) == ["gemm<1> → gemm_b", "gemm<2>", "keep", "scan<1> → scan<2>", "scan_b"]
-    swapped = ks.compare(run("load_a", "load_b"), run("load_c", "load_d"), matches={"load_a": None}).pairs
-    assert swapped["baseline_launches"].sum() == swapped["candidate_launches"].sum() == 2
+    freed = ks.compare(run("gemm<1>"), run("gemm<1>", "gemm<2>"), matches=[(None, "gemm<1>")])
+    assert sorted(freed.pairs["label"]) == ["gemm<1>", "gemm<1> → gemm<2>"]
 
 
 def test_the_decoders_regions_are_the_sums_of_their_launches_after_a_correction(sample):

@@ -10,7 +10,7 @@ from kernelscope.analysis.comparison.result import Comparison, launch_homes
 class PartnerChoices:
     def __init__(self, comparison: Comparison) -> None:
         self._homes = launch_homes(comparison)
-        launches = comparison.launches.sort_values("short_name", kind="stable")
+        launches = comparison.launches.sort_values("title", kind="stable")
         # One launch stands for all of its kernel in its region.
         self._kernels: list[dict[str, dict[tuple[str, ...], int]]] = [{}, {}]
         for name, kernel, launch in launches[["side", "kernel", "launch"]].to_numpy().tolist():

@@ -1,5 +1,6 @@
 """One pair of a comparison: its causes with their evidence, and both sides next to each other."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -22,6 +23,7 @@ from kernelscope.views.parts.groups import open_kernel
 from kernelscope.views.parts.matches import keyed_matches
 from kernelscope.views.parts.pair_links import linked_pair
 from kernelscope.views.payloads import Action, Block
+from kernelscope.views.runs import Run
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
 from kernelscope.views.tables import HALF_HEIGHT, Column, table
@@ -134,6 +136,13 @@ def _diff(result: Comparison, pair: int) -> Block:
     return comparing.with_warnings(table(rows, columns, download="metric-diff", height=HALF_HEIGHT), result)
 
 
+def _titles(run: Run) -> dict[str, str]:
+    """By full name. Kernels that share a title get their short names too."""
+    kernels = set(run.kernels.values())
+    sharing = Counter(kernel.title for kernel in kernels)
+    return {one.name: f"{one.title}: {one.short_name}" if sharing[one.title] > 1 else one.title for one in kernels}
+
+
 def _match_menus(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
     """For each kernel of the pair, a menu of partners. An option's value is the `matches` that it leads to."""
     matches, back = keyed_matches(scene), VIEW_NAME.to("compare") | cleared(PAIR, PAIR_KEY)
@@ -142,17 +151,17 @@ def _match_menus(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[B
     members = result.launches[result.launches["pair"] == row["pair"]]
     for index, side in enumerate(SIDES):
         launches = members["launch"][members["side"] == side].tolist()
-        own, others = scene.compared[index].kernels, scene.compared[1 - index].kernels
+        own, others = _titles(scene.compared[index]), _titles(scene.compared[1 - index])
         for kernel in row[f"{side}_kernels"][:_KERNELS_OFFERED]:
             key = kernel_key(kernel)
             kept = [match for match in matches if match[index] != key]
             partners: dict[str | None, str] = {None: "no partner"}
             for name, beside in choices.of(index, kernel, launches).items():
-                partners[kernel_key(name)] = others[kernel_key(name)].short_name + " (another region)" * (not beside)
+                partners[kernel_key(name)] = others[name] + " (another region)" * (not beside)
             options = {matches: "keep as it is"}
             for partner, title in partners.items():
                 options.setdefault((*kept, Match(partner, key) if index else Match(key, partner)), title)
-            label = f"Match the {side}'s {own[key].short_name} with"
+            label = f"Match the {side}'s {own[kernel]} with"
             yield blocks.buttons(blocks.choice(MATCHES, matches, options, label, menu=True, reset=back))
 
 

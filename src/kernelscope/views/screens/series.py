@@ -19,6 +19,7 @@ from kernelscope.views.parameters import (
     BASELINE,
     CANDIDATE,
     FILTERS,
+    KERNEL,
     LAUNCH,
     MATCHES,
     NOISE,
@@ -115,7 +116,7 @@ def _steps(scene: Scene, names: tuple[str, ...]) -> Iterator[Block | None]:
         comparing.verdict_column(result.comparisons[0].threshold),
         Column("caveat", "Caveat") if (rows["caveat"] != "").any() else None,
     ]
-    go = VIEW_NAME.to("compare") | cleared(PAIR, LAUNCH, *SPANS.values()) | STEPS.to(names)
+    go = VIEW_NAME.to("compare") | cleared(PAIR, KERNEL, LAUNCH, *SPANS.values()) | STEPS.to(names)
     go |= MATCHES.to(in_step_order(scene.state))
     yield table(rows, columns, links={} if scene.offline else {BASELINE: "before", CANDIDATE: "after"}, go=go)
     if not (as_listed or scene.state[PER_LAUNCH]):
