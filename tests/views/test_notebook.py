@@ -44,7 +44,7 @@ def showing(view, /, **state):
 
 
 def test_the_selection_follows_the_page_and_can_be_watched():
-    view = ks.dashboard(eager(), fused(), view="kernels", region="layer0")
+    view = ks.dashboard(eager(), fused(), view="kernels", link={"region": "layer0"})
     seen = []
     view.param.watch(seen.append, "selection")
     assert view.selection.launches["duration_ns"].tolist() == showing(view) == [10, 20, 5, 100]
@@ -59,7 +59,11 @@ def test_the_selection_follows_the_page_and_can_be_watched():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"view": "compare"}, "no view 'compare'"), ({"regoin": "x"}, "no setting 'regoin'"), ({"noise": "loud"}, "loud")],
+    [
+        ({"view": "compare"}, "no view 'compare'"),
+        ({"link": {"regoin": "x"}}, "no setting 'regoin'"),
+        ({"link": {"noise": "loud"}}, "loud"),
+    ],
 )
 def test_a_bad_view_or_setting_is_refused(options, message):
     with pytest.raises(ks.ReportError, match=message):

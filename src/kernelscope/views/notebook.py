@@ -1,6 +1,7 @@
 """`kernelscope.dashboard`: the dashboard, or one view of it, in a notebook's cell or in a Panel layout."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import param
@@ -25,17 +26,19 @@ _WHOLE_HEIGHT = 760
 _STILL_CHARACTERS = 2_000_000
 
 
-def dashboard(*profiles: Side, view: str | None = None, height: int | None = 760, **link: str) -> "EmbeddedDashboard":
+def dashboard(
+    *profiles: Side, view: str | None = None, height: int | None = 760, link: Mapping[str, object] | None = None
+) -> "EmbeddedDashboard":
     """The dashboard of one run, of a baseline and a candidate, or of the steps of a tuning series.
 
     Each run is a Profile, or the path of a report or folder. With `view`, such as "roofline", it is that view alone,
-    and as high as its content up to `height`. `link` opens it as a link's parameters would, as in `by="kernel"`.
+    and as high as its content up to `height`. `link` holds the parameters of a link to open, as {"by": "kernel"}.
     Its `selection` is a Profile of the launches that it shows, and a parameter that can be watched.
 
     It shows inline in JupyterLab. In a script, call `.servable()` on it and run the script with `panel serve`.
     """
     runs = given_runs(profiles)
-    start = _opening(runs, view, link)
+    start = _opening(runs, view, link or {})
     prepare_notebook()
     styles = {"--most-height": f"{height}px"} if view and height else {}
     size = {"styles": styles} if view else {"height": height or _WHOLE_HEIGHT}
@@ -73,7 +76,7 @@ class EmbeddedDashboard(Dashboard):
         return None
 
 
-def _opening(runs: Runs, view: str | None, link: dict[str, str]) -> State:
+def _opening(runs: Runs, view: str | None, link: Mapping[str, object]) -> State:
     parameters = {parameter.name: parameter for parameter in all_parameters()}
     if unknown := link.keys() - parameters.keys():
         raise ReportError(f"a dashboard has no setting {min(unknown)!r}. It has {', '.join(sorted(parameters))}")
