@@ -3,12 +3,14 @@
 Run from the checkout's root: python -m benchmarks.kernel_page [REPORT] [ROUNDS]      Needs chromium on PATH.
 
 A step is timed from the click until every card is drawn. Each round starts a fresh server and opens its first view, as
-a visitor does, so neither step is answered from a cache. CPU time includes the child that reads source lines.
+a visitor does, so neither step is answered from a cache. CPU time includes the child that reads source lines,
+but not its start, which the first view sets off.
 """
 
 import shutil
 import statistics
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,7 @@ from benchmarks.dashboard import SAMPLE, seconds, serving
 from tests.browsing import Reader, launched
 
 TABLE = "kernel table"
+_QUIET_SECONDS = 0.3
 _IN_SIGHT_DRAWN = """(app) => app.querySelector('[data-card="kernel"]') &&
   [...app.querySelectorAll(".card.waiting")].every((card) => card.getBoundingClientRect().top > innerHeight)"""
 
@@ -30,7 +33,9 @@ def cpu_seconds(server: psutil.Process) -> float:
 
 
 def measured(server: psutil.Process, click: Callable[[], object]) -> tuple[float, float]:
-    before = cpu_seconds(server)
+    before = 0.0
+    while before != (before := cpu_seconds(server)):  # what an earlier step left running must not slow this one
+        time.sleep(_QUIET_SECONDS)
     return seconds(click), cpu_seconds(server) - before
 
 

@@ -54,7 +54,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     yield Card("throughput", "Throughput", lambda: launch_facts.throughput(facts), span=3)
     yield Card("occupancy", "Occupancy", lambda: launch_facts.occupancy_facts(facts), span=3)
     yield Card("scheduler", "Scheduler", lambda: launch_facts.scheduler(facts), span=3)
-    linked = not scene.offline and source_lines.has_source(scene, launch)
+    linked = bool(facts.stalls) and not scene.offline and source_lines.has_source(scene, launch)
     note = "click one for its source lines" if linked else "share of warp cycles"
     yield Card(
         "stalls", "Stalls", lambda: launch_facts.stall_facts(facts, linked=linked), note, 12 if scene.brief else 5

@@ -123,11 +123,14 @@ export class App {
     this.cards.get(reveal)?.reveal();
     // One at a time, so that the next click never queues behind a page that the reader has left.
     const slow = page.cards.filter(({ blocks }) => !blocks).map(({ id }) => id);
-    for (const id of slow.sort((a, b) => (b === reveal) - (a === reveal))) {
-      const blocks = await this.host
-        .card(page.state, id)
-        .catch(({ message }) => [{ kind: "notice", text: message, tone: "bad" }]);
+    slow.sort((a, b) => (b === reveal) - (a === reveal));
+    const ask = (id) =>
+      id && this.host.card(page.state, id).catch(({ message }) => [{ kind: "notice", text: message, tone: "bad" }]);
+    let answer = ask(slow[0]);
+    for (const [at, id] of slow.entries()) {
+      const blocks = await answer;
       if (visit !== this.visit) return;
+      answer = ask(slow[at + 1]); // Python builds the next while this one is drawn
       drawing.push(this.redrawing(() => this.cards.get(id).show(blocks)));
       if (id === reveal) this.cards.get(id).reveal();
       cardsShown();
