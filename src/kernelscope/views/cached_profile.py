@@ -48,7 +48,7 @@ class CachedProfile:
     def total_ns(self) -> float:
         return self.launches["duration_ns"].sum(min_count=1)
 
-    @property
+    @cached_property
     def launch_count(self) -> int:
         return int(self.launches.loc[~self.launches["failed"], "invocations"].sum())
 

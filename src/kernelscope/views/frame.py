@@ -1,5 +1,6 @@
 """What surrounds every view: the tabs, the filters, the region tree, the breadcrumb and the run's warnings."""
 
+import math
 from collections import defaultdict
 
 import pandas as pd
@@ -144,12 +145,17 @@ def _crumbs(region: str, regions: pd.DataFrame) -> list[tuple[str, Query]]:
 
 
 def _extent(scene: Scene) -> str:
-    shown, whole = scene.filtered.launch_count, scene.run.whole.launch_count
+    shown, joined = scene.filtered, coverage(scene.filtered.launches)
+    return extent_text(scene, shown.launch_count, shown.total_ns, joined.share if joined else math.nan)
+
+
+def extent_text(scene: Scene, shown: int, time_ns: float, counter_share: float) -> str:
+    """Of some launches of the run. The share is NaN unless they are joined."""
+    whole = scene.run.whole.launch_count
     launches = counted(whole, "launch") if shown == whole else f"{shown:,} of {counted(whole, 'launch')}"
     side = f"{scene.side.title()}: " if scene.comparing else ""
-    joined = coverage(scene.filtered.launches)
-    counters = f" · {share_text(joined.share)} with counters" if joined else ""
-    return f"{side}{launches} · {format_quantity(scene.filtered.total_ns, 'ns')}{counters}"
+    counters = "" if math.isnan(counter_share) else f" · {share_text(counter_share)} with counters"
+    return f"{side}{launches} · {format_quantity(time_ns, 'ns')}{counters}"
 
 
 def _warnings(scene: Scene) -> list[str]:

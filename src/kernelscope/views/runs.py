@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import pandas as pd
 
+from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.joining.join import joined_where_possible
 from kernelscope.analysis.lanes.clock import run_clock
@@ -46,6 +47,8 @@ class Run:
         self.whole = CachedProfile(joined_where_possible(profile))
         self.private = private
         self.cache = ResultCache(_RESULTS_KEPT)
+        self.matched_before: dict[Run, Comparison] = {}
+        """In a snapshot, by candidate, the comparisons that were made before the filters cut both runs down."""
         self._by_ids = ResultCache(_SUBSETS_KEPT)
         self._by_name = ResultCache(_SUBSETS_KEPT)
         self._by_region = ResultCache(_SUBSETS_KEPT)

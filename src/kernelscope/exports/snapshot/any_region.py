@@ -11,6 +11,7 @@ import pandas as pd
 
 from kernelscope.analysis.groupings import KERNEL_IN_REGION
 from kernelscope.exports.snapshot.content import ByRegion, Narrow
+from kernelscope.exports.snapshot.held_scene import HeldScene
 from kernelscope.exports.snapshot.sides import is_listed, timed_launches
 from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, REGION, SIDE, STEPS
@@ -19,7 +20,6 @@ from kernelscope.views.parts.groups import region_keys_of
 from kernelscope.views.parts.region_names import named_by_domain
 from kernelscope.views.payloads import Block, Stat
 from kernelscope.views.region_keys import region_key
-from kernelscope.exports.snapshot.held_scene import HeldScene
 from kernelscope.views.screens import flame, overview
 from kernelscope.views.tables import HALF_HEIGHT, Column, table, vector
 from kernelscope.views.view import Card

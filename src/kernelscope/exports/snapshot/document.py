@@ -8,7 +8,7 @@ from bokeh.resources import Resources
 
 from kernelscope._sides import Side
 from kernelscope.exports.snapshot.pages import PageCollector
-from kernelscope.exports.snapshot.runs import filters_in_words, shareable_runs
+from kernelscope.exports.snapshot.runs import Filters, filters_in_words, shareable_runs
 from kernelscope.model.atomic import write_whole
 from kernelscope.templates import render
 from kernelscope.views import assets
@@ -46,12 +46,14 @@ def save_html(
     return write_whole(Path(path), snapshot_html(runs, runs.start(), source=source, progress=report))
 
 
-def snapshot_html(runs: Runs, state: State, *, source: bool, progress: Progress | None = None) -> str:
-    """A snapshot of the launches that `state` selects, which opens on its view."""
-    collector = PageCollector(*shareable_runs(runs, state), source_text=source)
+def snapshot_html(
+    runs: Runs, state: State, *, source: bool, progress: Progress | None = None, filters: Filters | None = None
+) -> str:
+    """A snapshot of the launches that `state` and `filters` select, which opens on the state's view."""
+    collector = PageCollector(*shareable_runs(runs, state, filters or {}), source_text=source)
     content = collector.content(progress)
     content["omissions"] += [*([] if source else [_NO_SOURCE]), _NEEDS_PYTHON]
-    content["notices"] = list(filter(None, [notice(filters_in_words(runs, state))]))
+    content["notices"] = list(filter(None, [notice(filters_in_words(runs, state, filters or {}))]))
     return render(
         "snapshot.html",
         version=FORMAT_VERSION,

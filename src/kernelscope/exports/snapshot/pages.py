@@ -11,8 +11,7 @@ from kernelscope.exports.snapshot.store import Store
 from kernelscope.exports.snapshot.wanted import Batch, Wanted, WantedPage
 from kernelscope.model.profile import launch_source
 from kernelscope.views.pages import settled
-from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, PAIR, VIEW_NAME
-from kernelscope.views.parts import comparing
+from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, VIEW_NAME
 from kernelscope.views.runs import LoadedRuns, Progress
 from kernelscope.views.screens import VIEWS, all_parameters
 from kernelscope.views.state import Parameters, State, cleared

@@ -1,18 +1,32 @@
 """The runs of a snapshot: only the launches that pass the filters, and none of the machine's paths."""
 
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
 from kernelscope.analysis.lanes.clock import Span, is_traced
+from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
-from kernelscope.exports.privacy import numbered_repeats, shareable_path, shareable_profile
+from kernelscope.exports.privacy import file_name, numbered_repeats, shareable_profile
 from kernelscope.model import schema
-from kernelscope.model.profile import Profile, editable_tables, edited_whole, with_tables
-from kernelscope.views.pages import all_parameters
+from kernelscope.model.profile import (
+    Profile,
+    editable_tables,
+    edited_whole,
+    is_unfiltered,
+    stated_filters,
+    unfiltered,
+    with_tables,
+)
 from kernelscope.views.parameters import (
     BASELINE,
     CANDIDATE,
     EXCLUDE,
     FILTERS,
     FOLD,
+    GROUP_FILTERS,
     INCLUDE,
+    MATCHES,
     REGION,
     SIDE,
     SIDES,
@@ -20,41 +34,88 @@ from kernelscope.views.parameters import (
     STEPS,
     span_in_words,
 )
+from kernelscope.views.parts.comparing import compared_runs
 from kernelscope.views.parts.launch_origin import marked_frames
-from kernelscope.views.runs import LoadedRuns, Runs, group_labels
-from kernelscope.views.state import State, cleared
+from kernelscope.views.parts.matches import in_step_order
+from kernelscope.views.runs import LoadedRuns, Run, Runs, group_labels
+from kernelscope.views.screens import all_parameters
+from kernelscope.views.state import Query, State, cleared
+
+Filters = Mapping[str, Any]
+"""Arguments of `Profile.select`, which apply after those of the state."""
+
+_REPORT = GROUP_FILTERS["report"]
 
 
-def shareable_runs(runs: Runs, state: State) -> tuple[LoadedRuns, State]:
+def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRuns, State]:
     """The filtered runs under their files' names, and the state that shows them with no filter left to apply."""
+    whole = {name: Run(_shareable(runs.open(name).whole.profile)) for name in _run_names(state)}
+    state = state.but(_report_renamed(runs, whole, state))
     # A run that is compared with itself, or is also a step of a series, is held once for each span.
     sides = {side: (state[name], state[SPANS[side]]) for side, name in zip(SIDES, (BASELINE, CANDIDATE), strict=True)}
-    held: dict[tuple[str, Span | None], str | None] = {key: side for side, key in sides.items() if key[0]}
-    held |= {(name, None): None for name in state[STEPS]}
-    renamed = dict(zip(held, numbered_repeats(shareable_path(name) for name, _ in held), strict=True))
-    profiles = [_shareable(runs.open(name).filtered(state, side).profile) for (name, _), side in held.items()]
+    spanned: dict[tuple[str, Span | None], str | None] = {key: side for side, key in sides.items() if key[0]}
+    spanned |= {(name, None): None for name in state[STEPS]}
+    profiles = [whole[name].filtered(state, side).profile.select(**filters) for (name, _), side in spanned.items()]
     if all(profile.launches.empty and profile.transfers.empty for profile in profiles):
         raise ReportError("no launch passes the filters, so there is nothing to save")
-    return LoadedRuns(profiles, list(renamed.values())), state.only(all_parameters()).but(
-        BASELINE.to(renamed[sides["baseline"]])
-        | CANDIDATE.to(renamed.get(sides["candidate"], ""))
-        | STEPS.to(tuple(renamed[name, None] for name in state[STEPS]))
+    names = dict(zip(spanned, numbered_repeats(_bare_name(name) for name, _ in spanned), strict=True))
+    held = LoadedRuns(profiles, list(names.values()))
+    if any(filters.values()) or any(map(state.text, FILTERS)):
+        steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
+        ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
+        for (old, new), matches, spans in [*steps, *ends]:
+            result = compared_runs([whole[old[0]], whole[new[0]]], state, matches, spans)
+            held.open(names[old]).matched_before[held.open(names[new])] = result.select(**filters)
+    return held, state.only(all_parameters()).but(
+        BASELINE.to(names[sides["baseline"]])
+        | CANDIDATE.to(names.get(sides["candidate"], ""))
+        | STEPS.to(tuple(names[name, None] for name in state[STEPS]))
         | ({} if state[CANDIDATE] and state[SIDE] == "candidate" else cleared(SIDE))
         | cleared(*FILTERS, *(parameter for parameter in all_parameters() if parameter.in_snapshot == "cleared"))
     )
 
 
-def filters_in_words(runs: Runs, state: State) -> str:
+def filters_in_words(runs: Runs, state: State, filters: Filters) -> str:
+    """Those of the state, and those that the runs were loaded or selected with."""
+    names = _run_names(state)
+    own = [_selection_in_words(runs.open(name).whole.profile.select(**filters)) for name in names]
+    whose = numbered_repeats(map(_bare_name, names))
+    given = (
+        own[:1] if len(set(own)) == 1 else [f"{text} ({name})" for name, text in zip(whose, own, strict=True) if text]
+    )
+    stated = "; ".join(filter(None, [*given, *_state_in_words(runs, state)]))
+    return f"This snapshot holds only the launches that passed these filters: {stated}" if stated else ""
+
+
+def _selection_in_words(profile: Profile) -> str:
+    if is_unfiltered(profile):
+        return ""
+    chosen = f"a selection of {len(profile.launches):,} of {counted(len(unfiltered(profile).launches), 'launch')}"
+    return "; ".join(stated_filters(profile)) or chosen
+
+
+def _state_in_words(runs: Runs, state: State) -> Iterator[str]:
     trees = (runs.open(name).filtered_by_name(state, None).region_tree(fold=state[FOLD]) for name in _run_names(state))
     key = state[REGION]
     region = next((str(tree.at[key, "region"]) for tree in trees if key in tree.index), key)
     filters = {"region": region, "include": state.text(INCLUDE), "exclude": state.text(EXCLUDE)}
-    filters |= {
-        name: shareable_path(label) if name == "report" else label for name, label in group_labels(state).items()
-    }
+    filters |= {name: file_name(label) if name == "report" else label for name, label in group_labels(state).items()}
     filters |= {span.name.replace("_", " "): span_in_words(state[span]) for span in SPANS.values() if state[span]}
-    stated = "; ".join(f"{name} {value}" for name, value in filters.items() if value)
-    return f"This snapshot holds only the launches that passed these filters: {stated}" if stated else ""
+    return (f"{name} {value}" for name, value in filters.items() if value)
+
+
+def _bare_name(run: str) -> str:
+    """A run that is a folder goes by that folder's own name."""
+    return file_name(run) + "/" * run.endswith("/")
+
+
+def _report_renamed(runs: Runs, shareable: Mapping[str, Run], state: State) -> Query:
+    """A filter on a report must find it without its folder."""
+    for name, run in shareable.items():
+        reports = runs.open(name).whole.launches["report"]
+        if len(launches := reports.index[reports == state[_REPORT]]):
+            return _REPORT.to(run.whole.launches["report"][launches[0]])
+    return {}
 
 
 def _shareable(profile: Profile) -> Profile:
@@ -64,7 +125,7 @@ def _shareable(profile: Profile) -> Profile:
 
 def _without_paths(profile: Profile) -> Profile:
     tables = editable_tables(profile) | {schema.FRAMES.name: marked_frames(profile)}
-    return shareable_profile(with_tables(profile, tables))
+    return shareable_profile(with_tables(profile, tables), any_folder=True)
 
 
 def _run_names(state: State) -> list[str]:

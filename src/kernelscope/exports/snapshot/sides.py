@@ -50,7 +50,7 @@ def _times(whole: CachedProfile) -> HeldTimes:
 
 def _regions(scene: Scene) -> list[HeldRegion]:
     whole, listed = scene.run.whole, is_listed(scene)
-    tree, shares = whole.region_tree(), None
+    tree, shares = whole.region_tree(), np.nan
     if is_joined(whole.profile):
         inside = scope_rollup(tree["members"].tolist(), whole.launches)
         shares = inside.total_of_known(counted_ns(whole.launches)).to_numpy() / tree["duration_ns"]

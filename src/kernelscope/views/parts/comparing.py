@@ -25,7 +25,6 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, record_of
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
-from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import (
     DEFAULT_NOISE_PERCENT,
     EXCLUDE,
@@ -70,14 +69,6 @@ def whole_comparison(scene: Scene) -> Comparison:
     return _matched(scene.compared, scene.state, scene.state[MATCHES], scene.sides)
 
 
-def compared_launches(scene: Scene) -> tuple[CachedProfile, CachedProfile]:
-    """The baseline's and the candidate's launches in `comparison`, with the partners that fail a filter themselves."""
-    result = comparison(scene)
-    return scene.cache.get(
-        (compared_launches, result), lambda: (CachedProfile(result.baseline), CachedProfile(result.candidate))
-    )
-
-
 def compared_runs(
     runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None] = (None, None)
 ) -> Comparison:
@@ -95,6 +86,8 @@ def compared_runs(
 
 
 def _matched(runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None]) -> Comparison:
+    if runs[1] in runs[0].matched_before:
+        return runs[0].matched_before[runs[1]]
     spans = State().but({span.name: state.text(span) for span in SPANS.values()})
     old, new = (run.filtered_by_name(spans, side) for run, side in zip(runs, spanned, strict=True))
     named, threshold, per_launch = tuple(by_full_name(matches, runs)), state[NOISE] / 100, state[PER_LAUNCH]

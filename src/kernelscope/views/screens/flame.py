@@ -8,7 +8,8 @@ import pandas as pd
 
 from kernelscope.analysis.flame import KERNEL, ROOTS, compared_flame, flame, flame_roots
 from kernelscope.analysis.groupings import GROUPINGS
-from kernelscope.model.scopes import ScopePath, numberless
+from kernelscope.analysis.region_tree import OUTSIDE_RANGES
+from kernelscope.model.scopes import Scope, ScopePath, numberless
 from kernelscope.plots.flame import CHANGE, drawn_nodes, flame_colourings, flame_graph
 from kernelscope.views import blocks, state
 from kernelscope.views.charts import chart
@@ -30,7 +31,7 @@ MERGED = state.flag("merged")
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    roots, colours = flame_roots(*(run.whole.profile for run in scene.compared)), colourings(scene)
+    roots, colours = offered_roots(scene), colourings(scene)
     root = scene.state[ROOT] if scene.state[ROOT] in roots else roots[0]
     colour = scene.state[COLOUR] if scene.state[COLOUR] in colours else colours[0]
     controls: list[Control] = []
@@ -42,6 +43,20 @@ def cards(scene: Scene) -> Iterator[Card]:
     if len(colours) > 1:
         controls.append(blocks.choice(COLOUR, colour, {name: _COLOURS[name] for name in colours}, "Colour"))
     yield Card("flame", "Flame graph", lambda: _graph(scene, root, colour), controls=controls, slow=True)
+
+
+def offered_roots(scene: Scene) -> list[str]:
+    """The default first."""
+    return flame_roots(*(run.whole.profile for run in scene.compared))
+
+
+def region_nodes(scene: Scene) -> dict[str, int]:
+    """By `region_key`, the regions' bars in the graph that starts from them."""
+    paths = drawn_nodes(_nodes(scene, "region"))["path"]
+    nodes = {path[1:]: node for node, path in zip(paths.index.tolist(), paths, strict=True)}
+    regions, outside = scene.filtered.region_tree(), (Scope("region", OUTSIDE_RANGES),)
+    found = zip(regions["key"], (path or outside for path in scope_paths(regions)), strict=True)
+    return {key: nodes[path] for key, path in found if path in nodes}
 
 
 def colourings(scene: Scene) -> list[str]:

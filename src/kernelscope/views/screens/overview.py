@@ -77,14 +77,22 @@ def _headline(scene: Scene) -> Block:
         .str.strip()
         .unique()
     )
-    extent = f"{counted(launches.launch_count, 'launch')} of {counted(len(kernels), 'kernel')}"
     return blocks.stats(
-        blocks.stat("Kernel time", format_quantity(launches.total_ns, "ns"), extent),
+        time_stat(launches.total_ns, launches.launch_count, len(kernels)),
         elapsed.busy_stat(timed) if len(timed := elapsed.devices(scene, scene.side)) else None,
-        _slowest(kernels),
-        _main_limiter(kernels),
+        *kernel_stats(kernels),
         blocks.stat("Device", devices.replace("NVIDIA ", ""), f"recorded by {tools}" if tools.strip() else ""),
     )
+
+
+def time_stat(time_ns: float, launches: int, kernels: int) -> Stat:
+    extent = f"{counted(launches, 'launch')} of {counted(kernels, 'kernel')}"
+    return blocks.stat("Kernel time", format_quantity(time_ns, "ns"), extent)
+
+
+def kernel_stats(kernels: pd.DataFrame) -> list[Stat | None]:
+    """Of `limiter_rows`."""
+    return [_slowest(kernels), _main_limiter(kernels)]
 
 
 def _uncounted(scene: Scene) -> Block | None:

@@ -17,6 +17,7 @@ export class Chart {
     this.document = Bokeh.require("document").Document.from_json(structuredClone(this.block.document));
     for (const source of this.models("ColumnDataSource")) {
       this.narrow(source);
+      this.zoomToBar(source);
       this.highlight(source);
     }
     for (const plot of this.models("Figure")) {
@@ -60,6 +61,16 @@ export class Chart {
     const keep = new Set(this.block.keep);
     const kept = (values) => Array.from(values).filter((_, row) => keep.has(Number(launches[row])));
     source.data = Object.fromEntries(source.columns().map((name) => [name, kept(source.get_column(name))]));
+  }
+
+  // A snapshot holds one icicle or flame graph, and each region zooms it to its own bar.
+  zoomToBar(source) {
+    const { zoom, column } = this.block;
+    const row =
+      zoom == null || !source.get_column("left") ? -1 : Array.from(source.get_column(column) ?? []).indexOf(zoom);
+    if (row < 0) return;
+    const [start, end] = ["left", "right"].map((edge) => source.get_column(edge)[row]);
+    for (const plot of this.models("Figure")) plot.x_range.setv({ start, end });
   }
 
   target(source, row) {

@@ -107,7 +107,8 @@ class Offline {
     const { field, options, value } = spec;
     const leadsThere = ([option]) => {
       const { source } = this.find({ ...state, [field]: option }, part) ?? {};
-      const shown = source && this.held.reads(state.view, field) && (source[field] || this.held.defaultOf(source, field));
+      const shown =
+        source && this.held.reads(state.view, field) && (source[field] || this.held.defaultOf(source, field));
       return option === value || option === shown;
     };
     const held = options.filter(leadsThere);
@@ -165,7 +166,8 @@ function chosenKernel(kernels, { kernel = "", launch = "" }, members) {
   const found = ownerOf(id) ?? named;
   const inside = !members || members.has(id) ? id : found?.launches.find((other) => members.has(other));
   const moved = `Launch ${id} lies outside the region. This is launch ${inside}, the kernel's longest inside.`;
-  const notices = inside === undefined ? [LAUNCH_OUTSIDE] : agreed && inside !== id ? [{ text: moved, tone: "warn" }] : [];
+  const notices =
+    inside === undefined ? [LAUNCH_OUTSIDE] : agreed && inside !== id ? [{ text: moved, tone: "warn" }] : [];
   return { kernel: found?.key ?? kernel, launch: String(inside ?? id ?? ""), title: found?.title ?? kernel, notices };
 }
 

@@ -14,9 +14,7 @@ export class Table {
     Object.assign(this, { block, app, memory });
     memory.opened ??= new Map();
     memory.scrolls ??= new Map(); // by the number of rows, so that Back from a region finds its own
-    // A snapshot holds one table of all launches, and each region keeps its own.
-    const rows = Array.from({ length: block.rows }, (_, row) => row);
-    this.held = block.keep ? rows.filter((row) => block.keep.has(valueAt(block.links.launch, row))) : rows;
+    this.held = Array.from({ length: block.rows }, (_, row) => row);
     this.head = h("tr");
     this.body = h("tbody");
     this.count = h("span.muted");
