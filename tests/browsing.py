@@ -134,5 +134,5 @@ class Reader:
 
     def leave(self):
         self.context.close()
-        assert self.errors == []
+        assert self.errors == [], self.errors
         assert self.outside == [], self.outside

@@ -8,9 +8,10 @@ from kernelscope.views.state import State
 from tests.support import made_up
 
 
-def opened(runs, **link):
-    """The page of a link, with its slow cards too, which are listed by id."""
+def opened(runs, only=None, /, **link):
+    """The page of a link, with its slow cards too, which are listed by id. `only` are the ids of those wanted."""
     answer = page(runs, runs.start().but(link))
+    answer["cards"] = [card for card in answer["cards"] if only is None or card["id"] in only]
     for card in answer["cards"]:
         card["blocks"] = card_blocks(runs, State.from_query(answer["state"]), card["id"])
     return json.loads(to_json(answer | {"cards": {card["id"]: card for card in answer["cards"]}}))

@@ -27,6 +27,7 @@ export class App {
     this.navigator = new Navigator();
     this.drawnFrom = new Map();
     this.element = h("div.app", { class: ownsPage && "whole-page" });
+    this.element.app = this;
     this.uploads = host.upload && new Uploads(this);
     this.layOut();
     this.position = new Position(this.element, this.main, this.parts.grid);
