@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import kernelscope as ks
 from kernelscope.cli import main
-from kernelscope.exports.snapshot import pages
+from kernelscope.exports.snapshot import wanted
 from tests.browsing import HOSTILE_RANGE, Reader
 from tests.support import made_up, sample_path
 
@@ -112,8 +112,8 @@ def test_names_stay_text(read, tmp_path):
 
 
 def test_what_does_not_fit_is_stated(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "FULL_KERNELS", 0)
-    monkeypatch.setattr(pages, "BRIEF_LAUNCHES", 2)
+    monkeypatch.setattr(wanted, "FULL_KERNELS", 0)
+    monkeypatch.setattr(wanted, "BRIEF_LAUNCHES", 2)
     profile = made_up(*({"kernel": f"k{number}", "duration_ns": 100 - number} for number in range(3)))
     reader = read(ks.save_html(tmp_path / "short.html", profile)).tab("Kernels")
     assert "Launch details and stalls are held for 2 of 3 launches." in reader.page.locator(".notes").text_content()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kernelscope.views.parameters import MATCHES
-from kernelscope.views.parts.comparing import comparison
+from kernelscope.views.parts.comparing import compared_launches
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.scene import Scene
 from tests.analysis.comparison.builders import eager, fused, launch, run
@@ -36,8 +36,7 @@ def test_filters_narrow_the_pairs_of_the_whole_runs(runs):
     assert column(shown(runs, "pairs", include="square_mean"), "baseline_ns") == [30, 30]
     assert column(shown(runs, "pairs", include="square_mean", region="layer1"), "region") == ["layer1/norm"]
     assert "square" not in "".join(column(shown(runs, "pairs", exclude="square_mean"), "label"))
-    result = comparison(Scene(runs, runs.start().but({"include": "square_mean"})))
-    sides = result.baseline, result.candidate
+    sides = compared_launches(Scene(runs, runs.start().but({"include": "square_mean"})))
     assert [side.total_ns for side in sides] == [60, 16]
 
 

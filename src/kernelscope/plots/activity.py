@@ -1,5 +1,6 @@
 """A launch's activity over its own duration, with its ramp and tail shaded."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import holoviews as hv
@@ -23,6 +24,7 @@ _COLOURS = {
 }
 _LEAST_PERCENT = 0.5
 _MOST_POINTS = 300
+_TOP = 103
 _UNITS = {"s": 1e9, "ms": 1e6, "µs": 1e3}
 
 
@@ -30,24 +32,41 @@ def activity_chart(table: pd.DataFrame, *, height: int = 320) -> hv.core.Dimensi
     """Of an `activity`. Units that did nothing are left out."""
     if table.empty:
         raise style.NothingToDrawError.of(table, "There are no samples to show.")
-    duration = table["end_ns"].max()
-    unit = next((unit for unit, size in _UNITS.items() if duration >= size), "µs")
-    layers = [
-        hv.VSpan(start / _UNITS[unit], end / _UNITS[unit]).opts(
-            backend="bokeh", color=style.VERMILION, alpha=0.1, line_alpha=0
-        )
-        for start, end in _shaded(table, duration)
-    ]
-    for name, colour in _COLOURS.items():
-        if (samples := table[table["series"] == name])["percent"].max() >= _LEAST_PERCENT:
-            layers.append(_line(_points(samples, _UNITS[unit]), name, colour))
-    if not layers:
+    if not shows_activity(table):
         raise style.NothingToDrawError("No sample shows any activity.")
+    return overlaid_activity({0: table}, height=height)
+
+
+def shows_activity(table: pd.DataFrame) -> bool:
+    return bool(table["percent"].max() >= _LEAST_PERCENT)
+
+
+def overlaid_activity(tables: Mapping[int, pd.DataFrame], *, height: int = 320) -> hv.core.Dimensioned:
+    """By launch. Every glyph has its `launch`, whose first rectangle is clear and spans its duration."""
+    tables = {launch: table for launch, table in tables.items() if shows_activity(table)}
+    durations = [table["end_ns"].max() for table in tables.values()]
+    unit = next((unit for unit, size in _UNITS.items() if min(durations) >= size), "µs")
+    spans = pd.DataFrame(
+        [
+            (start / _UNITS[unit], 0, end / _UNITS[unit], _TOP, launch, 0.1 * bool(position))
+            for (launch, table), duration in zip(tables.items(), durations, strict=True)
+            for position, (start, end) in enumerate([(0, duration), *_shaded(table, duration)])
+        ],
+        columns=["time", "percent", "x1", "y1", "launch", "alpha"],
+    )
+    shading = hv.Rectangles(spans, ["time", "percent", "x1", "y1"], ["alpha"]).opts(
+        backend="bokeh", color=style.VERMILION, fill_alpha="alpha", line_alpha=0, hooks=[_with_launches(spans)]
+    )
+    layers: list[hv.Element] = [shading]
+    for name, colour in _COLOURS.items():
+        samples = {launch: table[table["series"] == name] for launch, table in tables.items()}
+        points = [_points(own, _UNITS[unit]).assign(launch=at) for at, own in samples.items() if shows_activity(own)]
+        layers += [_line(pd.concat(points, ignore_index=True), name, colour)] if points else []
     return hv.Overlay(layers).opts(
         **style.chart_options(height, toolbar=None, shared_axes=False, title=""),
         **{**LEGEND_OPTIONS, "legend_cols": 4},
-        xlim=(0, duration / _UNITS[unit]),
-        ylim=(0, 103),
+        xlim=(0, max(durations) / _UNITS[unit]),
+        ylim=(0, _TOP),
         xlabel=f"Time since the launch began ({unit})",
         ylabel="% of peak",
         hooks=[_clear_background],
@@ -74,7 +93,12 @@ def _line(points: pd.DataFrame, name: str, colour: str) -> hv.Curve:
         color=colour,
         line_width=3 if name == SMS_ACTIVE else 1.5,
         tools=[hover_tips({"At": "at", f"{name}, % of peak": "percent"})],
+        hooks=[_with_launches(points)],
     )
+
+
+def _with_launches(rows: pd.DataFrame) -> Callable[[Any, object], None]:
+    return lambda plot, _: plot.handles["source"].data.update(launch=rows["launch"].to_numpy(np.int32))
 
 
 def _clear_background(plot: Any, _: object) -> None:

@@ -28,6 +28,7 @@ from kernelscope.views.parameters import (
 )
 from kernelscope.views.parts.matches import after_swap
 from kernelscope.views.parts.region_names import NO_RANGES, named_by_domain
+from kernelscope.views.parts.whole_regions import whole_regions
 from kernelscope.views.payloads import Control, Frame, Navigation, Notice, Table
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.scene import Scene
@@ -50,7 +51,7 @@ def frame(scene: Scene) -> Frame:
         **bare,
         "tabs": [(view.name, view.tab) for view in VIEWS.values() if view.tab and view.offered(scene)],
         "filters": [*_side_choice(scene), *bare["filters"], *_fold_choice(scene, named)],
-        "tree": named.derived(_tree, fold) if has_ranges else None,
+        "tree": _offered_tree(scene, named, fold) if has_ranges else None,
         "footnote": _FOOTNOTE if has_ranges else NO_RANGES,
         "crumbs": _crumbs(scene.state[REGION], regions),
         "extent": _extent(scene),
@@ -125,8 +126,16 @@ def _fold_choice(scene: Scene, named: CachedProfile) -> list[Control]:
     return [blocks.choice(FOLD, scene.state[FOLD], {False: "Apart", True: "Folded"}, "Siblings", reset=cleared(REGION))]
 
 
-def _tree(named: CachedProfile, fold: bool) -> Table:
-    regions = named_by_domain(named.region_tree(fold=fold))
+def _offered_tree(scene: Scene, named: CachedProfile, fold: bool) -> Table:
+    return _tree(named, whole_regions(scene)) if scene.run.cut_regions else named.derived(_whole_tree, fold)
+
+
+def _whole_tree(named: CachedProfile, fold: bool) -> Table:
+    return _tree(named, named.region_tree(fold=fold))
+
+
+def _tree(named: CachedProfile, regions: pd.DataFrame) -> Table:
+    regions = named_by_domain(regions)
     root = {"key": "", "name": _ALL_LAUNCHES, "title": _ALL_LAUNCHES, "depth": 0, "duration_ns": named.total_ns}
     rows = pd.concat([pd.DataFrame([root]), regions.assign(depth=regions["depth"] + 1)])
     columns = [Column("name", "Region", style="long", tips="title"), Column("duration_ns", "Time", "ns", bar=True)]

@@ -256,6 +256,8 @@ class Chart(TypedDict):
     chosen_by: str | None
     keep: NotRequired[list[int]]
     """The launches whose points stay."""
+    zoom: NotRequired[int | str]
+    """The value in `column` of the bar that fills the chart's width."""
 
 
 class Lane(TypedDict):

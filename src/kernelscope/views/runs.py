@@ -49,6 +49,8 @@ class Run:
         self.cache = ResultCache(_RESULTS_KEPT)
         self.matched_before: dict[Run, Comparison] = {}
         """In a snapshot, by candidate, the comparisons that were made before the filters cut both runs down."""
+        self.cut_regions: frozenset[str] = frozenset()
+        """In a snapshot of one region, the keys of those that it holds only a part of. No view shows them."""
         self._by_ids = ResultCache(_SUBSETS_KEPT)
         self._by_name = ResultCache(_SUBSETS_KEPT)
         self._by_region = ResultCache(_SUBSETS_KEPT)

@@ -18,6 +18,7 @@ from kernelscope.model.profile import (
     unfiltered,
     with_tables,
 )
+from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import (
     BASELINE,
     CANDIDATE,
@@ -60,6 +61,10 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
         raise ReportError("no launch passes the filters, so there is nothing to save")
     names = dict(zip(spanned, numbered_repeats(_bare_name(name) for name, _ in spanned), strict=True))
     held = LoadedRuns(profiles, list(names.values()))
+    for (name, span), side in spanned.items() if state[REGION] or filters.get("nvtx") else ():
+        around = whole[name].filtered_by_name(state, side).profile.select(**{**filters, "nvtx": None})
+        run = held.open(names[name, span])
+        run.cut_regions = _held_in_part(run.whole, CachedProfile(around))
     if any(filters.values()) or any(map(state.text, FILTERS)):
         steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
         ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
@@ -102,6 +107,11 @@ def _state_in_words(runs: Runs, state: State) -> Iterator[str]:
     filters |= {name: file_name(label) if name == "report" else label for name, label in group_labels(state).items()}
     filters |= {span.name.replace("_", " "): span_in_words(state[span]) for span in SPANS.values() if state[span]}
     return (f"{name} {value}" for name, value in filters.items() if value)
+
+
+def _held_in_part(held: CachedProfile, around: CachedProfile) -> frozenset[str]:
+    counts, whole = (launches.region_tree()["members"].map(len) for launches in (held, around))
+    return frozenset(counts.index[counts < whole[counts.index]])
 
 
 def _bare_name(run: str) -> str:

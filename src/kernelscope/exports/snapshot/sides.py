@@ -13,6 +13,7 @@ from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.frame import extent_text, frame
 from kernelscope.views.kernel_choice import stand_in
 from kernelscope.views.parameters import SPANS
+from kernelscope.views.parts.whole_regions import whole_regions
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.scene import Scene
 
@@ -50,7 +51,7 @@ def _times(whole: CachedProfile) -> HeldTimes:
 
 def _regions(scene: Scene) -> list[HeldRegion]:
     whole, listed = scene.run.whole, is_listed(scene)
-    tree, shares = whole.region_tree(), np.nan
+    tree, shares = whole_regions(scene), np.nan
     if is_joined(whole.profile):
         inside = scope_rollup(tree["members"].tolist(), whole.launches)
         shares = inside.total_of_known(counted_ns(whole.launches)).to_numpy() / tree["duration_ns"]

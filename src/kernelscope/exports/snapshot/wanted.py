@@ -105,7 +105,9 @@ class Wanted:
         if not trees:
             return []
         ranked = pd.concat(trees).sort_values(["depth", "duration_ns"], ascending=[True, False])["key"]
-        return list(dict.fromkeys([*(any_region.uncompared_regions(self.plain) * self.plain.comparing), *ranked]))
+        uncompared = any_region.uncompared_regions(self.plain) if self.plain.comparing else []
+        cut = {key for run in self.plain.compared for key in run.cut_regions}
+        return [key for key in dict.fromkeys([*uncompared, *ranked]) if key not in cut]
 
     def _region_batches(self) -> Iterator[Batch]:
         regions = self._regions()

@@ -25,6 +25,7 @@ from kernelscope.model.dtypes import TEXT
 from kernelscope.model.profile import Profile, record_of
 from kernelscope.plots.style import SIDE_COLOURS
 from kernelscope.views import blocks
+from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import (
     DEFAULT_NOISE_PERCENT,
     EXCLUDE,
@@ -67,6 +68,14 @@ def comparison(scene: Scene) -> Comparison:
 def whole_comparison(scene: Scene) -> Comparison:
     """Before any filter but the spans."""
     return _matched(scene.compared, scene.state, scene.state[MATCHES], scene.sides)
+
+
+def compared_launches(scene: Scene) -> tuple[CachedProfile, CachedProfile]:
+    """The baseline's and the candidate's launches in `comparison`, with the partners that fail a filter themselves."""
+    result = comparison(scene)
+    return scene.cache.get(
+        (compared_launches, result), lambda: (CachedProfile(result.baseline), CachedProfile(result.candidate))
+    )
 
 
 def compared_runs(

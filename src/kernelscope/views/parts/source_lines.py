@@ -26,13 +26,17 @@ def has_source(scene: Scene, launch: int) -> bool:
     return launch in source_providers(scene.run.only(launch).profile)
 
 
-def card(scene: Scene, launch: int) -> Card:
+def cards(scene: Scene, launch: int) -> Iterator[Card]:
+    """A snapshot has no switch between the two listings, and so shows both."""
     by, reason = scene.state[CODE], scene.state[REASON]
     reasons = {"": "Every reason", **STALL_LABELS}
     controls = [blocks.choice(REASON, reason, reasons), blocks.choice(CODE, by, _LISTINGS)]
     offered = controls if has_source(scene, launch) and not scene.offline else []
     note = "by stall samples"
-    return Card("source", "Source", lambda: _lines(scene, launch, by, reason), note, controls=offered, slow=True)
+    yield Card("source", "Source", lambda: _lines(scene, launch, by, reason), note, controls=offered, slow=True)
+    if scene.offline and scene.source_text and has_source(scene, launch):
+        note = f"the {_ROWS_IN_SNAPSHOT} instructions with the most stall samples"
+        yield Card("sass", "SASS", lambda: _lines(scene, launch, "instruction", reason), note)
 
 
 def _lines(scene: Scene, launch: int, by: str, reason: str) -> Iterator[Block | None]:

@@ -23,10 +23,11 @@ def is_whole(scene: Scene, *, fold: bool = False) -> np.ndarray:
     """For each row of the tree, whether all its launches lie in the chosen region."""
     named = named_launches(scene)
     members = named.region_tree(fold=fold)["members"]
+    uncut = ~members.index.isin(scene.run.cut_regions)
     if named is scene.filtered or members.empty:
-        return np.ones(len(members), bool)
+        return uncut
     inside = np.isin(np.concatenate(members.tolist()), scene.filtered.launches.index)
-    return np.logical_and.reduceat(inside, np.cumsum([0, *map(len, members)][:-1]))
+    return uncut & np.logical_and.reduceat(inside, np.cumsum([0, *map(len, members)][:-1]))
 
 
 def whole_regions(scene: Scene, *, fold: bool = False) -> pd.DataFrame:

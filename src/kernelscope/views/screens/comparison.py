@@ -1,6 +1,7 @@
 """The first screen of two runs: the speed-up, the waterfall and the causes."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,7 @@ from kernelscope.views.parameters import (
 from kernelscope.views.parts import comparing
 from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup_stat, verdict_column, warning_notices
 from kernelscope.views.parts.elapsed import TO_TIMELINE
+from kernelscope.views.parts.whole_regions import depths_among
 from kernelscope.views.payloads import Block, Remark, Stat, Tone
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.scene import Scene
@@ -76,7 +78,7 @@ def cards(scene: Scene) -> Iterator[Card]:
         yield Card("stall-pairs", "Stalls", lambda: [_pair_chart(stalls, rows)], "the largest changes", slow=True)
         yield Card("arrows", "Roofline", lambda: [_arrows(result, rows)], "from baseline to candidate", slow=True)
     if regional:
-        yield Card("region-changes", "Regions", lambda: [_regions(result)], note="summed kernel time", slow=True)
+        yield Card("region-changes", "Regions", lambda: [_regions(scene, result)], note="summed kernel time", slow=True)
 
 
 def waterfalls(result: Comparison) -> dict[By, str]:
@@ -237,18 +239,27 @@ def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
     yield comparing.with_warnings(pairs, result)
 
 
-def _regions(result: Comparison) -> Block:
-    rows = result.regions
-    rows = rows.assign(
-        key=rows["path"].map(region_key),
-        name=[path[-1] if path else region for path, region in zip(rows["path"], rows["region"], strict=True)],
-        tone=rows["verdict"].map(VERDICT_TONES),
-    )
+def _regions(scene: Scene, result: Comparison) -> Block:
+    rows = _whole_regions(scene, result)
+    depths = depths_among(rows["path"].tolist())
+    names = [
+        path[-1] if depth else name for path, name, depth in zip(rows["path"], rows["region"], depths, strict=True)
+    ]
+    rows = rows.assign(name=names, depth=depths, tone=rows["verdict"].map(VERDICT_TONES))
     columns = [Column("name", "Region", style="long", tips="region"), *_TIMES, _CHANGE, _SPEEDUP]
     columns.append(verdict_column(result.threshold))
     return table(
         rows, columns, links={REGION: "key"}, go=cleared(FOLD), chosen_by=REGION, depths="depth", height=HALF_HEIGHT
     )
+
+
+def _whole_regions(scene: Scene, result: Comparison) -> pd.DataFrame:
+    """Without those that the chosen region is only a part of, whose times would not be their own."""
+    around = comparing.comparison(replace(scene, state=scene.state.but(cleared(REGION)))).regions
+    rows, around = (found.assign(key=found["path"].map(region_key)) for found in (result.regions, around))
+    counts = [f"{side}_launches" for side in SIDES]
+    whole = (rows[counts].to_numpy() == around.set_index("key")[counts].reindex(rows["key"]).to_numpy()).all(axis=1)
+    return rows[whole & ~rows["key"].isin(scene.baseline.cut_regions | scene.candidate.cut_regions)]
 
 
 VIEW = View(

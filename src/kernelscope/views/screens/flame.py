@@ -52,7 +52,7 @@ def offered_roots(scene: Scene) -> list[str]:
 
 def region_nodes(scene: Scene) -> dict[str, int]:
     """By `region_key`, the regions' bars in the graph that starts from them."""
-    paths = drawn_nodes(_nodes(scene, "region"))["path"]
+    paths = drawn_nodes(_within_region(scene, _nodes(scene, "region")))["path"]
     nodes = {path[1:]: node for node, path in zip(paths.index.tolist(), paths, strict=True)}
     regions, outside = scene.filtered.region_tree(), (Scope("region", OUTSIDE_RANGES),)
     found = zip(regions["key"], (path or outside for path in scope_paths(regions)), strict=True)
@@ -77,7 +77,7 @@ def _graph(scene: Scene, root: str, colour: str) -> Iterator[Block | None]:
 
 def _within_region(scene: Scene, nodes: pd.DataFrame) -> pd.DataFrame:
     """Without the bars of the regions that the chosen one is only a part of."""
-    if not scene.state[REGION] or nodes.empty:
+    if not (scene.state[REGION] or scene.run.cut_regions) or nodes.empty:
         return nodes
     fold = scene.state[FOLD]
 

@@ -1,6 +1,6 @@
 """The page of one launch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ def cards(scene: Scene) -> Iterator[Card]:
         return
     single = scene.run.only(launch)
     yield Card("flags", "Findings", lambda: _advice(scene, launch), span=7, slow=True)
-    yield source_lines.card(scene, launch)
+    yield from source_lines.cards(scene, launch)
     yield from kernel_code.cards(scene, launch)
     yield Card("roofline", "Roofline", lambda: _roofline(scene, launch), span=6, slow=True)
     yield Card(
@@ -148,7 +148,7 @@ def _together(scene: Scene, launch: int) -> CachedProfile:
 
 def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
     if scene.offline:  # drawing takes long, so the pages share one chart
-        shared = _together(scene, launch).derived(_every_launch)
+        shared = _together(scene, launch).derived(_every_launch, scene.state[CEILINGS])
         yield {**shared, "keep": [launch]} if shared and shared["kind"] == "chart" else shared
         return
     result = scene.run.only(launch).result(roofline, by="launch", ceilings=scene.state[CEILINGS])
@@ -160,8 +160,9 @@ def _roofline(scene: Scene, launch: int) -> Iterator[Block | None]:
     yield from roofline_notices(result, instead=unplaced, full_set=True)
 
 
-def _every_launch(launches: CachedProfile) -> Block | None:
-    return chart(lambda: roofline_chart(launches.result(roofline, by="launch", ceilings={}), labels=False, height=380))
+def _every_launch(launches: CachedProfile, ceilings: Mapping[str, float]) -> Block | None:
+    result = launches.result(roofline, by="launch", ceilings=ceilings)
+    return chart(lambda: roofline_chart(result, labels=False, height=380))
 
 
 def _nvidia_rule_results(single: CachedProfile) -> Block | None:
@@ -202,8 +203,8 @@ VIEW = View(
     "kernel",
     "",
     cards,
-    reads=(SIDE, LAUNCH, THRESHOLDS, REASON, source_lines.CODE),
-    reads_live=(KERNEL, *COMPARISON, CEILINGS),
+    reads=(SIDE, LAUNCH, THRESHOLDS, CEILINGS, REASON, source_lines.CODE),
+    reads_live=(KERNEL, *COMPARISON),
     parent="kernels",
     needs_launches=False,
 )

@@ -14,10 +14,12 @@ from kernelscope.analysis.comparison.partners import PartnerChoices
 from kernelscope.catalog.quantities import format_quantity
 from kernelscope.model.names import kernel_key
 from kernelscope.plots import comparison as plots
+from kernelscope.plots.stalls import STALL_COLOURS
 from kernelscope.views import blocks
 from kernelscope.views.charts import chart
 from kernelscope.views.parameters import COMPARISON, KERNEL, MATCHES, PAIR, PAIR_KEY, SIDE, SIDES, VIEW_NAME, Match
 from kernelscope.views.parts import comparing, pair_code
+from kernelscope.views.parts.columns import stall_mix
 from kernelscope.views.parts.comparing import CAUSE_TITLES, CHANGE_TONES, side_stats, speedup_stat, warning_notices
 from kernelscope.views.parts.groups import open_kernel
 from kernelscope.views.parts.matches import keyed_matches
@@ -26,7 +28,7 @@ from kernelscope.views.payloads import Action, Block
 from kernelscope.views.runs import Run
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import cleared
-from kernelscope.views.tables import HALF_HEIGHT, Column, table
+from kernelscope.views.tables import HALF_HEIGHT, Column, legends, table
 from kernelscope.views.view import Card, View
 
 _KERNELS_OFFERED = 6
@@ -42,7 +44,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     if scene.brief:
         return
     yield from _side_by_side(result.side_by_side(pair))
-    yield Card("pair-stalls", "Stalls", lambda: [chart(lambda: plots.paired_stalls(result, pair))], slow=True)
+    yield Card("pair-stalls", "Stalls", lambda: _stalls(scene, result, row), slow=True)
     yield from pair_code.cards(scene, result, pair)
     if not scene.offline:
         yield Card("pair-roofline", "Roofline", lambda: [chart(lambda: plots.roofline_arrows(result, pair))], slow=True)
@@ -100,6 +102,23 @@ def _causes(result: Comparison, row: pd.Series) -> Iterator[Block | None]:
         remarks.append(blocks.remark(title, "\n".join(filter(None, lines)), ", ".join(notes)))
     yield blocks.remarks(remarks)
     yield blocks.missing(result.missing, full_set=True) if causes["missing"].fillna("").ne("").any() else None
+
+
+def _stalls(scene: Scene, result: Comparison, row: pd.Series) -> Iterator[Block | None]:
+    """A chart takes ten times as long as a table, and a snapshot has many pairs."""
+    found = result.stalls[result.stalls["pair"] == row["pair"]]
+    if not scene.offline or found.empty:
+        yield chart(lambda: plots.paired_stalls(result, row["pair"]))
+        return
+    shares = found.pivot(index="side", columns="reason", values="share").reindex(columns=list(STALL_COLOURS))
+    rows = pd.DataFrame({"side": shares.index.str.title()}, shares.index)
+    rows["each_ns"] = [row[f"{side}_per_launch_ns"] for side in shares.index]
+    yield (
+        shown := table(
+            rows, [Column("side", "Run"), Column("each_ns", "Per launch", "ns", bar=True), stall_mix(shares)]
+        )
+    )
+    yield from legends(shown)
 
 
 def _side_by_side(figures: pd.DataFrame) -> Iterator[Card]:

@@ -17,7 +17,6 @@ export class Chart {
     this.document = Bokeh.require("document").Document.from_json(structuredClone(this.block.document));
     for (const source of this.models("ColumnDataSource")) {
       this.narrow(source);
-      this.zoomToBar(source);
       this.highlight(source);
     }
     for (const plot of this.models("Figure")) {
@@ -31,6 +30,7 @@ export class Chart {
     this.applyTheme();
     this.drawn = Bokeh.embed.add_document_standalone(this.document, this.element);
     this.views = await this.drawn;
+    this.models("ColumnDataSource").forEach((source) => this.zoomToBar(source));
     this.element.chart = this;
   }
 
@@ -63,7 +63,7 @@ export class Chart {
     source.data = Object.fromEntries(source.columns().map((name) => [name, kept(source.get_column(name))]));
   }
 
-  // A snapshot holds one icicle or flame graph, and each region zooms it to its own bar.
+  // Likewise, each region or launch zooms a chart that they share to its own bar.
   zoomToBar(source) {
     const { zoom, column } = this.block;
     const row =
