@@ -79,6 +79,8 @@ def test_source_text_only_on_request(tuning, sample, tmp_path, ncu_report):
     assert "tuning.cu:" in content(tuning)
     shared = ks.save_html(tmp_path / "source.html", sample("tuning_baseline").select(include="saxpy"), source=True)
     assert "blockIdx" in content(shared)
+    assert re.search(r"FFMA R\d+, ", content(shared))
+    assert not re.search(r"FFMA R\d+, ", content(tuning))
 
 
 def test_no_folder_of_the_machine_is_named(tmp_path):
@@ -98,9 +100,9 @@ def test_names_stay_text(read, tmp_path):
         "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed": 20,
     }
     launch = {"kernel": f"{name} ", "duration_ns": 1000, "metrics": metrics, "path": (HOSTILE_RANGE, "=1+2")}
-    profile = made_up(launch, {**launch, "path": ("other",)}, report="</title><b>run")
+    profile = made_up(launch, {**launch, "path": ("other",)}, report="<b>run&amp;")
     reader = read(ks.save_html(tmp_path / "hostile.html", profile))
-    assert reader.page.title().startswith("</title><b>run")
+    assert reader.page.title().startswith("<b>run&amp;")
     reader.region(HOSTILE_RANGE).tab("Kernels")
     assert reader.csv("kernels")[0]["region"] == f"{HOSTILE_RANGE}/=1+2"
     reader.click(reader.card("kernels").locator("tbody tr"))

@@ -10,7 +10,7 @@ import pytest
 
 import kernelscope as ks
 from kernelscope.catalog import limiter_metrics as limits
-from kernelscope.exports.snapshot import pages, snapshot_html
+from kernelscope.exports.snapshot import sides, snapshot_html, wanted
 from kernelscope.views.runs import LoadedRuns
 from kernelscope.views.screens import timeline as screen
 from tests.support import made_up
@@ -135,8 +135,9 @@ def test_a_filtered_snapshot_names_nothing_that_was_filtered_out_and_counts_it_a
 
 def test_a_snapshot_of_a_long_run_says_what_it_merged(monkeypatch, tmp_path):
     monkeypatch.setattr(screen, "SNAPSHOT_BARS", 10)
-    for name, limit in {"LISTED_LAUNCHES": 50, "BRIEF_LAUNCHES": 1, "FULL_KERNELS": 0}.items():
-        monkeypatch.setattr(pages, name, limit)
+    monkeypatch.setattr(sides, "LISTED_LAUNCHES", 50)
+    for name, limit in {"BRIEF_LAUNCHES": 1, "FULL_KERNELS": 0}.items():
+        monkeypatch.setattr(wanted, name, limit)
     trace = Trace().kernel("long", 100, 100_000)
     for start in range(100):
         trace.kernel("short", start, start + 1)

@@ -99,7 +99,7 @@ def test_a_backward_launch_shows_the_forward_stack_and_a_snapshot_no_folders():
         ],
     )
     runs = LoadedRuns([assemble([report])])
-    cards = opened(shareable_runs(runs, runs.start())[0], view="kernel", launch="1")["cards"]
+    cards = opened(shareable_runs(runs, runs.start(), {})[0], view="kernel", launch="1")["cards"]
     assert "backward pass" in notices(cards["origin"]["blocks"])
     frames = cards["stack"]["blocks"][0]["items"]
     assert [(frame["place"], frame["own"]) for frame in frames] == [("linear.py:7", False), ("model.py:7", True)]
