@@ -103,7 +103,7 @@ def test_names_stay_text(read, tmp_path):
     profile = made_up(launch, {**launch, "path": ("other",)}, report="<b>run&amp;")
     reader = read(ks.save_html(tmp_path / "hostile.html", profile))
     assert reader.page.title().startswith("<b>run&amp;")
-    reader.region(HOSTILE_RANGE).tab("Kernels")
+    reader.region(HOSTILE_RANGE).tab("Kernels").click(reader.card("kernels").get_by_role("button", name="Launches"))
     assert reader.csv("kernels")[0]["region"] == f"{HOSTILE_RANGE}/=1+2"
     reader.click(reader.card("kernels").locator("tbody tr"))
     assert name in reader.card("kernel").text_content()

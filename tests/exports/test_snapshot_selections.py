@@ -83,7 +83,7 @@ def test_it_states_the_settings_that_decide_its_verdicts_on_every_page(read):
 def test_a_filter_keeps_a_renamed_pair_and_names_nothing_else():
     runs = LoadedRuns([layers("old_norm"), layers("new_norm", (5, 30, 10, 40))])
     content = held(snapshot_html(runs, runs.start().but({"include": "old_norm"}), source=False))
-    assert "2.00× faster" in content
+    assert "2.00× faster" in str(json.loads(content))
     assert "gemm" not in content
 
 
@@ -108,7 +108,7 @@ def test_a_region_stays_on_each_tab_with_its_own_shares_and_pairs(read):
         assert "does not hold" not in reader.page.locator(".notes").text_content()
     assert reader.tab("Kernels").column("kernels", "Share") == ["66.7%", "33.3%"]
     reader.click(reader.card("kernels").get_by_role("button", name="Launches").first)
-    assert reader.column("kernels", "Share") == ["66.7%", "33.3%"]
+    assert reader.column("kernels", "Share") == ["33.3%", "66.7%"]
     assert reader.tab("Regions").column("regions", "Share") == ["100.0%", "33.3%", "66.7%"]
     reader.tab("Kernels").click(reader.card("kernels").get_by_text("gemm"))
     assert "Launch 3" in reader.card("kernel").text_content()

@@ -18,6 +18,7 @@ from kernelscope.views.parameters import BY, REGION, SIDE, STEPS
 from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import region_keys_of
 from kernelscope.views.parts.region_names import named_by_domain
+from kernelscope.views.parts.whole_regions import whole_regions
 from kernelscope.views.payloads import Block, Stat
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.screens import flame, overview
@@ -75,7 +76,7 @@ def _overview(scene: HeldScene) -> Iterator[Card]:
 
 
 def _headlines(scene: HeldScene) -> dict[str, Block]:
-    rows, tree = advice.limiter_rows(scene, KERNEL_IN_REGION.name), scene.filtered.region_tree()
+    rows, tree = advice.limiter_rows(scene, KERNEL_IN_REGION.name), whole_regions(scene)
     positions = rows.groupby(region_keys_of(scene, rows).to_numpy()).indices
     longest = set(tree["key"].iloc[(-tree["duration_ns"]).argsort()[:_FULL_HEADLINES]])
 
