@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.analysis.region_tree import group_names
+from kernelscope.model.dtypes import TEXT
 from kernelscope.model.scopes import Scope, path_text
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.scene import Scene
@@ -42,7 +43,7 @@ def rerooted(scene: Scene, regions: pd.DataFrame) -> pd.DataFrame:
     roots = [path_text(names) or name for names, name in zip(regions["path"], regions["name"], strict=True)]
     return regions.assign(
         depth=depths,
-        name=regions["name"].where(depths > 0, roots),
+        name=regions["name"].where(depths > 0, pd.Series(roots, regions.index, TEXT)),
         share=regions["duration_ns"] / scene.filtered.total_ns,
     )
 
