@@ -150,21 +150,13 @@ def large_upload(browser: Browser, small: Path, report: Path) -> None:
     print(f"upload of {report.stat().st_size / 1e6:,.0f} MB, until its first view: {took:.1f} s")
 
 
-def snapshots(folder: Path, thousand: Path) -> None:
-    for title, reports in (("tuning pair", [SAMPLE, SAMPLES / "tuning_fast.ncu-repz"]), ("1,000 launches", [thousand])):
-        file = folder / "snapshot.html"
-        took = seconds(ks.save_html, file, *map(ks.load, reports))
-        print(f"snapshot of the {title}: {file.stat().st_size / 1e6:.2f} MB in {took:.0f} s")
-
-
 def whole_dashboard(browser: Browser, folder: Path, launches: int) -> None:
-    small, own, thousand, over_300_mb, large = (
-        grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 20, 1000, 280, launches)
+    small, own, over_300_mb, large = (
+        grow(SAMPLE, size, folder / f"grown_{size}.ncu-rep") for size in (10, 20, 280, launches)
     )
     compare_sizes(browser, small, large, launches, CLICKS)
     many_visitors(browser, large, own)
     large_upload(browser, small, over_300_mb)
-    snapshots(folder, thousand)
 
 
 def main(argument: str = "10000") -> None:

@@ -99,7 +99,8 @@ def _along_paths(paths: dict[int, ScopePath], times: pd.Series) -> dict[ScopePat
     """Each launch's time, where it has one, added to its node and to all above."""
     known = times.dropna()
     tree = ScopeTree((launch, paths[launch]) for launch in known.index.tolist())
-    return {path: known[members].sum() for path, members in zip(tree.nodes, tree.members, strict=True)}
+    inside = scope_rollup(tree.members, known.to_frame("duration_ns").assign(launches=1))
+    return dict(zip(tree.nodes, inside.total(known).tolist(), strict=True))
 
 
 def _timed(profile: Profile) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 It is made of the view's own cards, with the rows of all regions. The browser keeps those of the chosen one.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,7 @@ from kernelscope.exports.snapshot.content import ByRegion, Narrow
 from kernelscope.exports.snapshot.held_scene import HeldScene
 from kernelscope.exports.snapshot.sides import is_listed, timed_launches
 from kernelscope.views import blocks
-from kernelscope.views.parameters import BY, REGION, SIDE, STEPS
+from kernelscope.views.parameters import BY, REGION, SIDE, SIDES, STEPS
 from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import region_keys_of
 from kernelscope.views.parts.region_names import named_by_domain
@@ -37,6 +38,7 @@ TABLES_BY_GROUP = {
 
 _FULL_HEADLINES = 100
 _ZOOMED = "zoomed to the region; shares are of the whole run"
+_PAIRS_UNLISTED = "Some launches of this region are in pairs that reach beyond it. Those are listed further up."
 _NO_FIGURES = "This snapshot does not hold the comparison of this region. Choose the region in the dashboard, and save."
 
 
@@ -157,6 +159,7 @@ def _comparison(scene: HeldScene) -> Iterator[Card]:
         stats = {region_key(row["path"]): _compared(row, scene) for row in result.regions.to_dict("records")}
         absent = {key: blocks.notice(_NO_FIGURES, "warn") for key in uncompared_regions(scene)}
         yield _by_region({**absent, **{key: blocks.stats(*items) for key, items in stats.items()}})
+        yield _by_region({key: blocks.notice(_PAIRS_UNLISTED, "warn") for key in partly_paired_regions(scene)})
         yield from comparing.warning_notices(result.warnings[result.warnings["pair"].isna()])
 
     yield Card("speedup", "", headlines)
@@ -174,6 +177,16 @@ def uncompared_regions(scene: HeldScene) -> list[str]:
     compared = set(comparing.comparison(scene).regions["path"].map(region_key))
     keys = (key for run in scene.compared for key in run.whole.region_tree()["key"])
     return [key for key in dict.fromkeys(keys) if key not in compared]
+
+
+def partly_paired_regions(scene: HeldScene) -> list[str]:
+    """Those with launches whose pair reaches beyond them, as when a fused kernel replaces parts of two regions."""
+    result, counts = comparing.comparison(scene), [f"{side}_launches" for side in SIDES]
+    below: Counter[tuple[str, ...]] = Counter()
+    for path, launches in zip(result.pairs["path"], result.pairs[counts].sum(axis=1), strict=True):
+        below.update({path[: depth + 1]: launches for depth in range(len(path) or 1)})
+    inside = zip(result.regions["path"], result.regions[counts].sum(axis=1), strict=True)
+    return [region_key(path) for path, launches in inside if launches != below[path]]
 
 
 def _series(scene: HeldScene) -> Iterator[Card]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from bokeh.resources import Resources
 
 from kernelscope._sides import Side
+from kernelscope.errors import ReportError
 from kernelscope.exports.snapshot.pages import PageCollector
 from kernelscope.exports.snapshot.runs import Filters, filters_in_words, shareable_runs
 from kernelscope.model.atomic import write_whole
@@ -14,15 +15,18 @@ from kernelscope.templates import render
 from kernelscope.views import assets
 from kernelscope.views.blocks import notice
 from kernelscope.views.given_runs import given_runs
-from kernelscope.views.parameters import VIEW_NAME
+from kernelscope.views.parameters import CANDIDATE, PAIR, VIEW_NAME
+from kernelscope.views.parts.comparing import comparison
+from kernelscope.views.parts.pair_links import linked_pair
 from kernelscope.views.runs import Progress, Runs
+from kernelscope.views.scene import Scene
 from kernelscope.views.screens import VIEWS
-from kernelscope.views.state import State
+from kernelscope.views.state import State, cleared
 
 FORMAT_VERSION = 1
 
 _NO_SOURCE = "Source text and SASS are left out, though file names and line numbers are held."
-_NEEDS_PYTHON = "Filters, thresholds, overrides, charts of any metric and per-kernel diagrams need the live dashboard."
+_NEEDS_PYTHON = "Other filters and settings, and most charts of a region, grouping or metric, need the dashboard."
 
 
 def save_html(
@@ -46,11 +50,22 @@ def save_html(
     return write_whole(Path(path), snapshot_html(runs, runs.start(), source=source, progress=report))
 
 
+def _with_its_pair(runs: Runs, state: State) -> State:
+    """A snapshot finds a pair by its number, which the link may have from other filters."""
+    if state[VIEW_NAME] != "pair" or not state[CANDIDATE]:
+        return state
+    scene = Scene(runs, state)
+    try:
+        return state.but(PAIR.to(linked_pair(scene, comparison(scene))[0]))
+    except ReportError:  # the page on show has said that the pair is gone
+        return state.but(VIEW_NAME.to("compare") | cleared(PAIR))
+
+
 def snapshot_html(
     runs: Runs, state: State, *, source: bool, progress: Progress | None = None, filters: Filters | None = None
 ) -> str:
     """A snapshot of the launches that `state` and `filters` select, which opens on the state's view."""
-    collector = PageCollector(*shareable_runs(runs, state, filters or {}), source_text=source)
+    collector = PageCollector(*shareable_runs(runs, _with_its_pair(runs, state), filters or {}), source_text=source)
     content = collector.content(progress)
     content["omissions"] += [*([] if source else [_NO_SOURCE]), _NEEDS_PYTHON]
     content["notices"] = list(filter(None, [notice(filters_in_words(runs, state, filters or {}))]))

@@ -48,7 +48,9 @@ class Wanted:
         """As in `Content`, once `batches` has run."""
 
     def batches(self, opening: HeldScene) -> Iterator[Batch]:
-        yield Batch([_page(opening, opening.state[VIEW_NAME]), *self._whole_run_pages(), *self._any_region_pages()])
+        yield Batch([_page(opening, opening.state[VIEW_NAME]), *self._whole_run_pages()])
+        narrowing = sorted(self._any_region_pages(), key=lambda page: page.state[VIEW_NAME] != "kernels")
+        yield _first(narrowing, len(narrowing), "tab", "The rows of each region")
         if self.plain.comparing:
             pairs = self._pair_pages(self.plain)
             yield _first(pairs, FULL_PAIRS, "pair", "Side-by-side figures, stalls and the metric diff")
@@ -100,12 +102,13 @@ class Wanted:
         return Batch(pages, _short_of(len(scene.run.whole.launches), noun, what))
 
     def _regions(self) -> list[str]:
-        """The outermost and longest first. Before them come those that no other page can compare."""
+        """First those that the page for any region cannot compare in full, then the outermost and longest."""
         trees = [tree for run in self.plain.compared if any((tree := run.whole.region_tree())["path"])]
         if not trees:
             return []
         ranked = pd.concat(trees).sort_values(["depth", "duration_ns"], ascending=[True, False])["key"]
-        uncompared = any_region.uncompared_regions(self.plain) if self.plain.comparing else []
+        finders = (any_region.uncompared_regions, any_region.partly_paired_regions) if self.plain.comparing else ()
+        uncompared = [key for find in finders for key in find(self.plain)]
         cut = {key for run in self.plain.compared for key in run.cut_regions}
         return [key for key in dict.fromkeys([*uncompared, *ranked]) if key not in cut]
 

@@ -96,7 +96,9 @@ def _nodes(scene: Scene, root: str) -> pd.DataFrame:
     options: dict[str, Any] = {"by": root, "fold": fold, "thresholds": scene.state[THRESHOLDS]}
     if not scene.comparing:
         return scene.filtered.result(flame, **options)
-    return compared_flame(comparing.comparison(scene), scene.side, **options)
+    result = comparing.comparison(scene)
+    key = (compared_flame, result, scene.side, root, fold, scene.state.text(THRESHOLDS))
+    return scene.cache.get(key, lambda: compared_flame(result, scene.side, **options))
 
 
 VIEW = View("flame", "Flame", cards, reads=(*COMPARISON, SIDE, ROOT, COLOUR, MERGED, THRESHOLDS))
