@@ -40,7 +40,7 @@ def test_a_search_belongs_to_its_view_and_older_links_keep_theirs(visit):
     reader = visit(f"{ALONE}&view=findings&search.limiters/0=saxpy&sort.limiters/0=-Time")
     assert reader.column("limiters", "Kernel") == ["saxpy"]
     assert (link(reader)["search.findings.limiters"], link(reader)["sort.findings.limiters"]) == ("saxpy", "-Time")
-    assert reader.tab("Overview").card("limiters").locator("tbody tr").count() > 1
+    assert reader.tab("Overview").card("top-kernels").locator("tbody tr").count() > 1
     assert reader.tab("Findings").column("limiters", "Kernel") == ["saxpy"]
 
 
