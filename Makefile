@@ -45,7 +45,7 @@ install-check: $(VENV)/.installed-dev
 	$(BIN)/python .ci/check_install.py
 
 bench: $(VENV)/.installed-dev
-	for name in report_load csv_load trace_load dashboard snapshots timeline_view batch_export cause_hit_rate; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in report_load csv_load trace_load dashboard kernel_page snapshots timeline_view batch_export cause_hit_rate; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
