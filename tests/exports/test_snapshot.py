@@ -3,6 +3,7 @@
 import base64
 import gzip
 import re
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -11,7 +12,8 @@ import kernelscope as ks
 from kernelscope.cli import main
 from kernelscope.exports.snapshot import wanted
 from tests.browsing import HOSTILE_RANGE, Reader
-from tests.support import made_up, sample_path
+from tests.firefox import in_firefox
+from tests.support import made_up, need, sample_path
 
 
 @pytest.fixture
@@ -72,6 +74,17 @@ def test_a_region_narrows_the_table_and_the_roofline_which_hovers_and_zooms(tuni
     assert zoomed != (x, y)
     reader.page.mouse.click(*zoomed)
     reader.page.get_by_role("heading", name="polynomial<double>").wait_for()
+
+
+@pytest.mark.outside
+def test_it_works_in_firefox(tuning, tmp_path):
+    with in_firefox(need(shutil.which("firefox-esr") or shutil.which("firefox"), "no Firefox"), tmp_path) as reader:
+        assert reader.open(tuning.as_uri()).texts('[data-card="waterfall"]:not(.waiting) .chart > *')
+        reader.click(".tabs button", "Kernels").click("aside bdi", "compute")
+        names = '[data-card="kernels"] td.name'
+        assert sorted(reader.texts(names)) == ["polynomial<double>", "sgemm_naive", "smooth<0>"]
+        assert "Registers per thread" in reader.click(names, "sgemm_naive").texts('[data-card="launch"]')[0]
+        assert not reader.texts("[role=alert]")
 
 
 def test_source_text_only_on_request(tuning, sample, tmp_path, ncu_report):
