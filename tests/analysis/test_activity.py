@@ -4,6 +4,7 @@ import pytest
 import kernelscope as ks
 from kernelscope.analysis.activity import SMS_ACTIVE, activity, edges
 from kernelscope.model.source import SamplingPass
+from kernelscope.plots.activity_layout import activity_layout
 from tests.code_support import coded, source
 from tests.support import made_up
 
@@ -60,3 +61,11 @@ def test_a_ramp_and_a_tail_are_measured_within_the_kernel():
 def test_too_short_or_unsampled_launches_say_what_to_do():
     assert "--pm-sampling-interval" in activity(sampled([0, 900, 0], 1000, 1900), 0).attrs["missing"]
     assert "--section PmSampling" in ks.plot.activity(made_up({"kernel": "k"}), 0).data
+
+
+def test_more_samples_than_a_chart_can_show_are_averaged_with_their_neighbours():
+    layout = activity_layout(activity(sampled([0, *[1000, 900] * 200, 800, 0], 1000, 402_000), 0))
+    [line] = layout["lines"]
+    assert line["percents"] == [*[95] * 200, 80]
+    assert line["times_ns"] == [*range(1000, 400_000, 2000), 400_500]
+    assert (layout["duration_ns"], layout["shaded"]) == (401_000, [])

@@ -58,7 +58,7 @@ def test_the_kernels_page_has_the_mix_and_the_tail(sample, ncu_report):
     runs = LoadedRuns([sample("ladder")])
     assert column(shown(runs, "instructions", view="kernel", launch="7"), "executed")[0] == 2048**3 / 32
     blocks = shown(runs, "activity", view="kernel", launch="7")
-    assert blocks[0]["kind"] == "chart"
+    assert blocks[0]["kind"] == "activity"
     assert notices(blocks).startswith("Tail")
 
 

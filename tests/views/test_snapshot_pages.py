@@ -34,7 +34,7 @@ def test_a_kernels_page_is_the_same_whether_built_alone_or_with_others(sample):
         {card.id: card.blocks() for card in VIEWS["kernel"].cards(scene) if card.id in ("flags", "memory")}
         for scene in (alone, replace(alone, alongside=(5, 1, 3)))
     ]
-    assert [blocks[0]["kind"] for blocks in built[0].values()] == ["remarks", "table"]
+    assert [blocks[0]["kind"] for blocks in built[0].values()] == ["remarks", "diagram"]
     assert built[0] == built[1]
 
 

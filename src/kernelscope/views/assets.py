@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 _STATIC = Path(__file__).with_name("static")
-_STYLES = ("base", "shell", "cards", "tables", "listing", "timeline")  # later rules win
+_STYLES = ("base", "shell", "cards", "tables", "listing", "figures", "timeline")  # later rules win
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 

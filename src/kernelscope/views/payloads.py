@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from bokeh.document.json import DocJson
 
+from kernelscope.plots.activity_layout import ActivityLayout
+from kernelscope.plots.memory_layout import MemoryLayout
 from kernelscope.views.state import Query, Subject
 
 Tone = Literal["good", "warn", "bad"]
@@ -260,6 +262,14 @@ class Chart(TypedDict):
     """The value in `column` of the bar that fills the chart's width."""
 
 
+class Diagram(MemoryLayout):
+    kind: Literal["diagram"]
+
+
+class Activity(ActivityLayout):
+    kind: Literal["activity"]
+
+
 class Lane(TypedDict):
     kind: str
     label: str
@@ -337,7 +347,8 @@ class Timeline(TypedDict):
     """Where the launches that pass the filters lie."""
 
 
-Block = Notice | Stats | Facts | Remarks | Legend | Name | Shares | Stack | Buttons | Table | Listing | Chart | Timeline
+Figure = Chart | Diagram | Activity | Timeline
+Block = Notice | Stats | Facts | Remarks | Legend | Name | Shares | Stack | Buttons | Table | Listing | Figure
 
 # The page, which static/shell.js draws.
 

@@ -1,22 +1,20 @@
 """A launch's instruction mix, and its activity over its own duration."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import pandas as pd
 
 from kernelscope.analysis.activity import SAMPLING_INTERVAL, SMS_ACTIVE, activity, edges
 from kernelscope.analysis.source.instructions import COUNTS, best_count, instructions
 from kernelscope.catalog.quantities import format_quantity
-from kernelscope.errors import ReportError
-from kernelscope.model.profile import metric_names, source_providers
-from kernelscope.plots.activity import activity_chart, overlaid_activity, shows_activity
+from kernelscope.model.profile import metric_names
+from kernelscope.plots.activity_layout import activity_layout
 from kernelscope.plots.instructions import KIND_COLOURS
+from kernelscope.plots.style import NothingToDrawError
 from kernelscope.views import blocks
 from kernelscope.views.cached_profile import CachedProfile
-from kernelscope.views.charts import chart
 from kernelscope.views.parts.source_lines import has_source
-from kernelscope.views.payloads import Block, Share, Shares
+from kernelscope.views.payloads import Activity, Block, Share, Shares
 from kernelscope.views.scene import Scene
 from kernelscope.views.tables import Column, table
 from kernelscope.views.view import Card
@@ -37,7 +35,7 @@ def cards(scene: Scene, launch: int) -> Iterator[Card]:
     span = 6 if is_sampled else 12
     yield Card("instructions", "Instructions", lambda: _mix(single, launch), "by opcode", span, slow=True)
     if is_sampled:
-        yield Card("activity", "Activity", lambda: _activity(scene, launch), "over the launch", span, slow=True)
+        yield Card("activity", "Activity", lambda: _activity(single, launch), "over the launch", span, slow=True)
 
 
 def opcode_column(rows: pd.DataFrame) -> Column:
@@ -73,23 +71,13 @@ def _mix(single: CachedProfile, launch: int) -> Iterator[Block | None]:
     yield blocks.missing_metrics(rows, full_set=True)
 
 
-def _activity(scene: Scene, launch: int) -> Iterator[Block | None]:
-    among = scene.run.only(*scene.alongside) if launch in scene.alongside else scene.run.only(launch)
-    samples = among.result(activity, launch)
-    if launch in scene.alongside and shows_activity(samples) and (shared := among.derived(_every_activity)):
-        yield {**shared, "keep": [launch], "zoom": launch} if shared["kind"] == "chart" else shared
-    else:
-        yield chart(lambda: activity_chart(samples))
+def _activity(single: CachedProfile, launch: int) -> Iterator[Block | None]:
+    samples = single.result(activity, launch)
+    try:
+        yield Activity(kind="activity", **activity_layout(samples))
+    except NothingToDrawError as reason:
+        yield blocks.missing(reason.missing, instead=reason.reason)
     yield blocks.notice(_edges_text(samples), "plain")
-
-
-def _every_activity(launches: CachedProfile) -> Block | None:
-    """Drawing takes long, so a snapshot's pages share one chart."""
-    tables = {}
-    for launch in source_providers(launches.profile):
-        with suppress(ReportError):  # that launch's own card says why
-            tables[launch] = launches.result(activity, launch)
-    return chart(lambda: overlaid_activity(tables), column="launch")
 
 
 def _edges_text(samples: pd.DataFrame) -> str:

@@ -4,10 +4,9 @@ import pandas as pd
 
 from kernelscope.analysis.kernel.memory import combine
 from kernelscope.catalog.memory_metrics import PATHS
-from kernelscope.plots.memory import FIGURES, memory_diagram
+from kernelscope.plots.memory_layout import is_measured, memory_layout
 from kernelscope.views import blocks
-from kernelscope.views.charts import chart
-from kernelscope.views.payloads import Block
+from kernelscope.views.payloads import Block, Diagram
 from kernelscope.views.tables import Column, table, with_values
 
 _BY_TIME = (
@@ -15,12 +14,8 @@ _BY_TIME = (
 )
 
 
-def is_measured(traffic: pd.DataFrame) -> bool:
-    return bool(traffic[list(FIGURES)].notna().any(axis=None))
-
-
 def diagram(rows: pd.DataFrame) -> Block | None:
-    return chart(lambda: memory_diagram(rows, height=420)) if is_measured(rows) else None
+    return Diagram(kind="diagram", **memory_layout(rows)) if is_measured(rows) else None
 
 
 def hit_rate_caveat(traffic: pd.DataFrame) -> Block | None:

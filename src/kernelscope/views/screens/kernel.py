@@ -137,7 +137,7 @@ def _saving(cut: float) -> str:
 def _memory(scene: Scene, launch: int) -> Iterator[Block | None]:
     traffic = _together(scene, launch).result(memory, by="launch")
     own = traffic[traffic["launch"] == launch]
-    yield None if scene.offline else memory_traffic.diagram(own)
+    yield memory_traffic.diagram(own)
     yield memory_traffic.path_table(own)
     yield blocks.missing_metrics(traffic, full_set=True) if (own["missing"] != "").any() else None
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from kernelscope.analysis.groupings import By
 from kernelscope.analysis.kernel.memory import memory
+from kernelscope.plots.memory_layout import is_measured
 from kernelscope.views import blocks
 from kernelscope.views.parameters import BY, ONE_RUN
 from kernelscope.views.parts import memory_traffic
@@ -24,7 +25,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     by, switch = grouping_choice(scene)
     whole = scene.filtered.result(memory, by="kernel")
     yield Card("diagram", "Memory", lambda: _diagram(whole), note=_SUMMED, slow=True)
-    if memory_traffic.is_measured(whole):
+    if is_measured(whole):
         yield Card("traffic", "Traffic", lambda: [_traffic(scene, by)], controls=[switch], slow=True)
         yield Card("paths", "Paths", lambda: [memory_traffic.path_table(whole)], note=_SUMMED)
 

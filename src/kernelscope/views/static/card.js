@@ -1,8 +1,10 @@
 // A titled card of blocks. `views/payloads.py` describes them.
 
+import { activity } from "./activity.js";
 import { meter, swatch } from "./cells.js";
 import { Chart } from "./chart.js";
 import { control } from "./controls.js";
+import { diagram } from "./diagram.js";
 import { fill, h } from "./dom.js";
 import { listing } from "./listing.js";
 import { hideRepeatedAdvice, notice } from "./notice.js";
@@ -11,7 +13,8 @@ import { Table } from "./table.js";
 import { Timeline } from "./timeline.js";
 
 const LONG_STAT = 24; // characters
-const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, listing, chart, timeline };
+const FIGURES = { chart, diagram, activity, timeline };
+const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, listing, ...FIGURES };
 
 export class Card {
   constructor(app) {

@@ -63,7 +63,7 @@ export class Chart {
     source.data = Object.fromEntries(source.columns().map((name) => [name, kept(source.get_column(name))]));
   }
 
-  // Likewise, each region or launch zooms a chart that they share to its own bar.
+  // Likewise, each region zooms a chart that they share to its own bar.
   zoomToBar(source) {
     const { zoom, column } = this.block;
     const row =

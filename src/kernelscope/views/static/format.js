@@ -27,6 +27,12 @@ export function formatTime(time, step, largest = Math.abs(time)) {
   return time ? `${(time / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}` : "0";
 }
 
+// A step between an axis's marks: 1, 2 or 5 times a power of ten.
+export function roundStep(wanted) {
+  const power = 10 ** Math.floor(Math.log10(wanted));
+  return [1, 2, 5, 10].map((factor) => factor * power).find((found) => found >= wanted * 0.8);
+}
+
 // As a link holds it: START..END, in nanoseconds.
 export function parseSpan(text) {
   const span = /^-?\d+\.\.-?\d+$/.test(text) && text.split("..").map(Number);

@@ -1,6 +1,6 @@
 // Draws the timeline on a canvas. A frame costs one pass over the bars in view, and one over the pixels.
 
-import { formatQuantity, formatTime } from "./format.js";
+import { formatQuantity, formatTime, roundStep } from "./format.js";
 import { GUTTER, RULER_HEIGHT } from "./timeline_layout.js";
 
 const OWN_RECTANGLE_FROM = 2; // pixels; narrower bars share their column
@@ -191,9 +191,7 @@ export class Painter {
   }
 
   ticks() {
-    const wanted = Math.max(1, TICK_SPACING / this.scale);
-    const power = 10 ** Math.floor(Math.log10(wanted));
-    const step = [1, 2, 5, 10].map((factor) => factor * power).find((found) => found >= wanted * 0.8);
+    const step = roundStep(Math.max(1, TICK_SPACING / this.scale));
     const largest = Math.max(Math.abs(this.from), Math.abs(this.to));
     const ticks = [];
     for (let time = Math.ceil(this.from / step) * step; time < this.to; time += step) {
