@@ -111,7 +111,8 @@ def test_a_kernel_named_alone_opens_its_longest_launch_in_the_region(layers):
 )
 def test_a_bad_link_gets_one_line(layers, changes, words):
     answer = page(layers, layers.start().but(changes))
-    cards = (card_blocks(layers, State.from_query(answer["state"]), card["id"]) for card in answer["cards"])
+    state = State.from_query(answer["state"])
+    cards = (card["blocks"] or card_blocks(layers, state, card["id"]) for card in answer["cards"])
     assert words in notices([*answer["frame"]["notices"], *(block for blocks in cards for block in blocks)])
 
 

@@ -106,6 +106,9 @@ class Expected:
         shown = list(shown_figures({**self.state, "view": view}, cards))
         wrong = {what: (value, expected.get(what)) for what, value in shown if not _same(value, expected, what)}
         assert not wrong, f"{view} of {self.state}: (shown, expected) {wrong}"
+        # A snapshot may say that it lists a region's pairs only in part.
+        if any("reach beyond" in block.get("text", "") for card in cards for block in card["blocks"]):
+            return set()
         for kind in (
             {what[0] for what, _ in shown} & {"pair", "kernel", "launch"} if view in ("compare", "kernels") else ()
         ):

@@ -31,8 +31,8 @@ def snapshot(paths: Sequence[str], output: Path, source: bool, loader: Loader, f
         raise nothing_selected(profiles[0], paths[0], filters)
     # Imported here, so that `kernelscope --help` does not wait for HoloViews.
     from kernelscope.exports.snapshot import snapshot_html
-    from kernelscope.views.runs import LoadedRuns
+    from kernelscope.views.given_runs import named_runs
 
-    runs = LoadedRuns(profiles)
+    runs = named_runs(profiles, paths)
     written = write_whole(output, snapshot_html(runs, runs.start(), source=source, filters=filters))
     click.echo(f"Wrote {output} ({format_quantity(written.stat().st_size, 'byte')})")

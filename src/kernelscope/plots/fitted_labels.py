@@ -12,7 +12,7 @@ _FIT = """
 const {start, end} = figure.x_range, data = source.data;
 const perUnit = (figure.inner_width || 800) / (end - start);
 const pen = document.createElement("canvas").getContext("2d");
-pen.font = "12px helvetica";
+pen.font = "12px helvetica, sans-serif";
 const lefts = Array.from(data.x0, (x0) => Math.max(x0, start));
 const text = Array.from(data.name, (name, row) => {
     const room = (Math.min(data.x1[row], end) - lefts[row]) * perUnit - 8;

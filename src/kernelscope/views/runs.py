@@ -42,12 +42,17 @@ class Kernel(NamedTuple):
     title: str
 
 
+class HeldComparison(NamedTuple):
+    result: Comparison
+    partial_regions: frozenset[str]
+
+
 class Run:
     def __init__(self, profile: Profile, *, private: bool = False) -> None:
         self.whole = CachedProfile(joined_where_possible(profile))
         self.private = private
         self.cache = ResultCache(_RESULTS_KEPT)
-        self.matched_before: dict[Run, Comparison] = {}
+        self.matched_before: dict[Run, HeldComparison] = {}
         """In a snapshot, by candidate, the comparisons that were made before the filters cut both runs down."""
         self.cut_regions: frozenset[str] = frozenset()
         """In a snapshot of one region, the keys of those that it holds only a part of. No view shows them."""
@@ -166,8 +171,8 @@ class LoadedRuns:
         if not profiles or not all(isinstance(profile, Profile) for profile in profiles):
             raise ReportError("give one or more paths, or profiles as kernelscope.load returns them")
         self._runs: dict[str, Run] = {}
-        for profile, name in zip(profiles, names or map(_name_of, profiles), strict=True):
-            self._runs[unused_name(name, self.names())] = Run(profile)
+        for profile, name in zip(profiles, names or [""] * len(profiles), strict=True):
+            self._runs[unused_name(name or _name_of(profile), self.names())] = Run(profile)
 
     def names(self) -> list[str]:
         return list(self._runs)

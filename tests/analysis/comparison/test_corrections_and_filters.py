@@ -67,6 +67,13 @@ def test_the_decoders_regions_are_the_sums_of_their_launches_after_a_correction(
     assert set(group["baseline_kernels"]) in result.pairs["baseline_kernels"].map(set).tolist()
 
 
+def test_a_region_keeps_its_time_when_it_cuts_a_correction(sample):
+    fast, slow, path = sample("decoder_fast"), sample("decoder_baseline"), ("decode", "layer_1", "attention", "norm")
+    result = ks.compare(fast, slow, matches={"regex:tst_64x8_64x16_4x1_v_bz_TNT": "regex:pow_tensor"}).select(nvtx=path)
+    shown = region_times(result).loc["/".join(path)].tolist()
+    assert shown == [side.select(nvtx=path).launches["duration_ns"].sum() for side in (fast, slow)]
+
+
 def test_a_name_filter_keeps_or_drops_a_pair_whole():
     whole = ks.compare(eager(), fused())
     for name in ("mean", "square_mean"):

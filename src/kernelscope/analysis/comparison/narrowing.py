@@ -80,14 +80,18 @@ def _within(pair: Pair, place: Place) -> Pair | None:
     if not any(inside):
         return None
     # A correction across regions must not bring one region's time into another.
-    kept = inside if pair.matched_by == OVERRIDE and _homes(pair) > 1 else _whole_repeats(pair, inside)
+    across = pair.matched_by == OVERRIDE and len(_homes(pair)) > 1
+    kept = inside if across else _whole_repeats(pair, inside)
     if all(len(ids) == len(launches_of(groups)) for ids, groups in zip(kept, pair.sides, strict=True)):
         return pair
-    return pair.of_only(*(_only(groups, ids) for groups, ids in zip(pair.sides, kept, strict=True)))
+    part = pair.of_only(*(_only(groups, ids) for groups, ids in zip(pair.sides, kept, strict=True)))
+    if across and len(homes := _homes(part)) == 1:
+        part.path = homes.pop()
+    return part
 
 
-def _homes(pair: Pair) -> int:
-    return len({group.home for groups in pair.sides for group in groups})
+def _homes(pair: Pair) -> set[Path]:
+    return {group.home for groups in pair.sides for group in groups}
 
 
 def _whole_repeats(pair: Pair, inside: list[set[int]]) -> list[set[int]]:

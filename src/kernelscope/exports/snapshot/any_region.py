@@ -156,7 +156,8 @@ def _comparison(scene: HeldScene) -> Iterator[Card]:
     result = comparing.comparison(scene)
 
     def headlines() -> Iterator[Any]:
-        stats = {region_key(row["path"]): _compared(row, scene) for row in result.regions.to_dict("records")}
+        rows, partial = result.regions.to_dict("records"), comparing.partial_regions(scene)
+        stats = {key: _compared(row, scene) for row in rows if (key := region_key(row["path"])) not in partial}
         absent = {key: blocks.notice(_NO_FIGURES, "warn") for key in uncompared_regions(scene)}
         yield _by_region({**absent, **{key: blocks.stats(*items) for key, items in stats.items()}})
         yield _by_region({key: blocks.notice(_PAIRS_UNLISTED, "warn") for key in partly_paired_regions(scene)})
@@ -174,7 +175,7 @@ def _compared(row: Any, scene: HeldScene) -> list[Stat]:
 
 def uncompared_regions(scene: HeldScene) -> list[str]:
     """Those that the comparison has no row for, such as the ranges of another domain."""
-    compared = set(comparing.comparison(scene).regions["path"].map(region_key))
+    compared = set(comparing.comparison(scene).regions["path"].map(region_key)) - comparing.partial_regions(scene)
     keys = (key for run in scene.compared for key in run.whole.region_tree()["key"])
     return [key for key in dict.fromkeys(keys) if key not in compared]
 

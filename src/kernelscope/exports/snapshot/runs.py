@@ -35,10 +35,10 @@ from kernelscope.views.parameters import (
     STEPS,
     span_in_words,
 )
-from kernelscope.views.parts.comparing import compared_runs
+from kernelscope.views.parts.comparing import compared_runs, regions_cut
 from kernelscope.views.parts.launch_origin import marked_frames
 from kernelscope.views.parts.matches import in_step_order
-from kernelscope.views.runs import LoadedRuns, Run, Runs, group_labels
+from kernelscope.views.runs import HeldComparison, LoadedRuns, Run, Runs, group_labels
 from kernelscope.views.screens import all_parameters
 from kernelscope.views.state import Query, State, cleared
 
@@ -69,8 +69,11 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
         steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
         ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
         for (old, new), matches, spans in [*steps, *ends]:
-            result = compared_runs([whole[old[0]], whole[new[0]]], state, matches, spans)
-            held.open(names[old]).matched_before[held.open(names[new])] = result.select(**filters)
+            both = whole[old[0]], whole[new[0]]
+            result = compared_runs(both, state, matches, spans).select(**filters)
+            around = compared_runs(both, state.but(cleared(REGION)), matches, spans).select(**{**filters, "nvtx": None})
+            kept = HeldComparison(result, regions_cut(result, around))
+            held.open(names[old]).matched_before[held.open(names[new])] = kept
     return held, state.only(all_parameters()).but(
         BASELINE.to(names[sides["baseline"]])
         | CANDIDATE.to(names.get(sides["candidate"], ""))

@@ -14,6 +14,7 @@ from kernelscope.model.schema import DURATION
 from kernelscope.plots import style
 from kernelscope.plots.ranked_bars import shorten
 
+_WIDTH = 1.35  # of the longest total, which leaves room for its label
 _ROW_PIXELS = 26
 _LABEL_LENGTH = 44
 _VISIBLE = 0.01
@@ -59,7 +60,7 @@ def waterfall(
         [links.opts(backend="bokeh", color=style.ANNOTATION_COLOUR), rectangles, *_notes(bars, reach)]
     ).opts(
         **style.chart_options(60 + _ROW_PIXELS * len(bars)),
-        xlim=(min(bars["x0"].min(), 0), reach * 1.25),
+        xlim=(min(bars["x0"].min(), 0), reach * _WIDTH),
         ylim=(-0.6, len(bars) - 0.4),
         invert_yaxis=True,
         yticks=[(row, short_label(step)) for row, step in enumerate(bars["step"])],
@@ -125,9 +126,9 @@ def _causes_of_part(causes: pd.DataFrame, title: str, change_ns: float) -> list[
 
 def _notes(bars: pd.DataFrame, reach: float) -> list[hv.Labels]:
     """Each bar's change and first cause, on the side that has more room."""
-    left = (bars["x0"] > 1.25 * reach - bars["x1"]) & (bars["x0"] > 0.3 * reach)
+    left = (bars["x0"] > _WIDTH * reach - bars["x1"]) & (bars["x0"] > 0.4 * reach)
     # A long bar leaves room for the number only.
-    room = np.where(left, bars["x0"], 1.25 * reach - bars["x1"]) > 0.45 * reach
+    room = np.where(left, bars["x0"], _WIDTH * reach - bars["x1"]) > 0.65 * reach
     bars = bars.assign(text=bars["note"] + ("  " + bars["aside"]).where(room & (bars["aside"] != ""), ""))
     return [
         hv.Labels(bars[chosen].assign(x=bars[edge]), ["x", "row"], ["text", "pair"]).opts(

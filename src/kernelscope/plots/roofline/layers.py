@@ -16,7 +16,7 @@ from kernelscope.plots.style import ANNOTATION_COLOUR, literal
 
 Hook = Callable[[Any, hv.Element], None]
 
-_FONT, _FONT_SIZE = "helvetica", "11px"  # Bokeh's default font
+_FONT, _FONT_SIZE = "helvetica, sans-serif", "11px"  # as the dashboard draws Bokeh's default font
 _TEXT = {"text_font_size": _FONT_SIZE, "backend": "bokeh", "apply_ranges": False}
 _LABEL_CANDIDATES = 200
 _LONGEST_LABEL = 34

@@ -47,7 +47,7 @@ from kernelscope.views.payloads import Block, Control, NoticeTone, Stat, Table, 
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.runs import Run, chosen_groups, common_cache
 from kernelscope.views.scene import Scene
-from kernelscope.views.state import Query, State
+from kernelscope.views.state import Query, State, cleared
 from kernelscope.views.tables import Column
 
 VERDICT_TONES: dict[str, Tone] = {"faster": "good", "slower": "bad"}
@@ -78,6 +78,23 @@ def compared_launches(scene: Scene) -> tuple[CachedProfile, CachedProfile]:
     )
 
 
+def partial_regions(scene: Scene) -> frozenset[str]:
+    """The keys of the regions that `comparison` holds only a part of, since another is chosen."""
+    around = compared_runs(scene.compared, scene.state.but(cleared(REGION)), scene.state[MATCHES], scene.sides)
+    held = scene.baseline.matched_before.get(scene.candidate)
+    return regions_cut(comparison(scene), around) | (held.partial_regions if held else frozenset())
+
+
+def regions_cut(narrow: Comparison, around: Comparison) -> frozenset[str]:
+    def counts(result: Comparison) -> set[tuple[str, int, int]]:
+        rows = result.regions
+        return set(
+            zip(rows["path"].map(region_key), rows["baseline_launches"], rows["candidate_launches"], strict=True)
+        )
+
+    return frozenset(key for key, *_ in counts(narrow) - counts(around))
+
+
 def compared_runs(
     runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None] = (None, None)
 ) -> Comparison:
@@ -96,7 +113,7 @@ def compared_runs(
 
 def _matched(runs: Sequence[Run], state: State, matches: Sequence[Match], spanned: Sequence[str | None]) -> Comparison:
     if runs[1] in runs[0].matched_before:
-        return runs[0].matched_before[runs[1]]
+        return runs[0].matched_before[runs[1]].result
     spans = State().but({span.name: state.text(span) for span in SPANS.values()})
     old, new = (run.filtered_by_name(spans, side) for run, side in zip(runs, spanned, strict=True))
     named, threshold, per_launch = tuple(by_full_name(matches, runs)), state[NOISE] / 100, state[PER_LAUNCH]

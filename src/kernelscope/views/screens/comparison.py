@@ -1,7 +1,6 @@
 """The first screen of two runs: the speed-up, the waterfall and the causes."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -240,7 +239,8 @@ def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
 
 
 def _regions(scene: Scene, result: Comparison) -> Block:
-    rows = _whole_regions(scene, result)
+    rows = result.regions.assign(key=result.regions["path"].map(region_key))
+    rows = rows[~rows["key"].isin(comparing.partial_regions(scene))]
     depths = depths_among(rows["path"].tolist())
     names = [
         path[-1] if depth else name for path, name, depth in zip(rows["path"], rows["region"], depths, strict=True)
@@ -251,15 +251,6 @@ def _regions(scene: Scene, result: Comparison) -> Block:
     return table(
         rows, columns, links={REGION: "key"}, go=cleared(FOLD), chosen_by=REGION, depths="depth", height=HALF_HEIGHT
     )
-
-
-def _whole_regions(scene: Scene, result: Comparison) -> pd.DataFrame:
-    """Without those that the chosen region is only a part of, whose times would not be their own."""
-    around = comparing.comparison(replace(scene, state=scene.state.but(cleared(REGION)))).regions
-    rows, around = (found.assign(key=found["path"].map(region_key)) for found in (result.regions, around))
-    counts = [f"{side}_launches" for side in SIDES]
-    whole = (rows[counts].to_numpy() == around.set_index("key")[counts].reindex(rows["key"]).to_numpy()).all(axis=1)
-    return rows[whole & ~rows["key"].isin(scene.baseline.cut_regions | scene.candidate.cut_regions)]
 
 
 VIEW = View(

@@ -69,7 +69,16 @@ def _level(scene: Scene, result: Roofline) -> str:
 def _chart(scene: Scene, by: By) -> Iterator[Block | None]:
     result = _roofline(scene, by)
     precisions = "all" if scene.state[EVERY_PRECISION] else None
-    draw = partial(roofline_chart, result, levels=_level(scene, result), precisions=precisions, height=540)
+    # A snapshot narrows this chart to any region, where the whole run's counts in its title would be wrong.
+    narrows = scene.offline and by == "launch"
+    drawn = replace(result, unplaced=result.unplaced[:0], warnings=result.warnings[:0]) if narrows else result
+    draw = partial(
+        roofline_chart,
+        drawn if len(result.points) else result,
+        levels=_level(scene, result),
+        precisions=precisions,
+        height=540,
+    )
     yield group_chart(scene, draw, by, mark_chosen=True)
     yield from roofline_notices(result)
 

@@ -16,6 +16,13 @@ export function themeModels(models, { text, muted, line, card }) {
   set("Legend", { border_line_color: null, inactive_fill_color: card });
   set("ColorBar", { major_label_text_color: text, title_text_color: muted, background_fill_color: null });
   set("Title", { text_color: muted, text_font_style: "normal" });
+  // Bokeh names Helvetica alone, for which Firefox falls back on a serif.
+  for (const model of models) {
+    const fonts = Object.keys(model.properties).filter((name) => name.endsWith("text_font"));
+    for (const name of fonts.filter((found) => (model[found]?.value ?? model[found]) === "helvetica")) {
+      model[name] = "helvetica, sans-serif";
+    }
+  }
   set("Toolbar", { logo: null });
   for (const grid of ofType("Grid").filter((found) => found.grid_line_color)) {
     grid.setv({ grid_line_color: line, grid_line_alpha: 0.7 });
