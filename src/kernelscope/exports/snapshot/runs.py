@@ -1,9 +1,11 @@
 """The runs of a snapshot: only the launches that pass the filters, and none of the machine's paths."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.lanes.clock import Span, is_traced
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
@@ -62,18 +64,14 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
     names = dict(zip(spanned, numbered_repeats(_bare_name(name) for name, _ in spanned), strict=True))
     held = LoadedRuns(profiles, list(names.values()))
     for (name, span), side in spanned.items() if state[REGION] or filters.get("nvtx") else ():
-        around = whole[name].filtered_by_name(state, side).profile.select(**{**filters, "nvtx": None})
+        around = whole[name].filtered_by_name(state, side).profile.select(**_but_the_region(filters))
         run = held.open(names[name, span])
         run.cut_regions = _held_in_part(run.whole, CachedProfile(around))
-    if any(filters.values()) or any(map(state.text, FILTERS)):
-        steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
-        ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
-        for (old, new), matches, spans in [*steps, *ends]:
-            both = whole[old[0]], whole[new[0]]
-            result = compared_runs(both, state, matches, spans).select(**filters)
-            around = compared_runs(both, state.but(cleared(REGION)), matches, spans).select(**{**filters, "nvtx": None})
-            kept = HeldComparison(result, regions_cut(result, around))
-            held.open(names[old]).matched_before[held.open(names[new])] = kept
+    steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
+    ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
+    for (old, new), matches, spans in [*steps, *ends] if any([*filters.values(), *map(state.text, FILTERS)]) else ():
+        compared = partial(compared_runs, (whole[old[0]], whole[new[0]]), matches=matches, spanned=spans)
+        held.open(names[old]).matched_before[held.open(names[new])] = _narrowed(compared, state, filters)
     return held, state.only(all_parameters()).but(
         BASELINE.to(names[sides["baseline"]])
         | CANDIDATE.to(names.get(sides["candidate"], ""))
@@ -110,6 +108,17 @@ def _state_in_words(runs: Runs, state: State) -> Iterator[str]:
     filters |= {name: file_name(label) if name == "report" else label for name, label in group_labels(state).items()}
     filters |= {span.name.replace("_", " "): span_in_words(state[span]) for span in SPANS.values() if state[span]}
     return (f"{name} {value}" for name, value in filters.items() if value)
+
+
+def _narrowed(compared: Callable[[State], Comparison], state: State, filters: Filters) -> HeldComparison:
+    """Matching what is left of both runs would give other pairs than the dashboard's."""
+    result = compared(state).select(**filters)
+    around = compared(state.but(cleared(REGION))).select(**_but_the_region(filters))
+    return HeldComparison(result, regions_cut(result, around))
+
+
+def _but_the_region(filters: Filters) -> Filters:
+    return {**filters, "nvtx": None}
 
 
 def _held_in_part(held: CachedProfile, around: CachedProfile) -> frozenset[str]:
