@@ -13,8 +13,23 @@ import { Table } from "./table.js";
 import { Timeline } from "./timeline.js";
 
 const LONG_STAT = 24; // characters
-const FIGURES = { chart, diagram, activity, timeline };
-const BLOCKS = { stats, facts, remarks, notice, legend, name, shares, stack, buttons, table, listing, ...FIGURES };
+const BLOCKS = {
+  stats,
+  facts,
+  remarks,
+  notice,
+  legend,
+  name,
+  shares,
+  stack,
+  buttons,
+  table,
+  listing,
+  chart,
+  diagram,
+  activity,
+  timeline,
+};
 
 export class Card {
   constructor(app) {
