@@ -17,6 +17,7 @@ from kernelscope.exports.snapshot import snapshot_html, wanted
 from kernelscope.views.runs import LoadedRuns
 from tests.browsing import Reader
 from tests.support import made_up, sample_path
+from tests.tracing import US, Trace
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +86,28 @@ def test_a_filter_keeps_a_renamed_pair_and_names_nothing_else():
     content = held(snapshot_html(runs, runs.start().but({"include": "old_norm"}), source=False))
     assert "2.00× faster" in str(json.loads(content))
     assert "gemm" not in content
+
+
+def test_a_match_is_stated_though_a_filter_takes_one_of_its_kernels():
+    runs = LoadedRuns([layers(), layers(times=(11, 31, 21, 41))])
+    state = runs.start().but({"include": "norm", "matches": '[["norm", "gemm"]]'})
+    assert "Your match" in held(snapshot_html(runs, state, source=False))
+
+
+def test_ceilings_stay_with_their_side(read, sample):
+    runs = LoadedRuns([sample(f"tuning_{side}").select(include="saxpy") for side in ("baseline", "fast")])
+    reader = read(runs, view="roofline", ceilings="dram=500G")
+    assert float(reader.csv("points")[0]["share_of_roof"]) > 1
+    reader.click(reader.page.locator("aside").get_by_role("button", name="Candidate"))
+    assert float(reader.csv("points")[0]["share_of_roof"]) < 1
+    assert not reader.page.locator(".chip").count()
+
+
+def test_a_span_keeps_its_elapsed_time_and_its_copies(read):
+    trace = Trace().copy(0, 10, bytes=1).kernel("a", 10, 20).kernel("b", 40, 60).copy(60, 70, bytes=2)
+    reader = read(LoadedRuns([trace.kernel("c", 200, 210).profile()]), span=f"{30 * US}..{130 * US}")
+    assert "30%of 100 µs elapsed" in reader.card("headline").text_content()
+    assert reader.tab("Transfers").column("transfer-totals", "Bytes") == ["2 B"]
 
 
 def test_the_button_names_no_folder(tmp_path):

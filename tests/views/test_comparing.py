@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+import kernelscope as ks
 from kernelscope.views.parameters import MATCHES
 from kernelscope.views.parts.comparing import compared_launches
-from kernelscope.views.runs import LoadedRuns
+from kernelscope.views.runs import LoadedRuns, Run
 from kernelscope.views.scene import Scene
 from tests.analysis.comparison.builders import eager, fused, launch, run
+from tests.support import made_up
 from tests.views.looking import column, listed, notices, opened, shown
 
 
@@ -108,3 +110,33 @@ def test_a_clock_puts_in_doubt_only_what_it_can_account_for(time, verdict):
 
     value, detail = figures(shown(LoadedRuns([at(1.0e9, 1000.0), at(1.1e9, time)]), "speedup"))["Kernel time"]
     assert (value, detail.endswith("at different clocks")) == (verdict, True)
+
+
+def test_a_region_has_its_own_time_though_a_pair_spans_it():
+    def run(name, times):
+        paths = [("a",), ("b",), (), ("a",)]
+        rows = zip(["k", "k", "k", "other"], times, paths, strict=True)
+        launches = [{"kernel": kernel, "duration_ns": time, "path": path} for kernel, time, path in rows]
+        return made_up(*launches, {"kernel": "k", "duration_ns": 1, "path": (name,)}, report=name)
+
+    regions = ks.compare(run("old", (1, 2, 4, 8)), run("new", (16, 32, 64, 128))).regions.set_index("region")
+    assert regions.loc[["a", "b"], ["baseline_ns", "candidate_ns"]].to_numpy().tolist() == [[9, 144], [2, 32]]
+
+
+@pytest.mark.parametrize("stem", ["nvtx_awkward", "decoder_baseline"])
+def test_the_card_of_regions_has_the_trees_keys_and_times(stem, sample):
+    runs = LoadedRuns([sample(stem), sample(stem)])
+    card, tree = shown(runs, "region-changes"), runs.open(runs.names()[0]).whole.region_tree()
+    keys = listed(card[0]["links"]["region"])
+    assert column(card, "baseline_ns") == pytest.approx(tree["duration_ns"][keys].tolist())
+
+
+def test_regions_of_other_peoples_traces_agree_with_their_trees(shared):
+    sides = [ks.load(shared / "public" / "nsys-ai" / f"mfu_2gpu_{side}.sqlite") for side in ("before", "after")]
+    card = shown(LoadedRuns(sides), "region-changes")
+    keys = listed(card[0]["links"]["region"])
+    assert "aten::mul" in keys
+    for name, side in zip(("baseline_ns", "candidate_ns"), sides, strict=True):
+        tree = Run(side).whole.region_tree()["duration_ns"]
+        both = {key: time for key, time in zip(keys, column(card, name), strict=True) if key in tree}
+        assert both == pytest.approx(tree[list(both)].to_dict())

@@ -10,7 +10,7 @@ import pandas as pd
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.groupings import GROUPINGS
 from kernelscope.analysis.joining.join import joined_where_possible
-from kernelscope.analysis.lanes.clock import run_clock
+from kernelscope.analysis.lanes.clock import Span, run_clock
 from kernelscope.errors import ReportError
 from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import Profile
@@ -54,6 +54,8 @@ class Run:
         self.cache = ResultCache(_RESULTS_KEPT)
         self.matched_before: dict[Run, HeldComparison] = {}
         """In a snapshot, by candidate, the comparisons that were made before the filters cut both runs down."""
+        self.before_span: tuple[Run, Span] | None = None
+        """In a snapshot of a span, the launches of any time, from which its elapsed time follows. None is named."""
         self.cut_regions: frozenset[str] = frozenset()
         """In a snapshot of one region, the keys of those that it holds only a part of. No view shows them."""
         self._by_ids = ResultCache(_SUBSETS_KEPT)

@@ -162,3 +162,10 @@ def test_the_command_filters_after_matching_and_its_csv_holds_the_warnings(sampl
     arguments = ["compare", *paths, "--include", name, "--threshold", "90%", "--format", "csv"]
     rows = pd.read_csv(io.StringIO(CliRunner().invoke(main, arguments).stdout))
     assert rows[["label", "warnings"]].to_numpy().tolist() == [[label, "Noise floor 90%."]]
+
+
+def test_per_launch_a_series_that_returns_to_its_first_run_ends_at_one(sample):
+    first = sample("decoder_baseline")
+    steps = ks.series(first, sample("decoder_long"), first, per_launch=True).steps
+    assert steps["speedup"].iloc[-1] == pytest.approx(1)
+    assert steps["duration_ns"].iloc[-1] == pytest.approx(first.launches["duration_ns"].sum())

@@ -99,17 +99,17 @@ def pair_table(
 
 
 def by_home(pairs: pd.DataFrame, matched: list[Pair]) -> pd.DataFrame:
-    """The table of pairs, in which a pair that was dictated across regions has a row for its part in each."""
+    """The table of pairs, in which a pair that spans regions has a row for its part in each."""
     parts: list[tuple[int, Path, list[float]]] = []
     for number, pair in enumerate(matched):
         shares: dict[Path, list[float]] = defaultdict(lambda: [0.0] * 4)
         for side, groups in enumerate(pair.sides):
             time_ns, count = sum(group.time_ns for group in groups), sum(group.count for group in groups)
-            for group in groups:
-                shares[group.home][side] += group.time_ns / time_ns if time_ns > 0 else group.count / count
-                shares[group.home][2 + side] += group.count
+            for home, own_count, own_ns in (sized for group in groups for sized in group.sizes_by_home()):
+                shares[home][side] += own_ns / time_ns if time_ns > 0 else own_count / count
+                shares[home][2 + side] += own_count
         parts += [(number, home, found) for home, found in shares.items()]
-    if len(parts) == len(pairs):
+    if [home for _, home, _ in parts] == pairs["path"].tolist():
         return pairs
     numbers, homes, amounts = zip(*parts, strict=True)
     table = pairs.iloc[list(numbers)].reset_index(drop=True).assign(path=pd.Series(homes, dtype="object"))

@@ -95,6 +95,10 @@ class TuningSeries:
         # A step may enter its two comparisons with different times: scaled in one, or filtered by another partner.
         rescaling = (after.shift().fillna(before) / before).mask(np.isclose(after.shift(), before), 1).fillna(1)
         chained = pd.concat([pd.Series([before.iloc[0]]), after * rescaling.cumprod()])
+        # Per launch, each comparison weighs the kernels by its own baseline's counts, so such ratios do not multiply.
+        for step in totals.index[(rescaling != 1).cummax() & self._per_launch]:
+            first, later = self.comparisons[0].baseline, self.comparisons[step - 1].candidate
+            chained.loc[step] = compare(first, later, per_launch=True).total["candidate_ns"]
         table = pd.DataFrame(
             {
                 "name": self._names,

@@ -156,15 +156,16 @@ def _comparison(scene: HeldScene) -> Iterator[Card]:
     result = comparing.comparison(scene)
 
     def headlines() -> Iterator[Any]:
-        rows, partial = result.regions.to_dict("records"), comparing.partial_regions(scene)
-        stats = {key: _compared(row, scene) for row in rows if (key := region_key(row["path"])) not in partial}
+        stats = {row["key"]: _compared(row, scene) for row in comparing.keyed_regions(scene).to_dict("records")}
         absent = {key: blocks.notice(_NO_FIGURES, "warn") for key in uncompared_regions(scene)}
         yield _by_region({**absent, **{key: blocks.stats(*items) for key, items in stats.items()}})
         yield _by_region({key: blocks.notice(_PAIRS_UNLISTED, "warn") for key in partly_paired_regions(scene)})
         yield from comparing.warning_notices(result.warnings[result.warnings["pair"].isna()])
 
     yield Card("speedup", "", headlines)
-    within = vector(comparing.pair_rows(result)["path"].map(region_key))
+    regions = comparing.keyed_regions(scene)
+    keys = dict(zip(regions["path"], regions["key"], strict=True))
+    within = vector(pd.Series([keys.get(path) or region_key(path) for path in comparing.pair_rows(result)["path"]]))
     yield _narrowing(_edited(scene.card("compare", "pairs"), "table", within=within), "below")
     yield from (_narrowing(card, "subtree") for card in scene.cards("compare") if card.id == "region-changes")
 
@@ -175,7 +176,7 @@ def _compared(row: Any, scene: HeldScene) -> list[Stat]:
 
 def uncompared_regions(scene: HeldScene) -> list[str]:
     """Those that the comparison has no row for, such as the ranges of another domain."""
-    compared = set(comparing.comparison(scene).regions["path"].map(region_key)) - comparing.partial_regions(scene)
+    compared = set(comparing.keyed_regions(scene)["key"])
     keys = (key for run in scene.compared for key in run.whole.region_tree()["key"])
     return [key for key in dict.fromkeys(keys) if key not in compared]
 
@@ -186,8 +187,9 @@ def partly_paired_regions(scene: HeldScene) -> list[str]:
     below: Counter[tuple[str, ...]] = Counter()
     for path, launches in zip(result.pairs["path"], result.pairs[counts].sum(axis=1), strict=True):
         below.update({path[: depth + 1]: launches for depth in range(len(path) or 1)})
-    inside = zip(result.regions["path"], result.regions[counts].sum(axis=1), strict=True)
-    return [region_key(path) for path, launches in inside if launches != below[path]]
+    rows = comparing.keyed_regions(scene)
+    inside = zip(rows["key"], rows["path"], rows[counts].sum(axis=1), strict=True)
+    return [key for key, path, launches in inside if launches != below[path]]
 
 
 def _series(scene: HeldScene) -> Iterator[Card]:

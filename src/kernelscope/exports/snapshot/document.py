@@ -15,7 +15,7 @@ from kernelscope.templates import render
 from kernelscope.views import assets
 from kernelscope.views.blocks import notice
 from kernelscope.views.given_runs import given_runs
-from kernelscope.views.parameters import CANDIDATE, PAIR, VIEW_NAME
+from kernelscope.views.parameters import CANDIDATE, FOLD, PAIR, VIEW_NAME
 from kernelscope.views.parts.comparing import comparison
 from kernelscope.views.parts.pair_links import linked_pair
 from kernelscope.views.runs import Progress, Runs
@@ -26,6 +26,7 @@ from kernelscope.views.state import State, cleared
 FORMAT_VERSION = 1
 
 _NO_SOURCE = "Source text and SASS are left out, though file names and line numbers are held."
+_UNFOLDED = "Numbered regions are listed apart, not folded."
 _NEEDS_PYTHON = "Other filters and settings, and most charts of a region, grouping or metric, need the dashboard."
 
 
@@ -67,7 +68,7 @@ def snapshot_html(
     """A snapshot of the launches that `state` and `filters` select, which opens on the state's view."""
     collector = PageCollector(*shareable_runs(runs, _with_its_pair(runs, state), filters or {}), source_text=source)
     content = collector.content(progress)
-    content["omissions"] += [*([] if source else [_NO_SOURCE]), _NEEDS_PYTHON]
+    content["omissions"] += [*([] if source else [_NO_SOURCE]), *([_UNFOLDED] if state[FOLD] else []), _NEEDS_PYTHON]
     content["notices"] = list(filter(None, [notice(filters_in_words(runs, state, filters or {}))]))
     return render(
         "snapshot.html",

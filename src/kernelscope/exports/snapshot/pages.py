@@ -11,7 +11,7 @@ from kernelscope.exports.snapshot.store import Store
 from kernelscope.exports.snapshot.wanted import Batch, Wanted, WantedPage
 from kernelscope.model.profile import launch_source
 from kernelscope.views.pages import settled
-from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, VIEW_NAME
+from kernelscope.views.parameters import BASELINE, BY, CANDIDATE, KERNEL, LAUNCH, MATCHES, VIEW_NAME
 from kernelscope.views.runs import LoadedRuns, Progress
 from kernelscope.views.screens import VIEWS, all_parameters
 from kernelscope.views.state import Parameters, State, cleared
@@ -37,7 +37,7 @@ class PageCollector:
     def content(self, progress: Progress | None) -> Content:
         opening = _opening(HeldScene(self.runs, self.start, source_text=self.source_text))
         self.start = opening.state
-        wanted = Wanted(opening.but(cleared(VIEW_NAME, KERNEL, *_varied(all_parameters()))))
+        wanted = Wanted(opening.but(cleared(VIEW_NAME, KERNEL, *_varied(all_parameters()))), opening.side)
         with ThreadPoolExecutor(max_workers=1) as ahead:
             _read_sources(wanted, ahead)
             omissions = list(self._add_all(list(wanted.batches(opening)), progress))
@@ -74,7 +74,7 @@ class PageCollector:
 
 
 def _opening(scene: HeldScene) -> HeldScene:
-    state = settled(scene)[0].state
+    state = settled(scene)[0].state.but({MATCHES.name: scene.state.text(MATCHES)})  # they were applied before the cut
     view = VIEWS[state[VIEW_NAME]]
     if LAUNCH in view.reads and state[LAUNCH] is None:
         state = state.but(VIEW_NAME.to(view.parent))

@@ -5,12 +5,15 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import pandas as pd
+
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.lanes.clock import Span, is_traced
 from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
 from kernelscope.exports.privacy import file_name, numbered_repeats, shareable_profile
 from kernelscope.model import schema
+from kernelscope.model.names import kernel_key
 from kernelscope.model.profile import (
     Profile,
     editable_tables,
@@ -35,6 +38,7 @@ from kernelscope.views.parameters import (
     SIDES,
     SPANS,
     STEPS,
+    Match,
     span_in_words,
 )
 from kernelscope.views.parts.comparing import compared_runs, regions_cut
@@ -54,28 +58,35 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
     """The filtered runs under their files' names, and the state that shows them with no filter left to apply."""
     whole = {name: Run(_shareable(runs.open(name).whole.profile)) for name in _run_names(state)}
     state = state.but(_report_renamed(runs, whole, state))
+    filtered = any([*filters.values(), *map(state.text, FILTERS)])
     # A run that is compared with itself, or is also a step of a series, is held once for each span.
     sides = {side: (state[name], state[SPANS[side]]) for side, name in zip(SIDES, (BASELINE, CANDIDATE), strict=True)}
     spanned: dict[tuple[str, Span | None], str | None] = {key: side for side, key in sides.items() if key[0]}
     spanned |= {(name, None): None for name in state[STEPS]}
     profiles = [whole[name].filtered(state, side).profile.select(**filters) for (name, _), side in spanned.items()]
     if all(profile.launches.empty and profile.transfers.empty for profile in profiles):
-        raise ReportError("no launch passes the filters, so there is nothing to save")
+        why = "no launch passes the filters" if filtered else "there is no launch or copy"
+        raise ReportError(f"{', '.join(map(_bare_name, whole))}: {why}, so there is nothing to save")
     names = dict(zip(spanned, numbered_repeats(_bare_name(name) for name, _ in spanned), strict=True))
     held = LoadedRuns(profiles, list(names.values()))
     for (name, span), side in spanned.items() if state[REGION] or filters.get("nvtx") else ():
         around = whole[name].filtered_by_name(state, side).profile.select(**_but_the_region(filters))
         run = held.open(names[name, span])
         run.cut_regions = _held_in_part(run.whole, CachedProfile(around))
+    for name, span in spanned:
+        if span:
+            at_any_time = whole[name].filtered(state, None).profile.select(**filters)
+            held.open(names[name, span]).before_span = Run(at_any_time), span
     steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
     ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
-    for (old, new), matches, spans in [*steps, *ends] if any([*filters.values(), *map(state.text, FILTERS)]) else ():
+    for (old, new), matches, spans in [*steps, *ends] if filtered else ():
         compared = partial(compared_runs, (whole[old[0]], whole[new[0]]), matches=matches, spanned=spans)
         held.open(names[old]).matched_before[held.open(names[new])] = _narrowed(compared, state, filters)
     return held, state.only(all_parameters()).but(
         BASELINE.to(names[sides["baseline"]])
         | CANDIDATE.to(names.get(sides["candidate"], ""))
         | STEPS.to(tuple(names[name, None] for name in state[STEPS]))
+        | (MATCHES.to(_still_named(state[MATCHES], held)) if filtered and state.accepts(MATCHES) else {})
         | ({} if state[CANDIDATE] and state[SIDE] == "candidate" else cleared(SIDE))
         | cleared(*FILTERS, *(parameter for parameter in all_parameters() if parameter.in_snapshot == "cleared"))
     )
@@ -115,6 +126,16 @@ def _narrowed(compared: Callable[[State], Comparison], state: State, filters: Fi
     result = compared(state).select(**filters)
     around = compared(state.but(cleared(REGION))).select(**_but_the_region(filters))
     return HeldComparison(result, regions_cut(result, around))
+
+
+def _still_named(matches: tuple[Match, ...], held: LoadedRuns) -> tuple[Match, ...]:
+    """The matches with a kernel in any comparison that is held."""
+    results = [found.result for name in held.names() for found in held.open(name).matched_before.values()]
+    kernels = pd.concat([result.launches[["kernel", "short_name"]] for result in results]) if results else None
+    known = (
+        set() if kernels is None else {*map(kernel_key, kernels["kernel"].unique()), *kernels["short_name"].unique()}
+    )
+    return tuple(match for match in matches if known.intersection(match))
 
 
 def _but_the_region(filters: Filters) -> Filters:

@@ -12,11 +12,11 @@ from kernelscope.exports.snapshot import any_region
 from kernelscope.exports.snapshot.content import EVERY_REGION
 from kernelscope.exports.snapshot.held_scene import HeldScene
 from kernelscope.exports.snapshot.sides import is_listed
-from kernelscope.views.parameters import BY, COLOUR, LAUNCH, PAIR, REGION, SIDE, STEPS, VIEW_NAME
+from kernelscope.views.parameters import BY, CEILINGS, COLOUR, LAUNCH, PAIR, REGION, SIDE, STEPS, VIEW_NAME
 from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import held_groupings, longest_first
 from kernelscope.views.screens import VIEWS, comparison, flame
-from kernelscope.views.state import Query, State
+from kernelscope.views.state import Query, State, cleared
 from kernelscope.views.view import Card
 
 # These bound the time that writing takes.
@@ -39,10 +39,11 @@ class Batch:
 
 
 class Wanted:
-    def __init__(self, plain: HeldScene) -> None:
-        """`plain` has none of the parameters that tell pages apart."""
+    def __init__(self, plain: HeldScene, shown: str) -> None:
+        """`plain` has none of the parameters that tell pages apart. Its ceilings are those of the side `shown`."""
         self.plain = plain
-        self.sides = {side: plain.but(SIDE.to(side)) for side in ["", "candidate"][: len(plain.sides)]}
+        scenes = {side: plain.but(SIDE.to(side)) for side in ["", "candidate"][: len(plain.sides)]}
+        self.sides = {side: one if one.side == shown else one.but(cleared(CEILINGS)) for side, one in scenes.items()}
         self.launches = {side: _by_importance(scene)[:BRIEF_LAUNCHES] for side, scene in self.sides.items()}
         self.pairs: dict[str, dict[str, int]] = {}
         """As in `Content`, once `batches` has run."""

@@ -85,6 +85,23 @@ def partial_regions(scene: Scene) -> frozenset[str]:
     return regions_cut(comparison(scene), around) | (held.partial_regions if held else frozenset())
 
 
+def keyed_regions(scene: Scene) -> pd.DataFrame:
+    """The rows of `regions` that have a region's whole time, with the `key` that its tree has.
+
+    A launch counts towards one path, so a range that overlaps another may lack some of its own.
+    """
+    rows, trees = comparison(scene).regions, [side.region_tree() for side in compared_launches(scene)]
+    keys = {
+        path: key for tree in reversed(trees) for path, key in zip(tree["path"][::-1], tree["key"][::-1], strict=True)
+    }
+    rows = rows.assign(key=[keys.get(path) or region_key(path) for path in rows["path"]])
+    whole = ~rows["path"].map(region_key).isin(partial_regions(scene))
+    for side, tree in zip(SIDES, trees, strict=True):
+        in_tree = rows["key"].map(tree["launches"])
+        whole &= in_tree.isna() | (in_tree == rows[f"{side}_launches"])
+    return rows[whole]
+
+
 def regions_cut(narrow: Comparison, around: Comparison) -> frozenset[str]:
     def counts(result: Comparison) -> set[tuple[str, int, int]]:
         rows = result.regions

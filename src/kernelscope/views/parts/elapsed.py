@@ -53,12 +53,20 @@ def at_any_time(scene: Scene, side: str) -> CachedProfile:
 
 
 def devices(scene: Scene, side: str) -> pd.DataFrame:
-    return at_any_time(scene, side).result(devices_within, scene.state[SPANS[side]])
+    launches, span = _spanned(scene, side)
+    return launches.result(devices_within, span)
+
+
+def _spanned(scene: Scene, side: str) -> tuple[CachedProfile, Span | None]:
+    if before := scene.of_side(side).before_span:
+        return before[0].filtered(scene.state, side), before[1]
+    return at_any_time(scene, side), scene.state[SPANS[side]]
 
 
 def idle_by_reason(scene: Scene, side: str) -> pd.DataFrame:
     """Longest first, over all devices."""
-    gaps = at_any_time(scene, side).result(gaps_within, scene.state[SPANS[side]])
+    launches, span = _spanned(scene, side)
+    gaps = launches.result(gaps_within, span)
     reasons = gaps.groupby("reason")["duration_ns"].agg(duration_ns="sum", gaps="size")
     reasons = reasons.assign(share=reasons["duration_ns"] / reasons["duration_ns"].sum())
     return reasons.sort_values("duration_ns", ascending=False, kind="stable").reset_index()

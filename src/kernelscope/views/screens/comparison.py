@@ -38,7 +38,6 @@ from kernelscope.views.parts.comparing import VERDICT_TONES, side_stats, speedup
 from kernelscope.views.parts.elapsed import TO_TIMELINE
 from kernelscope.views.parts.whole_regions import depths_among
 from kernelscope.views.payloads import Block, Remark, Stat, Tone
-from kernelscope.views.region_keys import region_key
 from kernelscope.views.scene import Scene
 from kernelscope.views.state import Query, cleared
 from kernelscope.views.tables import HALF_HEIGHT, Column, table
@@ -59,7 +58,7 @@ def cards(scene: Scene) -> Iterator[Card]:
     if result.pairs.empty and not comparing.whole_comparison(scene).pairs.empty:
         raise ReportError("No pair passes the filters. Remove one above, or choose another region.")
     rows = _with_kernels(comparing.pair_rows(result), "baseline" if scene.offline else scene.side)
-    regional = (rows["region"] != "").any()
+    regional = any(result.regions["path"])
     offered = waterfalls(result)
     by = scene.state[BY] if scene.state[BY] in offered else "kernel"
     yield Card("speedup", "", lambda: _headline(result, rows))
@@ -239,8 +238,7 @@ def _pairs(result: Comparison, rows: pd.DataFrame) -> Iterator[Block | None]:
 
 
 def _regions(scene: Scene, result: Comparison) -> Block:
-    rows = result.regions.assign(key=result.regions["path"].map(region_key))
-    rows = rows[~rows["key"].isin(comparing.partial_regions(scene))]
+    rows = comparing.keyed_regions(scene)
     depths = depths_among(rows["path"].tolist())
     names = [
         path[-1] if depth else name for path, name, depth in zip(rows["path"], rows["region"], depths, strict=True)

@@ -27,7 +27,7 @@ _PAGEABLE = Column(
 
 
 def cards(scene: Scene) -> Iterator[Card]:
-    span = scene.state[SPANS[scene.side]]
+    span = scene.run.before_span[1] if scene.run.before_span else scene.state[SPANS[scene.side]]
     profile = with_transfers_within(scene.run.whole.profile, span)
     note = f"copies and memsets of the {'span' if span else 'whole trace'}; they are not kernel time"
     yield Card(

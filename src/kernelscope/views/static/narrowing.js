@@ -10,7 +10,7 @@ const ROWS_KEPT = {
   launches: ({ links }, { members }) => rowsWhere(links.launch, (launch) => members.has(launch)),
   kernels: ({ links }, { kernels }) => rowsWhere(links.kernel, (kernel) => !kernels || kernels.has(kernel)),
   region: ({ within }, { region }) => rowsWhere(within, (key) => key === region),
-  below: ({ within }, { region }) => rowsWhere(within, (key) => key === region || key.startsWith(`${region}/`)),
+  below: ({ within }, { region }) => rowsWhere(within, (key) => isWithin(key, region)),
   subtree: ({ links, depths }, { region }) => {
     const [root] = rowsWhere(links.region, (key) => key === region);
     if (root === undefined) return [];
@@ -37,6 +37,14 @@ function narrowedBlock(block, part) {
   const focus = [Math.min(...extents.map(([start]) => start)), Math.max(...extents.map(([, end]) => end))];
   const runs = block.runs.map((run) => fadedOutside(run, part.membersOf(run.side)));
   return { ...block, runs, focus: extents.length ? focus : block.focus };
+}
+
+// A key is a path, and then the range's kind and domain if those are not the default. Names have their @ escaped.
+function isWithin(key, region) {
+  const [[path, domain], [outer, outerDomain]] = [key, region].map((text) =>
+    /^((?:\\.|[^@\\])*)(.*)$/s.exec(text).slice(1),
+  );
+  return domain === outerDomain && (path === outer || path.startsWith(`${outer}/`));
 }
 
 function rowsWhere(vector, keeps) {

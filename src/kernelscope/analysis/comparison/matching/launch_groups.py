@@ -59,6 +59,14 @@ class LaunchGroup:
     """Each launch's part of `count` and of `time_ns`."""
     home: Path = ()
     """The region that its time counts towards: that of the pair which the matching chose, whatever is corrected."""
+    inner_homes: Mapping[int, Path] = field(default_factory=dict)
+    """By launch, where a pair that spans regions has it in one further in that both runs have. It counts there."""
+
+    def sizes_by_home(self) -> Iterable[tuple[Path, int, float]]:
+        if not self.inner_homes:
+            return [(self.home, self.count, self.time_ns)]
+        sized = zip(self.launches, self.sizes, strict=True)
+        return ((self.inner_homes.get(launch, self.home), *size) for launch, size in sized)
 
     def of_only(self, launches: Collection[int]) -> "LaunchGroup":
         kept = {launch: size for launch, size in zip(self.launches, self.sizes, strict=True) if launch in launches}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from kernelscope.analysis.comparison.matching.alignment import Alignment
 from kernelscope.analysis.comparison.matching.corrections import corrected
@@ -59,9 +60,27 @@ def match(baseline: Profile, candidate: Profile, matches: Matches = None) -> lis
             pair.matched_by = f"region+{pair.matched_by}"
         for group in (*pair.baseline, *pair.candidate):
             group.home = pair.path
+    _find_inner_homes(sides, [old.full_paths(), new.full_paths()])
     if not overrides:
         return pairs
     return _with_corrections(pairs, dictated_pairs(overrides, (baseline, candidate), homes_of(pairs)), shared)
+
+
+def _find_inner_homes(sides: list[Groups], paths: list[dict[int, Path]]) -> None:
+    """Otherwise a region would lack the time of a kernel that is paired over several."""
+    old, new = ({path[: depth + 1] for path in set(own.values()) for depth in range(len(path))} for own in paths)
+    in_both = old & new
+
+    @cache
+    def inner(home: Path, path: Path) -> Path | None:
+        if len(path) <= len(home) or path[: len(home)] != home:
+            return None
+        return path if path in in_both else inner(home, path[:-1])
+
+    for groups, own in zip(sides, paths, strict=True):
+        for group in groups if in_both else ():
+            found = ((launch, inner(group.home, own.get(launch, ()))) for launch in group.launches)
+            group.inner_homes = {launch: home for launch, home in found if home}
 
 
 def homes_of(pairs: list[Pair]) -> Homes:

@@ -63,6 +63,10 @@ class RunSide:
     def path_of(self, groups: Groups) -> Path:
         return common_path(self.paths.get(launch, ()) for launch in launches_of(groups))
 
+    def full_paths(self) -> dict[int, Path]:
+        """By launch, with the operators' ranges."""
+        return {launch: self.paths.get(launch, ()) + inner for launch, inner in self._operator_ranges.items()}
+
     def operator_ranges_of(self, groups: Groups) -> list[Path]:
         """For each launch, the ranges that lie within its path, or nothing if the launches' paths differ."""
         launches = launches_of(groups)
