@@ -123,7 +123,7 @@ def test_a_series_step_agrees_with_its_comparison_per_launch():
     steps = ks.series(*runs, per_launch=True).steps
     assert steps["baseline_ns"].tolist()[1:] == [250, 250]
     assert steps["candidate_ns"].tolist()[1:] == [150, 550]
-    assert steps["duration_ns"].tolist() == pytest.approx([250, 150, 150 * 550 / 250])
+    assert steps["duration_ns"].tolist() == pytest.approx([250, 150, 2 * 50 + 350])
     assert steps["step_speedup"].tolist()[1:] == pytest.approx([250 / 150, 250 / 550])
     assert steps["verdict"].tolist() == ["", "faster", "slower"]
 
