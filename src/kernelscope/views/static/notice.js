@@ -7,7 +7,7 @@ const CONFIRM_MS = 1500;
 export function notice({ text, tone, advice, command, details = [] }) {
   const attributes = { class: tone, role: tone === "bad" && "alert" };
   if (!command && !details.length) return h("p.notice", attributes, text);
-  const code = h("code", {}, command);
+  const code = h("code", { title: command }, command);
   const items = details.map((line) => h("li", {}, line));
   return h(
     "div.notice.advice",
