@@ -8,8 +8,9 @@ from bokeh.resources import Resources
 
 from kernelscope._sides import Side
 from kernelscope.errors import ReportError
+from kernelscope.exports.snapshot.filter_words import filters_in_words
 from kernelscope.exports.snapshot.pages import PageCollector
-from kernelscope.exports.snapshot.runs import Filters, filters_in_words, shareable_runs
+from kernelscope.exports.snapshot.runs import Filters, shareable_runs
 from kernelscope.model.atomic import write_whole
 from kernelscope.templates import render
 from kernelscope.views import assets

@@ -1,6 +1,6 @@
 """The runs of a snapshot: only the launches that pass the filters, and none of the machine's paths."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,7 +9,6 @@ import pandas as pd
 
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.lanes.clock import Span, is_traced
-from kernelscope.catalog.quantities import counted
 from kernelscope.errors import ReportError
 from kernelscope.exports.privacy import file_name, numbered_repeats, shareable_profile
 from kernelscope.model import schema
@@ -18,20 +17,14 @@ from kernelscope.model.profile import (
     Profile,
     editable_tables,
     edited_whole,
-    is_unfiltered,
-    stated_filters,
-    unfiltered,
     with_tables,
 )
 from kernelscope.views.cached_profile import CachedProfile
 from kernelscope.views.parameters import (
     BASELINE,
     CANDIDATE,
-    EXCLUDE,
     FILTERS,
-    FOLD,
     GROUP_FILTERS,
-    INCLUDE,
     MATCHES,
     REGION,
     SIDE,
@@ -39,12 +32,11 @@ from kernelscope.views.parameters import (
     SPANS,
     STEPS,
     Match,
-    span_in_words,
 )
 from kernelscope.views.parts.comparing import compared_runs, regions_cut
 from kernelscope.views.parts.launch_origin import marked_frames
 from kernelscope.views.parts.matches import in_step_order
-from kernelscope.views.runs import HeldComparison, LoadedRuns, Run, Runs, group_labels
+from kernelscope.views.runs import HeldComparison, LoadedRuns, Run, Runs
 from kernelscope.views.screens import all_parameters
 from kernelscope.views.state import Query, State, cleared
 
@@ -56,7 +48,7 @@ _REPORT = GROUP_FILTERS["report"]
 
 def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRuns, State]:
     """The filtered runs under their files' names, and the state that shows them with no filter left to apply."""
-    whole = {name: Run(_shareable(runs.open(name).whole.profile)) for name in _run_names(state)}
+    whole = {name: Run(_shareable(runs.open(name).whole.profile)) for name in run_names(state)}
     state = state.but(_report_renamed(runs, whole, state))
     filtered = any([*filters.values(), *map(state.text, FILTERS)])
     # A run that is compared with itself, or is also a step of a series, is held once for each span.
@@ -66,17 +58,11 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
     profiles = [whole[name].filtered(state, side).profile.select(**filters) for (name, _), side in spanned.items()]
     if all(profile.launches.empty and profile.transfers.empty for profile in profiles):
         why = "no launch passes the filters" if filtered else "there is no launch or copy"
-        raise ReportError(f"{', '.join(map(_bare_name, whole))}: {why}, so there is nothing to save")
-    names = dict(zip(spanned, numbered_repeats(_bare_name(name) for name, _ in spanned), strict=True))
+        raise ReportError(f"{', '.join(map(bare_name, whole))}: {why}, so there is nothing to save")
+    names = dict(zip(spanned, numbered_repeats(bare_name(name) for name, _ in spanned), strict=True))
     held = LoadedRuns(profiles, list(names.values()))
-    for (name, span), side in spanned.items() if state[REGION] or filters.get("nvtx") else ():
-        around = whole[name].filtered_by_name(state, side).profile.select(**_but_the_region(filters))
-        run = held.open(names[name, span])
-        run.cut_regions = _held_in_part(run.whole, CachedProfile(around))
-    for name, span in spanned:
-        if span:
-            at_any_time = whole[name].filtered(state, None).profile.select(**filters)
-            held.open(names[name, span]).before_span = Run(at_any_time), span
+    for (name, span), side in spanned.items():
+        _note_what_was_cut(held.open(names[name, span]), whole[name], state, side, filters)
     steps = [(both, in_step_order(state), (None, None)) for both in pairwise((name, None) for name in state[STEPS])]
     ends = [((sides["baseline"], sides["candidate"]), state[MATCHES], SIDES)] if state[CANDIDATE] else []
     for (old, new), matches, spans in [*steps, *ends] if filtered else ():
@@ -92,33 +78,12 @@ def shareable_runs(runs: Runs, state: State, filters: Filters) -> tuple[LoadedRu
     )
 
 
-def filters_in_words(runs: Runs, state: State, filters: Filters) -> str:
-    """Those of the state, and those that the runs were loaded or selected with."""
-    names = _run_names(state)
-    own = [_selection_in_words(runs.open(name).whole.profile.select(**filters)) for name in names]
-    whose = numbered_repeats(map(_bare_name, names))
-    given = (
-        own[:1] if len(set(own)) == 1 else [f"{text} ({name})" for name, text in zip(whose, own, strict=True) if text]
-    )
-    stated = "; ".join(filter(None, [*given, *_state_in_words(runs, state)]))
-    return f"This snapshot holds only the launches that passed these filters: {stated}" if stated else ""
-
-
-def _selection_in_words(profile: Profile) -> str:
-    if is_unfiltered(profile):
-        return ""
-    chosen = f"a selection of {len(profile.launches):,} of {counted(len(unfiltered(profile).launches), 'launch')}"
-    return "; ".join(stated_filters(profile)) or chosen
-
-
-def _state_in_words(runs: Runs, state: State) -> Iterator[str]:
-    trees = (runs.open(name).filtered_by_name(state, None).region_tree(fold=state[FOLD]) for name in _run_names(state))
-    key = state[REGION]
-    region = next((str(tree.at[key, "region"]) for tree in trees if key in tree.index), key)
-    filters = {"region": region, "include": state.text(INCLUDE), "exclude": state.text(EXCLUDE)}
-    filters |= {name: file_name(label) if name == "report" else label for name, label in group_labels(state).items()}
-    filters |= {span.name.replace("_", " "): span_in_words(state[span]) for span in SPANS.values() if state[span]}
-    return (f"{name} {value}" for name, value in filters.items() if value)
+def _note_what_was_cut(held: Run, whole: Run, state: State, side: str | None, filters: Filters) -> None:
+    if state[REGION] or filters.get("nvtx"):
+        around = whole.filtered_by_name(state, side).profile.select(**_but_the_region(filters))
+        held.cut_regions = _held_in_part(held.whole, CachedProfile(around))
+    if side and (span := state[SPANS[side]]):
+        held.before_span = Run(whole.filtered(state, None).profile.select(**filters)), span
 
 
 def _narrowed(compared: Callable[[State], Comparison], state: State, filters: Filters) -> HeldComparison:
@@ -147,7 +112,7 @@ def _held_in_part(held: CachedProfile, around: CachedProfile) -> frozenset[str]:
     return frozenset(counts.index[counts < whole[counts.index]])
 
 
-def _bare_name(run: str) -> str:
+def bare_name(run: str) -> str:
     """A run that is a folder goes by that folder's own name."""
     return file_name(run) + "/" * run.endswith("/")
 
@@ -171,5 +136,5 @@ def _without_paths(profile: Profile) -> Profile:
     return shareable_profile(with_tables(profile, tables), any_folder=True)
 
 
-def _run_names(state: State) -> list[str]:
+def run_names(state: State) -> list[str]:
     return list(dict.fromkeys(filter(None, [state[BASELINE], state[CANDIDATE], *state[STEPS]])))
