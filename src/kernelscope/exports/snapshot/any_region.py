@@ -20,7 +20,7 @@ from kernelscope.views.parts import advice, comparing
 from kernelscope.views.parts.groups import region_keys_of
 from kernelscope.views.parts.region_names import named_by_domain
 from kernelscope.views.parts.whole_regions import whole_regions
-from kernelscope.views.payloads import Block, Stat
+from kernelscope.views.payloads import Block
 from kernelscope.views.region_keys import region_key
 from kernelscope.views.screens import flame, overview
 from kernelscope.views.tables import HALF_HEIGHT, Column, table, vector
@@ -153,25 +153,23 @@ def _region_extents(scene: HeldScene, side: str) -> dict[str, tuple[int, int]]:
 
 
 def _comparison(scene: HeldScene) -> Iterator[Card]:
-    result = comparing.comparison(scene)
+    result, regions = comparing.comparison(scene), comparing.keyed_regions(scene)
+
+    def compared(row: Any) -> Block:
+        return blocks.stats(comparing.speedup_stat("Kernel time", row, result), *comparing.side_stats(row))
 
     def headlines() -> Iterator[Any]:
-        stats = {row["key"]: _compared(row, scene) for row in comparing.keyed_regions(scene).to_dict("records")}
+        stats = {row["key"]: compared(row) for row in regions.to_dict("records")}
         absent = {key: blocks.notice(_NO_FIGURES, "warn") for key in uncompared_regions(scene)}
-        yield _by_region({**absent, **{key: blocks.stats(*items) for key, items in stats.items()}})
+        yield _by_region({**absent, **stats})
         yield _by_region({key: blocks.notice(_PAIRS_UNLISTED, "warn") for key in partly_paired_regions(scene)})
         yield from comparing.warning_notices(result.warnings[result.warnings["pair"].isna()])
 
     yield Card("speedup", "", headlines)
-    regions = comparing.keyed_regions(scene)
     keys = dict(zip(regions["path"], regions["key"], strict=True))
     within = vector(pd.Series([keys.get(path) or region_key(path) for path in comparing.pair_rows(result)["path"]]))
     yield _narrowing(_edited(scene.card("compare", "pairs"), "table", within=within), "below")
     yield from (_narrowing(card, "subtree") for card in scene.cards("compare") if card.id == "region-changes")
-
-
-def _compared(row: Any, scene: HeldScene) -> list[Stat]:
-    return [comparing.speedup_stat("Kernel time", row, comparing.comparison(scene)), *comparing.side_stats(row)]
 
 
 def uncompared_regions(scene: HeldScene) -> list[str]:

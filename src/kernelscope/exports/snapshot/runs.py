@@ -5,8 +5,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import pandas as pd
-
 from kernelscope.analysis.comparison import Comparison
 from kernelscope.analysis.lanes.clock import Span, is_traced
 from kernelscope.errors import ReportError
@@ -96,10 +94,9 @@ def _narrowed(compared: Callable[[State], Comparison], state: State, filters: Fi
 def _still_named(matches: tuple[Match, ...], held: LoadedRuns) -> tuple[Match, ...]:
     """The matches with a kernel in any comparison that is held."""
     results = [found.result for name in held.names() for found in held.open(name).matched_before.values()]
-    kernels = pd.concat([result.launches[["kernel", "short_name"]] for result in results]) if results else None
-    known = (
-        set() if kernels is None else {*map(kernel_key, kernels["kernel"].unique()), *kernels["short_name"].unique()}
-    )
+    known: set[str] = set()
+    for launches in (result.launches for result in results):
+        known.update(map(kernel_key, launches["kernel"].unique()), launches["short_name"].unique())
     return tuple(match for match in matches if known.intersection(match))
 
 

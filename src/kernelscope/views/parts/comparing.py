@@ -90,6 +90,10 @@ def keyed_regions(scene: Scene) -> pd.DataFrame:
 
     A launch counts towards one path, so a range that overlaps another may lack some of its own.
     """
+    return scene.cache.get((keyed_regions, comparison(scene)), lambda: _keyed_regions(scene))
+
+
+def _keyed_regions(scene: Scene) -> pd.DataFrame:
     rows, trees = comparison(scene).regions, [side.region_tree() for side in compared_launches(scene)]
     keys = {
         path: key for tree in reversed(trees) for path, key in zip(tree["path"][::-1], tree["key"][::-1], strict=True)
